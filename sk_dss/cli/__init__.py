@@ -12,7 +12,20 @@ import click
 from sk_dss.findings import SkDssError
 
 # Each module lists its commands in COMMANDS.
-MODULES = ("start", "plant", "daily", "advice", "models", "rules", "operate", "serve", "impute", "wqi", "enose")
+MODULES = (
+    "start",
+    "plant",
+    "daily",
+    "export",
+    "advice",
+    "models",
+    "rules",
+    "operate",
+    "serve",
+    "impute",
+    "wqi",
+    "enose",
+)
 
 
 class _Main(click.Group):

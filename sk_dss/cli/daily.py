@@ -1,6 +1,6 @@
-"""The daily job's commands: run, rank, export and benchmark."""
+"""The daily job's commands: run, rank and benchmark."""
 
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -118,23 +118,6 @@ def rank(
 
 
 @click.command()
-@click.argument(
-    "table",
-    type=click.Choice(["daily", "monthly", "bills", "findings", "scenarios", "alerts", "applications", "revisions"]),
-)
-@plants_option
-@click.option("--from", "first", type=DAY, metavar="DATE", help="The first day.")
-@click.option("--until", "last", type=DAY, metavar="DATE", help="The last day.")
-@format_option
-def export(table: str, only: tuple[str, ...], first: datetime | None, last: datetime | None, style: str) -> None:
-    """Print a table of stored results."""
-    from sk_dss.jobs.exports import export
-
-    span = first.date() if first else date.min, last.date() if last else date.max
-    show_results(export(open_workspace(), table, only, *span), style)
-
-
-@click.command()
 @click.argument("file", type=FILE)
 @source_options
 @click.option("--benchmarks", help="The benchmark set: published, fleet or your own.  [default: the workspace's]")
@@ -163,4 +146,4 @@ def benchmark(
     tell_findings(result.findings)
 
 
-COMMANDS = [run, rank, export, benchmark]
+COMMANDS = [run, rank, benchmark]

@@ -1,0 +1,28 @@
+"""The command that prints stored results."""
+
+from datetime import date, datetime
+
+import click
+
+from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option
+from sk_dss.cli.daily import show_results
+
+
+@click.command()
+@click.argument(
+    "table",
+    type=click.Choice(["daily", "monthly", "bills", "findings", "scenarios", "alerts", "applications", "revisions"]),
+)
+@plants_option
+@click.option("--from", "first", type=DAY, metavar="DATE", help="The first day.")
+@click.option("--until", "last", type=DAY, metavar="DATE", help="The last day.")
+@format_option
+def export(table: str, only: tuple[str, ...], first: datetime | None, last: datetime | None, style: str) -> None:
+    """Print a table of stored results."""
+    from sk_dss.jobs.exports import export
+
+    span = first.date() if first else date.min, last.date() if last else date.max
+    show_results(export(open_workspace(), table, only, *span), style)
+
+
+COMMANDS = [export]
