@@ -10,12 +10,12 @@ import pandas as pd
 Columns = dict[str, np.ndarray]
 """A table as equally long arrays. The daily job works on these: a DataFrame costs more than the arithmetic on it."""
 
-DAY = np.timedelta64(1, "D")
+DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 
 
 def month_ends(months: np.ndarray) -> np.ndarray:
     """The last day of each month, given as a date or as text such as 2024-02."""
-    return np.asarray((months.astype("datetime64[M]") + np.timedelta64(1, "M")).astype("datetime64[D]") - DAY)
+    return np.asarray((months.astype("datetime64[M]") + MONTH).astype("datetime64[D]") - DAY)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The command that prints stored results."""
 
+from contextlib import closing
 from datetime import date, datetime
 
 import click
@@ -19,10 +20,17 @@ from sk_dss.cli.daily import show_results
 @format_option
 def export(table: str, only: tuple[str, ...], first: datetime | None, last: datetime | None, style: str) -> None:
     """Print a table of stored results."""
-    from sk_dss.jobs.exports import export
+    from sk_dss.jobs.exports import SERIES, export
+    from sk_dss.jobs.pool import usable_cores
+    from sk_dss.jobs.streaming import series_text
 
     span = first.date() if first else date.min, last.date() if last else date.max
-    show_results(export(open_workspace(), table, only, *span), style)
+    if table not in SERIES:
+        show_results(export(open_workspace(), table, only, *span), style)
+        return
+    with closing(series_text(open_workspace(), table, only, span, style, usable_cores())) as pieces:
+        for piece in pieces:
+            click.echo(piece.decode() if style == "table" else piece, nl=False)
 
 
 COMMANDS = [export]

@@ -14,7 +14,7 @@ from sk_dss.jobs.workspace import Workspace
 from sk_dss.records import Columns
 from sk_dss.store import plants, schema, series
 
-_SERIES = {"daily": (schema.daily, series.read_days), "monthly": (schema.monthly, series.read_months)}
+SERIES = {"daily": schema.daily, "monthly": schema.monthly}
 _PLAIN = {
     "findings": (schema.finding, "last_day"),
     "scenarios": (schema.scenario, None),
@@ -22,7 +22,12 @@ _PLAIN = {
     "applications": (schema.application, "applied"),
     "revisions": (schema.revision, "day"),
 }
-TABLES = (*_SERIES, "bills", *_PLAIN)
+TABLES = (*SERIES, "bills", *_PLAIN)
+
+
+def chosen_plants(workspace: Workspace, only: Sequence[str]) -> list[str]:
+    """The ids in ``only``, checked, or else all."""
+    return [workspace.plant(plant).id for plant in dict.fromkeys(only)] or list(workspace.definitions)
 
 
 def export(
@@ -31,11 +36,10 @@ def export(
     """One of ``TABLES`` for all plants or ``only`` some, from the day ``first`` to ``last``."""
     if table not in TABLES:
         raise ConfigError(unknown("table", table, list(TABLES)))
-    chosen = [workspace.plant(plant).id for plant in only] or list(workspace.definitions)
+    chosen = chosen_plants(workspace, only)
     with workspace.database.reading() as connection:
-        if table in _SERIES:
-            stored, read = _SERIES[table]
-            return series.as_table(stored, ((plant, read(connection, plant, first, last)) for plant in chosen))
+        if table in SERIES:
+            return series.read_table(connection, SERIES[table], chosen, (first, last))
         if table == "bills":
             frames = [pd.DataFrame(each) for each in _billing_periods(workspace, connection, chosen, first, last)]
             return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["plant", "first_day"])

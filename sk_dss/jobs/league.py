@@ -1,7 +1,6 @@
 """Ranking the plants of a workspace, from their stored days."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from datetime import date
 from functools import partial
 from typing import Literal
@@ -18,7 +17,7 @@ from sk_dss.jobs.standings import Entrant, standings
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.store import plants, rankings
-from sk_dss.store.database import Database
+from sk_dss.store.database import reading_at
 from sk_dss.store.plants import Row
 
 AsOf = date | Literal["each"] | None
@@ -123,5 +122,5 @@ def _standings(
 def _standings_in_worker(
     url: str | sa.URL, rulebook: kpi.Rulebook, windows: Sequence[int], entrants: list[Entrant]
 ) -> list[list[Row]]:
-    with closing(Database(url)) as database, database.reading() as connection:
+    with reading_at(url) as connection:
         return _standings(connection, rulebook, windows, entrants)

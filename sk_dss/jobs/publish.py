@@ -1,7 +1,6 @@
 """Writing a run's reports: the pages, the dated summary and the mail."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -18,7 +17,7 @@ from sk_dss.reports.files import write_atomically, write_if_changed
 from sk_dss.reports.frame import ASSETS, asset_path
 from sk_dss.reports.pages import fleet_page, plant_page, summary
 from sk_dss.reports.views import FleetView, PlantFacts
-from sk_dss.store.database import Database
+from sk_dss.store.database import reading_at
 from sk_dss.store.lock import run_lock
 from sk_dss.store.plants import Row
 
@@ -40,8 +39,8 @@ class _Press:
         return self.folder / f"{plant}.html"
 
     def write(self, stamped: Sequence[tuple[PlantFacts, str]]) -> None:
-        """Write pages. This may be a worker, which needs a connection of its own."""
-        with closing(Database(self.database_url)) as database, database.reading() as connection:
+        """Write pages."""
+        with reading_at(self.database_url) as connection:
             for facts, stamp in stamped:
                 view = pages.plant_view(connection, facts, self.rulebook, self.solutions, self.currency)
                 write_atomically(self.path(facts.id), plant_page(view, stamp=stamp).encode())

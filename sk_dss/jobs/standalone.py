@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from sk_dss.config.base import validate
 from sk_dss.config.plant import Plant
 from sk_dss.config.settings import Settings
 from sk_dss.config.sources import Source
-from sk_dss.findings import Finding
+from sk_dss.findings import DataError, Finding
 from sk_dss.jobs import chain
 from sk_dss.jobs.workspace import load_rulebook, today_in
 from sk_dss.store import schema, series
@@ -27,6 +28,10 @@ class Assessment:
     findings: tuple[Finding, ...]
     model: estimation.LoadModel | None
 
+    def __repr__(self) -> str:
+        heading = f"Assessment of {len(self.daily):,} days; see .daily, .monthly, .model and .findings:"
+        return "\n".join([heading, *(finding.message for finding in self.findings)])
+
 
 def assess(
     records: str | Path | pd.DataFrame,
@@ -38,9 +43,11 @@ def assess(
 
     ``source`` holds the keys of a ``[[source]]`` table, such as ``{"columns": {"flow_m3": "Q"}}``.
     """
-    settings = settings or Settings()
+    if not isinstance(records, str | PathLike | pd.DataFrame):
+        raise DataError(f"the records must be a DataFrame or a file's path, not a {type(records).__name__}")
+    settings = validate(Settings, settings or {}, "settings")
     name = "plant" if isinstance(records, pd.DataFrame) else Path(records).stem
-    plant = plant or Plant(id=name, name=name, timezone=settings.timezone)
+    plant = validate(Plant, plant or {"id": name, "name": name, "timezone": settings.timezone}, "plant")
     read = intake.read_records(
         records if isinstance(records, pd.DataFrame) else Path(records),
         source=validate(Source, source or {}, "source"),
@@ -54,8 +61,8 @@ def assess(
     scheme = kpi.scheme_for(load_rulebook(None, settings.benchmarks), plant, basis)
     days = chain.graded_days(measured, plant, model, scheme, version=1)
     return Assessment(
-        series.as_table(schema.daily, [(plant.id, days)]),
-        series.as_table(schema.monthly, [(plant.id, chain.graded_months(days, measured.bills, model, scheme))]),
+        series.unstored_table(schema.daily, plant.id, days),
+        series.unstored_table(schema.monthly, plant.id, chain.graded_months(days, measured.bills, model, scheme)),
         (*read.findings, *doubts, *chain.plant_findings(measured, plant, model, days, scheme)),
         model,
     )

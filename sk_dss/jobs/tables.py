@@ -5,7 +5,6 @@ from datetime import date
 from pathlib import Path
 
 import pandas as pd
-import sqlalchemy as sa
 
 from sk_dss.findings import ConfigError
 from sk_dss.jobs import pages
@@ -16,7 +15,6 @@ from sk_dss.store import plants, schema, series
 from sk_dss.store.slices import Slice, read_slice
 
 _MOST_ROWS = 1_048_575  # of a sheet in Excel, beneath the header
-_TIMES: dict[type, str] = {sa.Date: "datetime64[s]", schema.Moment: "datetime64[us, UTC]"}
 _DEFINED = ("name", "region", "process", "treatment", "capacity_m3_d", "simulated", "retired")
 _STORED = ("first_day", "last_day", "last_energy_day", "model_status", "compliance", "compliance_summary", "error")
 
@@ -45,7 +43,7 @@ def plant_table(workspace: Workspace, access: Access, chosen: Sequence[str]) -> 
     ]
     table = pd.DataFrame(rows, columns=["plant", *_DEFINED, *_STORED])
     table["error"] = table["error"].map(access.error, na_action="ignore")
-    return table.astype(dict.fromkeys(["retired", "first_day", "last_day", "last_energy_day"], _TIMES[sa.Date]))
+    return table.astype(dict.fromkeys(["retired", "first_day", "last_day", "last_energy_day"], "datetime64[s]"))
 
 
 def plant_items(workspace: Workspace, table: str, chosen: Sequence[str]) -> pd.DataFrame:
@@ -57,8 +55,8 @@ def plant_items(workspace: Workspace, table: str, chosen: Sequence[str]) -> pd.D
     with workspace.database.reading() as connection:
         rows = plants.rows_of(connection, stored, chosen[0] if len(chosen) == 1 else None)
     kept = sorted((row for row in rows if row["plant"] in wanted), key=lambda row: row["plant"])
-    times = {column.name: _TIMES[type(column.type)] for column in stored.c if type(column.type) in _TIMES}
-    return pd.DataFrame(kept, columns=[column.name for column in stored.c if column.name != "id"]).astype(times)
+    types = schema.frame_types(schema.shown_columns(stored))
+    return pd.DataFrame(kept, columns=list(types)).astype(types)
 
 
 def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date | None = None) -> bytes:
@@ -68,8 +66,7 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
     chosen = visible(workspace, access)
     with workspace.database.reading() as connection:
         standings = pages.reported_standings(connection, workspace.today())
-        months = series.as_table(schema.monthly, ((plant, series.read_months(connection, plant)) for plant in chosen))
-    months = months[[name for name in months if name in schema.monthly.c]]
+        months = series.read_table(connection, schema.monthly, chosen, names=series.shown_names(schema.monthly, ()))
     sheets = {
         "Ranking": access.ranking(standings.year),
         "Ranking, 30 days": access.ranking(standings.month),
@@ -82,8 +79,7 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
         if days > _MOST_ROWS:
             raise ConfigError(f"{days:,} days are more than a sheet's {_MOST_ROWS:,}: choose fewer plants or days")
         with workspace.database.reading() as connection:
-            each = ((plant, series.read_days(connection, plant, days_from)) for plant in chosen)
-            sheets["Days"] = series.as_table(schema.daily, each)
+            sheets["Days"] = series.read_table(connection, schema.daily, chosen, (days_from, date.max))
     return as_workbook(sheets)
 
 

@@ -1,5 +1,6 @@
 """Numbers with no more digits than their range supports."""
 
+from functools import lru_cache
 from math import floor, isnan, log10
 
 
@@ -21,7 +22,14 @@ def with_range(value: float, low: float, high: float) -> str:
     if not high > low:
         low = high = value
     places = decimals(value or high, low, high)
-    middle, lower, upper = (rounded(each, places) for each in (value, low, high))
+    step = 10.0**-places
+    return _spelt(round(value / step), round(low / step), round(high / step), places)
+
+
+@lru_cache(maxsize=65_536)
+def _spelt(value: int, low: int, high: int, places: int) -> str:
+    """Once rounded, the figures of a long table are mostly repeats."""
+    middle, lower, upper = (rounded(steps * 10.0**-places, places) for steps in (value, low, high))
     return middle if lower == upper else f"{middle} ({lower}–{upper})"
 
 

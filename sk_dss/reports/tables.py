@@ -1,12 +1,11 @@
 """Tables as text: for a terminal, as CSV or as JSON."""
 
-import csv
-import io
 from datetime import date
 
 import numpy as np
 import pandas as pd
-from pydantic_core import to_json
+
+from sk_dss.reports.delimited import csv_header, csv_rows
 
 _PIECE_ROWS = 2_000
 
@@ -18,13 +17,15 @@ def as_text(table: pd.DataFrame, style: str) -> str:
     if style == "json":
         return _json(table)
     table = table.assign(**{name: _times(column) for name, column in table.select_dtypes("datetime").items()})
-    if style == "csv":
-        return _csv(table)
-    from tabulate import tabulate
+    return _csv(table) if style == "csv" else _aligned(table)
 
-    sides = ["right" if dtype.kind in "iuf" else "left" for dtype in table.dtypes] if len(table) else None
-    rows = table.astype(object).map(cell).to_numpy().tolist()
-    return tabulate(rows, list(map(str, table.columns)), disable_numparse=True, colalign=sides) + "\n"
+
+def _csv(table: pd.DataFrame) -> str:
+    columns = [column.to_numpy(float if column.dtype.kind == "f" else object) for _, column in table.items()]
+    pieces = (
+        [column[start : start + _PIECE_ROWS] for column in columns] for start in range(0, len(table), _PIECE_ROWS)
+    )
+    return b"".join([csv_header(table.columns), *map(csv_rows, pieces)]).decode()
 
 
 def _in_utc(moments: pd.Series) -> pd.Series:
@@ -57,34 +58,13 @@ def cell(value: object) -> str:
     return str(value)
 
 
-def _csv(table: pd.DataFrame) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_defused, table.columns))
-    for start in range(0, len(table), _PIECE_ROWS):
-        columns = (_fields(column) for _, column in table.iloc[start : start + _PIECE_ROWS].items())
-        writer.writerows(zip(*columns, strict=True))
-    return text.getvalue()
-
-
-def _fields(column: pd.Series) -> list[str]:
-    """Numbers to ten significant digits, which hides the noise of arithmetic, and anything else as text.
-
-    A whole column is spelt at once: ``DataFrame.to_csv`` takes several times as long, cell by cell.
-    """
-    if column.dtype.kind != "f":
-        codes, distinct = column.astype(object).factorize()
-        return list(np.array([*map(_defused, distinct), ""], dtype=object)[codes])
-    values = column.to_numpy(float)
-    if np.isnan(values).all():
-        return [""] * len(values)
-    with np.errstate(all="ignore"):
-        scale = 10 ** (9 - np.floor(np.log10(np.abs(values)))).clip(0, 22)
-        rounded = np.where(np.isfinite(values) & (scale < 1e22), np.rint(values * scale) / scale, values)
-    spelt = to_json(rounded.tolist()).decode()[1:-1] + ","
-    return spelt.replace("NaN", "").replace(".0,", ",").split(",")[:-1]
-
-
-def _defused(value: object) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else str(value)
+def _aligned(table: pd.DataFrame) -> str:
+    """Each distinct value is spelt and padded once: tabulate, cell by cell, takes ten times as long."""
+    columns = []
+    for name, column in table.items():
+        codes, distinct = column.factorize()
+        texts = [str(name), *(" ".join(cell(each).split()) for each in distinct.tolist()), ""]
+        width, pad = max(map(len, texts)), str.rjust if column.dtype.kind in "iuf" else str.ljust
+        padded = np.array([pad(text, width) for text in texts], dtype=object)
+        columns.append([padded[0], "-" * width, *padded[1:][codes].tolist()])
+    return "".join(f"{'  '.join(row).rstrip()}\n" for row in zip(*columns, strict=True))

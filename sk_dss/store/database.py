@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +105,16 @@ class Database:
                 if not self.is_sqlite:
                     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
                 yield connection
+
+
+@contextmanager
+def reading_at(url: str | sa.URL) -> Iterator[sa.Connection]:
+    """Like ``Database.reading``, for a worker process, which cannot share its parent's connections."""
+    with closing(_reopened(url)) as database, database.reading() as connection:
+        yield connection
+
+
+_reopened = lru_cache(maxsize=1)(Database)  # its engine keeps the statements that it has compiled
 
 
 @contextmanager

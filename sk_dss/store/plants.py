@@ -64,8 +64,9 @@ def _rows_query(table: sa.Table, of_plant: bool) -> sa.Select[Any]:
 
 
 def plant_rows(connection: sa.Connection, plant: str | None = None) -> dict[str, Row]:
-    """The rows of ``plant`` by id, for one plant or for all, without the digests."""
-    query = sa.select(*(column for column in schema.plant.c if column.name != "digests")).order_by(schema.plant.c.id)
+    """The rows of ``plant`` by id, for one plant or for all, without their long lists."""
+    lists = ("digests", "daily_extra", "monthly_extra")
+    query = sa.select(*(column for column in schema.plant.c if column.name not in lists)).order_by(schema.plant.c.id)
     found = connection.execute(query if plant is None else query.where(schema.plant.c.id == plant))
     return {row["id"]: dict(row) for row in found.mappings()}
 
@@ -115,7 +116,11 @@ def read_bills(connection: sa.Connection, plant: str | None = None) -> dict[str,
 
 def write_update(connection: sa.Connection, plant: str, update: PlantUpdate, now: datetime) -> None:
     """Store all of a plant's update."""
-    set_fields(connection, plant, update.row)
+    extras = {
+        "daily_extra": series.extra_names(schema.daily, update.daily),
+        "monthly_extra": series.extra_names(schema.monthly, update.monthly),
+    }
+    set_fields(connection, plant, update.row | extras)
     for state in update.sources:
         connection.execute(schema.source.delete().filter_by(plant=plant, key=state.key))
     _insert(connection, schema.source, [vars(state) for state in update.sources], plant=plant)

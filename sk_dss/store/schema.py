@@ -36,7 +36,12 @@ _KEY = Text().with_variant(Text(collation="C"), "postgresql")  # sorts as in SQL
 def frame_types(columns: Iterable[Column[Any]]) -> dict[str, Any]:
     """The pandas type in which users get each of these columns."""
     kinds = {Integer: "Int64", Text: "str", Double: float, Date: "datetime64[s]", Boolean: "boolean"}
-    return {column.name: kinds[type(column.type)] for column in columns}
+    return {column.name: (kinds | {Moment: "datetime64[us, UTC]"})[type(column.type)] for column in columns}
+
+
+def shown_columns(table: Table) -> list[Column[Any]]:
+    """A table's columns without those that serve the product alone."""
+    return [c for c in table.c if c.name not in ("id", "extra", "strengths") and not c.name.endswith("_sd")]
 
 
 def _plant(*, key: bool = True) -> Column[str]:
@@ -92,6 +97,7 @@ plant = Table(
     *_of(Double, "legal_pe", "detectable_step"),
     *_of(JSON, "basis", "digests"),
     *_of(Text, "settings_key", "training_key", "entries_key"),
+    *_of(JSON, "daily_extra", "monthly_extra"),  # the names that the plant's rows may have in their column "extra"
 )
 
 source = Table(

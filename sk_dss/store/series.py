@@ -1,18 +1,18 @@
 """Daily and monthly results, between arrays and rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 import sqlalchemy as sa
-from pydantic_core import from_json, to_json
 
 from sk_dss import glossary
-from sk_dss.records import DAY, Columns
+from sk_dss.records import DAY, MONTH, Columns
 from sk_dss.store import schema
 
 _JSON = ("extra", "strengths")
@@ -26,6 +26,19 @@ def _period(table: sa.Table) -> sa.Column[Any]:
     return table.c.date if table is schema.daily else table.c.month
 
 
+def periods(table: sa.Table, row: Mapping[str, Any], span: tuple[date, date]) -> np.ndarray:
+    """The days or months in a ``span`` that the plant of a stored ``row`` has: all from its first to its last."""
+    first, last = max(span[0], row["first_day"] or date.max), min(span[1], row["last_day"] or date.min)
+    if table is schema.daily:
+        return np.arange(np.datetime64(first), np.datetime64(last) + DAY)
+    return np.arange(np.datetime64(first, "M"), np.datetime64(last, "M") + MONTH)[: None if first <= last else 0]
+
+
+def extra_names(table: sa.Table, columns: Columns) -> list[str]:
+    """Those of a plant's columns that are stored in ``extra``, since the table has none of their name."""
+    return sorted(name for name in columns.keys() - table.c.keys() if not _is_strength(name))
+
+
 def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns, *, everything: bool) -> None:
     """Put ``columns`` in place of the plant's rows from their first day or month on, or of ``everything`` it has."""
     period = _period(table)
@@ -33,10 +46,9 @@ def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns
     connection.execute(stale if everything else stale.where(period >= columns[period.name][:1].tolist()[0]))
     count = len(columns[period.name])
     values = {"plant": [plant] * count} | {name: _cells(array) for name, array in columns.items() if name in table.c}
-    others = [name for name in columns if name not in table.c]
-    if extra := {name: _unless_exact(name, columns) for name in others if not _is_strength(name)}:
+    if extra := {name: _unless_exact(name, columns) for name in extra_names(table, columns)}:
         values["extra"] = _objects(extra)
-    if strengths := {name: columns[name].round(4) for name in others if _is_strength(name)}:
+    if strengths := {name: columns[name].round(4) for name in columns if _is_strength(name)}:
         values["strengths"] = _objects(strengths, omit=0)
     # SQLAlchemy's handling of each row would take longer than the database's.
     quote, mark = connection.dialect.identifier_preparer.quote, "?" if connection.dialect.name == "sqlite" else "%s"
@@ -52,10 +64,15 @@ def _unless_exact(name: str, columns: Columns) -> np.ndarray:
     return columns[name]
 
 
-def _with_ranges(columns: Columns, names: Iterable[str]) -> Columns:
-    """The columns, with both ends of the range of each derived one among ``names``."""
+def _range_ends(names: Iterable[str]) -> dict[str, str]:
+    """For both ends of the range of each derived column among ``names``, that column."""
     derived = [name for name in names if not name.endswith(("_low", "_high")) and not glossary.lookup(name)]
-    ends = ((name + end, columns[name]) for name in derived for end in ("_low", "_high"))
+    return {name + end: name for name in derived for end in ("_low", "_high")}
+
+
+def _with_ranges(columns: Columns, names: Iterable[str]) -> Columns:
+    """The columns with the ends of their ranges, which are the value itself where none is given."""
+    ends = ((end, columns[name]) for end, name in _range_ends(names).items())
     return columns | {end: np.where(np.isnan(given := columns.get(end, value)), value, given) for end, value in ends}
 
 
@@ -70,7 +87,7 @@ def _cells(array: np.ndarray) -> list[Any]:
 def _objects(columns: Columns, omit: float | None = None) -> list[str | None]:
     rows = np.column_stack(list(columns.values())).tolist()
     kept = ({name: x for name, x in zip(columns, row, strict=True) if x == x and x != omit} for row in rows)
-    return [to_json(values).decode() if values else None for values in kept]
+    return [orjson.dumps(values).decode() if values else None for values in kept]
 
 
 @cache
@@ -91,9 +108,11 @@ def read_days(
     return _read(connection, schema.daily, names, plant=plant, first=first, last=last)
 
 
-def read_months(connection: sa.Connection, plant: str, first: date = date.min, last: date = date.max) -> Columns:
+def read_months(
+    connection: sa.Connection, plant: str, first: date = date.min, last: date = date.max, names: Sequence[str] = ()
+) -> Columns:
     """A plant's stored months, like its days."""
-    return _read(connection, schema.monthly, (), plant=plant, first=first.isoformat()[:7], last=last.isoformat()[:7])
+    return _read(connection, schema.monthly, names, plant=plant, first=first.isoformat()[:7], last=last.isoformat()[:7])
 
 
 def _read(connection: sa.Connection, table: sa.Table, names: Sequence[str], **where: object) -> Columns:
@@ -116,19 +135,60 @@ def _read(connection: sa.Connection, table: sa.Table, names: Sequence[str], **wh
 def _spread(cells: Sequence[str | None]) -> Columns:
     if not any(cells):
         return {}
-    rows = from_json(f"[{','.join(cell or '{}' for cell in cells)}]")
-    names = dict.fromkeys(chain.from_iterable(rows))
-    return _with_ranges({name: np.array([row.get(name, np.nan) for row in rows], float) for name in names}, names)
+    rows = orjson.loads(f"[{','.join(cell or '{}' for cell in cells)}]")
+    names = sorted(set().union(*rows))
+    columns = {name: np.fromiter(map(dict.get, rows, repeat(name), repeat(np.nan)), float, len(rows)) for name in names}
+    return _with_ranges(columns, names)
 
 
-def as_table(table: sa.Table, plants: Iterable[tuple[str, Columns]]) -> pd.DataFrame:
-    """Plants' days or months as users get them: the table's own columns always, then whatever else there is."""
-    frames = []
-    for plant, columns in plants:
-        others = [name for name in columns if name not in table.c and not _is_strength(name)]
-        frames.append(pd.DataFrame({"plant": plant, **_with_ranges(columns, others)}))
-    frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-    fixed = [column for column in table.c if column.name not in _JSON and not column.name.endswith("_sd")]
-    others = [name for name in frame if name not in table.c and not _is_strength(name) and frame[name].notna().any()]
-    ordered = frame.reindex(columns=[*(column.name for column in fixed), *sorted(others)])
-    return ordered.astype(schema.frame_types(fixed))
+def shown_names(table: sa.Table, extra: Iterable[str]) -> list[str]:
+    """The columns that users get: the table's own, and then the ``extra`` ones in order of name."""
+    names = set(extra)
+    return [*(str(column.name) for column in schema.shown_columns(table)), *sorted(names.union(_range_ends(names)))]
+
+
+def stored_names(connection: sa.Connection, table: sa.Table, plants: Sequence[str]) -> list[str]:
+    """The columns that users get of these plants. They are the same for any span of days."""
+    query, wanted = sa.select(schema.plant.c.id, schema.plant.c[f"{table.name}_extra"]), set(plants)
+    found = connection.execute(query.filter_by(id=plants[0]) if len(plants) == 1 else query)
+    return shown_names(table, chain.from_iterable(extra for plant, extra in found if extra and plant in wanted))
+
+
+def read_shown(
+    connection: sa.Connection, table: sa.Table, plants: Sequence[str], span: tuple[date, date], names: Sequence[str]
+) -> Columns:
+    """The plants' days or months with just the columns in ``names``, which are empty where a plant lacks them."""
+    read = read_days if table is schema.daily else read_months
+    stored = list(dict.fromkeys(name if name in table.c else "extra" for name in names if name != "plant"))
+    parts = [_laid_out(table, plant, read(connection, plant, *span, stored), names) for plant in plants or [""]]
+    return {name: np.concatenate([part[name] for part in parts]) for name in names}
+
+
+def _laid_out(table: sa.Table, plant: str, columns: Columns, names: Sequence[str]) -> Columns:
+    count = len(columns[_period(table).name])
+    known, empty = columns | {"plant": np.full(count, plant, dtype=object)}, np.full(count, np.nan)
+    return {name: known.get(name, empty) for name in names}
+
+
+def as_table(table: sa.Table, shown: Columns) -> pd.DataFrame:
+    """What ``read_shown`` gave, with the types in which users get it."""
+    frame = pd.DataFrame(shown, copy=False)
+    return frame.astype(schema.frame_types(c for c in table.c if c.name in frame and not isinstance(c.type, sa.Double)))
+
+
+def read_table(
+    connection: sa.Connection,
+    table: sa.Table,
+    plants: Sequence[str],
+    span: tuple[date, date] = (date.min, date.max),
+    names: Sequence[str] = (),
+) -> pd.DataFrame:
+    """The plants' days or months as users get them."""
+    names = names or stored_names(connection, table, plants)
+    return as_table(table, read_shown(connection, table, plants, span, names))
+
+
+def unstored_table(table: sa.Table, plant: str, columns: Columns) -> pd.DataFrame:
+    """What ``read_table`` would give if ``columns`` were stored."""
+    extra = extra_names(table, columns)
+    return as_table(table, _laid_out(table, plant, _with_ranges(columns, extra), shown_names(table, extra))).copy()

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import isnan
-from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 
 from sk_dss.records import Columns
-from sk_dss.store import schema, series
+from sk_dss.store import series
 from sk_dss.store.plants import Row, plant_rows
 
 
@@ -23,11 +21,6 @@ class Slice:
     total: int
 
 
-def shown_columns(table: sa.Table) -> list[sa.Column[Any]]:
-    """A table's columns without those that serve the product alone."""
-    return [c for c in table.c if c.name not in ("id", "extra", "strengths") and not c.name.endswith("_sd")]
-
-
 def read_slice(
     connection: sa.Connection, table: sa.Table, chosen: Sequence[str], span: tuple[date, date], offset: int, limit: int
 ) -> Slice:
@@ -35,28 +28,18 @@ def read_slice(
 
     A plant has a row for every period between its first and its last, so the slice is found without counting rows.
     """
-    read, unit = (series.read_days, "D") if table is schema.daily else (series.read_months, "M")
-    found, total = {}, 0
+    names, rows, total = series.stored_names(connection, table, chosen), [], 0
     stored = plant_rows(connection, chosen[0] if len(chosen) == 1 else None)
-    for plant in (each for each in chosen if each in stored and stored[each]["last_day"]):
-        days = max(span[0], stored[plant]["first_day"]), min(span[1], stored[plant]["last_day"])
-        first, last = np.array(days, f"datetime64[{unit}]")
-        count = int((last - first).astype(int)) + 1 if days[0] <= days[1] else 0
-        start, stop = max(offset - total, 0), min(offset + limit - total, count)
-        if start < stop:
-            found[plant] = read(
-                connection, plant, *(first + np.array([start, stop - 1], f"timedelta64[{unit}]")).tolist()
-            )
-        total += count
-    further = {name for columns in found.values() for name in columns if name not in table.c}
-    names = [*(str(column.name) for column in shown_columns(table)), *sorted(further)]
-    return Slice(names, [row for plant, columns in found.items() for row in _rows(table, plant, columns, names)], total)
+    for plant in filter(stored.get, chosen):
+        periods = series.periods(table, stored[plant], span)
+        if len(wanted := periods[max(offset - total, 0) : max(offset + limit - total, 0)]):
+            rows += _rows(table, series.read_shown(connection, table, [plant], wanted[[0, -1]].tolist(), names))
+        total += len(periods)
+    return Slice(names, rows, total)
 
 
-def _rows(table: sa.Table, plant: str, columns: Columns, names: list[str]) -> list[Row]:
-    count = len(columns[names[1]])
-    cells = {name: column.tolist() for name, column in columns.items()} | {"plant": [plant] * count}
-    for name in (column.name for column in table.c if isinstance(column.type, sa.Integer) and column.name in cells):
-        cells[name] = [None if isnan(number) else int(number) for number in columns[name].tolist()]
-    rows = zip(*(cells.get(name, [None] * count) for name in names), strict=True)
-    return [dict(zip(names, row, strict=True)) for row in rows]
+def _rows(table: sa.Table, columns: Columns) -> list[Row]:
+    cells = {name: column.tolist() for name, column in columns.items()}
+    for name in (column.name for column in table.c if isinstance(column.type, sa.Integer)):
+        cells[name] = [None if isnan(number) else int(number) for number in cells[name]]
+    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]

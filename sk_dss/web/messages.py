@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from sk_dss.reports.tables import as_text
-from sk_dss.store.slices import Slice, shown_columns
+from sk_dss.store.schema import shown_columns
+from sk_dss.store.slices import Slice
 
 Style = Annotated[Literal["json", "csv"], Query(alias="format")]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2999, 12, 31))]

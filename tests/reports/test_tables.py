@@ -43,3 +43,23 @@ def test_json_gives_every_kind_of_date_as_iso_text():
     assert list(known.values()) == [day, day, time, f"{time}Z", time, day]
     assert list(missing.values()) == [None] * 5 + [7]
     assert as_text(table[:0], "json") == "[]\n"
+
+
+@given(
+    st.lists(st.tuples(st.text(st.characters(codec="utf-8")).map("a".__add__), st.integers(-999, 999), st.booleans()))
+)
+def test_csv_is_read_back_by_the_standard_library(rows):
+    table = pd.DataFrame(rows, columns=["text", "whole", "flag"]).astype({"whole": float})
+    read = csv.reader(io.StringIO(as_text(table, "csv"), newline=""))
+    assert list(read) == [list(table), *(list(map(str, row)) for row in rows)]
+
+
+def test_a_table_aligns_numbers_right_and_keeps_a_row_to_a_line():
+    table = pd.DataFrame({"plant": ["Łeba", "two\nlines", None], "kWh": [12345.6, 0.123456, np.nan], "note": "x"})
+    assert as_text(table, "table").splitlines() == [
+        "plant         kWh  note",
+        "---------  ------  ----",
+        "Łeba       12,346  x",
+        "two lines  0.1235  x",
+        "                   x",
+    ]

@@ -1,0 +1,93 @@
+import io
+import json
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+from fleets import END, add_plant, records
+
+import sk_dss
+from sk_dss.jobs import streaming
+from sk_dss.store.upgrading import current_revision
+
+ALWAYS = (date.min, date.max)
+PLANTS = ["a", "b, c", "c", "d"]
+
+
+def assessed_fleet(root):
+    """Only the last plant has TSS, and only on its first day. The plant "e" has no file."""
+    for name in PLANTS:
+        table = records(name, days=70)
+        if name == "d":
+            table.loc[table.index[0], "tss_in_mg_l"] = 321.5
+        add_plant(root, name, table)
+    add_plant(root, "e", table)
+    (root / "data/e.csv").unlink()
+    workspace = sk_dss.Workspace(root)
+    assert list(sk_dss.run(workspace).failed) == ["e"]
+    return workspace
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return assessed_fleet(tmp_path_factory.mktemp("fleet"))
+
+
+@pytest.fixture(autouse=True)
+def _a_piece_for_each_plant(monkeypatch):
+    monkeypatch.setattr(streaming, "_PIECE_ROWS", 1)
+    monkeypatch.setattr(streaming, "_PIECES_TO_A_WORKER", 1)
+
+
+def text(workspace, table, style, span=ALWAYS, workers=1):
+    return b"".join(streaming.series_text(workspace, table, (), span, style, workers)).decode()
+
+
+@pytest.mark.parametrize(("table", "period"), [("daily", "date"), ("monthly", "month")])
+def test_pieces_add_up_to_the_table_that_pandas_would_write(workspace, table, period):
+    expected = pd.read_csv(io.StringIO(sk_dss.export(workspace, table).to_csv(index=False)))
+    assert expected["plant"].unique().tolist() == PLANTS
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(text(workspace, table, "csv"))), expected, check_dtype=False, rtol=1e-9, atol=0
+    )
+    objects = pd.DataFrame(json.loads(text(workspace, table, "json")))
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(objects.to_csv(index=False))), expected, check_dtype=False, rtol=1e-9
+    )
+    lines = text(workspace, table, "table").splitlines()
+    assert [line.split("  ")[0] for line in lines if expected[period].iloc[-1] in line] == PLANTS
+
+
+def test_workers_write_the_same(workspace):
+    assert text(workspace, "daily", "csv", workers=2) == text(workspace, "daily", "csv")
+
+
+def test_the_header_has_every_plants_columns_whatever_the_span(workspace):
+    whole, week = (
+        pd.read_csv(io.StringIO(text(workspace, "daily", "csv", span))) for span in (ALWAYS, (END - timedelta(6), END))
+    )
+    assert whole.set_index("plant")["tss_in_mg_l"].dropna().to_dict() == {"d": 321.5}
+    assert (len(week), list(week)) == (7 * len(PLANTS), list(whole))
+
+
+@pytest.mark.parametrize("table", ["daily", "monthly"])
+def test_a_span_with_no_rows_gives_an_empty_table(workspace, table):
+    span = END + timedelta(1), date.max
+    assert text(workspace, table, "json", span) == "[]\n"
+    assert text(workspace, table, "csv", span) == ",".join(sk_dss.export(workspace, table)) + "\n"
+    assert text(workspace, table, "table", span).startswith("plant")
+
+
+def test_a_database_from_before_columns_were_listed_exports_them_all(tmp_path, database_url):
+    workspace = assessed_fleet(tmp_path)
+    before = [sk_dss.export(workspace, table) for table in ("daily", "monthly")]
+    with workspace.database.writing() as connection:
+        for column in ("daily_extra", "monthly_extra"):
+            connection.exec_driver_sql(f"ALTER TABLE plant DROP COLUMN {column}")
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
+        assert current_revision(connection) == "0001"
+    upgraded = sk_dss.Workspace(tmp_path)
+    for table, expected in zip(("daily", "monthly"), before, strict=True):
+        assert "consumption_score_low" in expected
+        found = sk_dss.export(upgraded, table)
+        pd.testing.assert_frame_equal(found.dropna(axis=1, how="all"), expected.dropna(axis=1, how="all"))
