@@ -53,14 +53,14 @@ def show_(plant: str, version: int | None, style: str) -> None:
 @click.argument("plant")
 @click.argument("version", type=int)
 def activate(plant: str, version: int) -> None:
-    """Go back to a VERSION, and keep it until `retrain` promotes a challenger."""
+    """Roll back to a VERSION. Retraining leaves it alone until you activate the newest again."""
     from sk_dss.jobs.models import activate_model
 
     result = activate_model(open_workspace(), plant, version)
     for error in result.failed.values():
         tell(f"Error: version {version} is active, but {plant} could not be assessed with it yet: {error}")
         raise click.exceptions.Exit(error.exit_code)
-    tell(f"{plant} is now estimated with version {version}.")
+    tell(f"{plant} is now estimated with version {result.new_models.get(plant, version)}.")
 
 
 @click.command()

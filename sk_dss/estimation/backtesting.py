@@ -1,7 +1,7 @@
 """Hide some of a plant's samples, estimate them, and set the result beside the published recipe's and the mean's."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ class Backtest:
     """
 
     table: pd.DataFrame
-    days: pd.DataFrame
+    days: pd.DataFrame = field(repr=False)
     method: str
     design: str
 

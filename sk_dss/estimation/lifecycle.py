@@ -1,6 +1,6 @@
 """When a model is due for retraining, and whether its challenger is any better."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ DRIFT_SAMPLES = 10
 DRIFT_OFFSET = 1.2  # the mean error of those samples, in standard deviations
 DRIFT_SCATTER = 1.9  # their median absolute error, likewise
 
+COMPARED = ["pollutant", "samples", "active_relative_mae", "challenger_relative_mae"]
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -26,7 +28,7 @@ class Comparison:
 
     promote: bool
     reason: str
-    table: pd.DataFrame
+    table: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COMPARED), repr=False)
 
 
 def retraining_reason(model: LoadModel, days: pd.DataFrame, settings: EstimationSettings) -> str | None:
@@ -67,14 +69,15 @@ def compare(active: LoadModel, days: pd.DataFrame, settings: EstimationSettings,
         for name, (measured, forecast) in old.items()
         if name in new
     ]
-    table = pd.DataFrame(rows, columns=["pollutant", "samples", "active_relative_mae", "challenger_relative_mae"])
+    table = pd.DataFrame(rows, columns=COMPARED)
     if not history.sampled():
         return Comparison(False, f"no pollutant has the {MIN_SAMPLES} samples that a model needs", table)
     if gained := _new_pollutant(active, history):
         return Comparison(True, gained, table)
     if rows:
         theirs, ours = np.average(table.iloc[:, 2:], axis=0, weights=table["samples"])
-        verdict = f"the challenger's error is {ours:.1%} and the active model's {theirs:.1%}"
+        digits = 1 if f"{ours:.1%}" != f"{theirs:.1%}" else 3
+        verdict = f"the challenger's error is {ours:.{digits}%} and the active model's {theirs:.{digits}%}"
         return Comparison(bool(ours <= theirs), f"on {table['samples'].sum()} unseen samples, {verdict}", table)
     trained_on = history.before(max(active.trained_through.toordinal() + 1, history.start))
     if fingerprint(trained_on, active.pollutants) != active.fingerprint:

@@ -13,7 +13,7 @@ from sk_dss.findings import DataError
 from sk_dss.jobs import chain
 from sk_dss.store.plants import PlantState, Row
 
-_PAUSE = timedelta(30)  # of new records, before the next challenger when one has lost; product default
+_PAUSE = timedelta(30)  # of new records, before the next challenger after a loss or an activation; product default
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,10 @@ def choose_model(
     training_key: str,
     retrain: bool,
 ) -> ModelChoice:
-    """Train where there is no model or its inputs' meaning has changed; else let a challenger try when one is due."""
+    """Train where there is no model or its inputs' meaning has changed; else let a challenger try when one is due.
+
+    None tries against a version that was rolled back to: the schedule's retraining would undo the rollback.
+    """
     stored, last_day = state.row, measured.dates[-1].item()
     chosen = chain.estimation_settings(plant, settings)
     if state.model is None or stored["training_key"] != training_key:
@@ -47,9 +50,11 @@ def choose_model(
     except DataError:
         return _trained(measured, days, plant, settings, state, "the stored model could not be read")
     active = ModelChoice(model, kpi.Basis(**stored["basis"]), {"model": stored["model"]})
-    if model.method != chosen.method and not stored["model_pinned"]:
+    if stored["model_pinned"]:
+        return replace(active, comparison=_held(plant, state)) if retrain else active
+    if model.method != chosen.method:
         return _trained(measured, days, plant, settings, state, f"the estimator was set to {chosen.method}")
-    resting = stored["model_pinned"] or (stored["model_checked"] and last_day < stored["model_checked"] + _PAUSE)
+    resting = stored["model_checked"] and last_day < stored["model_checked"] + _PAUSE
     due = (
         "retraining was asked for"
         if retrain
@@ -64,6 +69,11 @@ def choose_model(
         promoted = _trained(measured, days, plant, settings, state, f"{due}; {comparison.reason}")
         return replace(promoted, comparison=comparison)
     return replace(active, fields=active.fields | {"model_checked": last_day}, comparison=comparison)
+
+
+def _held(plant: Plant, state: PlantState) -> estimation.Comparison:
+    undo = f"sk-dss models activate {plant.id} {state.last_version}"
+    return estimation.Comparison(False, f"it was rolled back to version {state.row['model']}; `{undo}` undoes that")
 
 
 def _trained(

@@ -7,6 +7,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from sk_dss import estimation
+from sk_dss.estimation.lifecycle import COMPARED
 from sk_dss.findings import ConfigError
 from sk_dss.jobs import chain
 from sk_dss.jobs.daily import RunResult, run
@@ -19,7 +20,7 @@ _LISTED = ("plant", "version", "active", "method", "pollutant", "status", "sampl
 
 def list_models(workspace: Workspace, plant: str | None = None) -> pd.DataFrame:
     """A row for each pollutant of each version, of one plant or of all, with its validation."""
-    chosen = [workspace.plant(plant).id] if plant else list(workspace.definitions)
+    chosen = workspace.chosen([plant] if plant else ())
     query = sa.select(*(column for column in schema.model.c if column.name != "data"), schema.plant.c.model)
     with workspace.database.reading() as connection:
         joined = query.join(schema.plant).order_by(*schema.model.primary_key)
@@ -61,16 +62,25 @@ def comparison_table(result: RunResult) -> pd.DataFrame:
             {"plant": plant, **each, "outcome": outcome, "reason": comparison and comparison.reason}
             for each in scores or [{}]
         ]
-    scored = ["pollutant", "samples", "active_relative_mae", "challenger_relative_mae"]
-    return pd.DataFrame(rows, columns=["plant", *scored, "outcome", "reason"])
+    return pd.DataFrame(rows, columns=["plant", *COMPARED, "outcome", "reason"])
 
 
 def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
-    """Estimate the plant's history with another version. It stays active until `retrain` promotes a challenger."""
+    """Estimate the plant's history with another version.
+
+    An earlier version stays active through every run and retraining. Activating the newest one undoes that.
+    """
 
     def activate(connection: sa.Connection) -> None:
         row = _row(connection, plant, version)
-        fields = {"model": version, "model_status": row["status"], "model_pinned": True, "basis": row["basis"]}
+        newest = plants.rows_of(connection, schema.model, plant)[-1]["version"]
+        fields = {
+            "model": row["version"],
+            "model_status": row["status"],
+            "model_pinned": row["version"] < newest,
+            "model_checked": plants.plant_rows(connection, plant)[plant]["last_day"],  # or a challenger may try at once
+            "basis": row["basis"],
+        }
         plants.set_fields(connection, plant, fields)
 
     return run(workspace, [plant], first=activate)
@@ -93,5 +103,5 @@ def _row(connection: sa.Connection, plant: str, version: int | None) -> plants.R
     if version is None:
         version = plants.plant_rows(connection, plant)[plant]["model"] or max(rows)
     if version not in rows:
-        raise ConfigError(f"{plant} has no model version {version}, only {', '.join(map(str, rows))}")
+        raise ConfigError(f"{plant} has no model version {version!r}, only {', '.join(map(str, rows))}")
     return rows[version]

@@ -1,6 +1,7 @@
 """A workspace: a folder of plant definitions, with its settings, rules and database."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
@@ -49,8 +50,13 @@ def today_in(timezone: str) -> date:
     return datetime.now(ZoneInfo(timezone)).date()
 
 
+def listed(names: Iterable[str]) -> list[str]:
+    """Several names or one, as a list."""
+    return [names] if isinstance(names, str) else list(names)
+
+
 class Workspace:
-    """A folder with ``plants/*.toml``. Each file is read when first needed, and once; make a new one to see edits.
+    """A folder with ``plants/*.toml``. Each file is read when first needed, and once; ``reread`` sees edits.
 
     The database is that of ``database_url``, else that of SK_DSS_DATABASE_URL, else a SQLite file in the folder.
     """
@@ -60,6 +66,14 @@ class Workspace:
         self.database_url = database_url or os.environ.get(DATABASE_VARIABLE) or sqlite_url(self.root)
         if not (self.root / "plants").is_dir():
             raise ConfigError(f"{self.root} is not a workspace: it has no folder plants/. `sk-dss init` makes one.")
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.root)!r})"
+
+    def reread(self) -> None:
+        """Take up edits to the settings, rules and definitions."""
+        for name in ("settings", "rulebook", "permits", "definitions", "plants"):
+            vars(self).pop(name, None)
 
     @cached_property
     def settings(self) -> Settings:
@@ -100,14 +114,20 @@ class Workspace:
 
     def plant(self, plant: str) -> Plant:
         """The plant with this id."""
+        if not isinstance(plant, str):
+            raise ConfigError(f"a plant is named by its id, as text, not by a {type(plant).__name__}")
         if plant not in self.definitions:
             raise ConfigError(unknown("plant", plant, list(self.definitions)))
         if isinstance(definition := self.definitions[plant], ConfigError):
             raise definition
         return definition
 
+    def chosen(self, only: Iterable[str] = ()) -> list[str]:
+        """The ids of ``only`` some plants, or of one, checked; by default those of all."""
+        return list(dict.fromkeys(self.plant(plant).id for plant in listed(only))) or list(self.definitions)
+
     def records(self, plant: str) -> Records:
-        """A plant's measured values as the last run stored them, without those set aside."""
+        """A plant's measured values as the last run stored them, without those set aside. ``.days`` is the frame."""
         definition = self.plant(plant)
         with self.database.reading() as connection:
             state = read_state(connection, plant)

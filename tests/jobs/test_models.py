@@ -75,3 +75,32 @@ def test_backtest_writes_its_table_and_plot(tmp_path, cli):
     cli("-C", tmp_path, "run")
     assert len(printed(cli("-C", tmp_path, "backtest", "a", "--format", "csv"))) > 0
     assert "Plotly" in (tmp_path / "reports/backtests/a.html").read_text(encoding="utf-8")
+
+
+def test_a_rollback_restores_the_results_and_holds_until_it_is_undone(tmp_path):
+    table = records(days=1200)
+    for step in (500, 700, 900):
+        table.loc[table.index[step:], ["cod_in_mg_l", "bod_in_mg_l"]] *= 1.6
+    add_plant(tmp_path, "a", table.iloc[:500])
+    workspace = Workspace(tmp_path)
+    sk_dss.run(workspace)
+    add_plant(tmp_path, "a", table.iloc[:556])
+    sk_dss.run(workspace)
+    first = sk_dss.export(workspace, "daily")
+    assert sk_dss.run(workspace, retrain=True).new_models == {"a": 2}
+    second = sk_dss.export(workspace, "daily")
+    assert not first["pe"].equals(second["pe"])
+
+    sk_dss.activate_model(workspace, "a", 1)
+    assert "activate a 2" in sk_dss.run(workspace, retrain=True).comparisons["a"].reason
+    pd.testing.assert_frame_equal(sk_dss.export(workspace, "daily"), first, check_exact=True)
+    sk_dss.activate_model(workspace, "a", 2)
+    pd.testing.assert_frame_equal(sk_dss.export(workspace, "daily"), second, check_exact=True)
+
+    sk_dss.activate_model(workspace, "a", 1)
+    add_plant(tmp_path, "a", table.iloc[:850])
+    assert not sk_dss.run(workspace, retrain=True).new_models
+    sk_dss.activate_model(workspace, "a", 2)
+    assert active(tmp_path) == {2}
+    add_plant(tmp_path, "a", table)
+    assert sk_dss.run(workspace).new_models == {"a": 3}
