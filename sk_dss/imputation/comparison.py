@@ -10,7 +10,7 @@ import pandas as pd
 
 from sk_dss import metrics
 from sk_dss.findings import ConfigError, DataError, Finding
-from sk_dss.imputation.frames import Numbers
+from sk_dss.imputation.frames import Numbers, described
 from sk_dss.imputation.masks import OUTLIER_RULES, PROTOCOLS, Mask, outlying
 from sk_dss.imputation.registry import METHODS, complete, method_named, varying
 from sk_dss.metrics import Floats
@@ -43,6 +43,15 @@ class Comparison:
     numbers: Numbers
     findings: tuple[Finding, ...]
 
+    def __repr__(self) -> str:
+        return described("Comparison; see .winner, .best, .scores, .cells and .summary:", self.summary, self.findings)
+
+    @property
+    def winner(self) -> str:
+        """The method with the least mean error over all variables and protocols, among those never rejected."""
+        methods = self.summary.groupby("method", sort=False).agg({"rejected": "any", "error": "mean"})
+        return str(methods.sort_values(["rejected", "error"], kind="stable").index[0])
+
     @property
     def best(self) -> pd.DataFrame:
         """For each protocol and variable, the scores of the method with the least error that was not rejected there."""
@@ -70,6 +79,7 @@ def compare(
     the mean of its tables. ``outliers`` (``z`` or ``modified-z``) become gaps first. ``progress`` wraps the list of
     runs, as ``tqdm`` does.
     """
+    methods, protocols = ([names] if isinstance(names, str) else list(names) for names in (methods, protocols))
     methods = list(dict.fromkeys(METHODS if "all" in methods else methods))
     methods = methods or [name for name, method in METHODS.items() if method.quick]
     _check(methods, protocols, share, repeats, outliers)

@@ -9,7 +9,7 @@ import pandas as pd
 from sk_dss import metrics
 from sk_dss.findings import Finding
 from sk_dss.imputation import auto
-from sk_dss.imputation.frames import Numbers
+from sk_dss.imputation.frames import Numbers, described
 from sk_dss.imputation.masks import depths, trials
 from sk_dss.imputation.registry import complete, merged, method_named, varying
 from sk_dss.imputation.scales import Scale
@@ -39,18 +39,22 @@ class Filled:
     quality: pd.DataFrame
     findings: tuple[Finding, ...]
 
+    def __repr__(self) -> str:
+        heading = f"Filled {self.mask.to_numpy().sum():,} gaps; see .table, .tables, .mask, .low, .high and .quality:"
+        return described(heading, self.quality, self.findings)
+
 
 def fill(
     table: pd.DataFrame, method: str = "auto", *, time: Hashable | None = None, seed: int = 0, **options: int
 ) -> Filled:
     """Fill the gaps in a table's numeric columns. Its rows, their order, its text and every observed value stay.
 
-    The time comes from the column ``time``, else from an index of times, else from the first column of times; without
-    any, rows count as evenly spaced. A column with no value stays empty. ``options`` go to the method: ``tables``,
-    ``rounds``, ``trees``, ``donors`` or ``neighbours``, where it has them. Ranges and quality come from trials in
-    which 15 % of each column is hidden, in outages shaped like its own gaps.
+    The time comes from the column ``time``, else from an index of times, else from the first column of times, which
+    may be ISO text; without any, rows count as evenly spaced. A column with no value stays empty. ``method`` is a key
+    of ``METHODS``, and ``options`` go to it: ``tables``, ``rounds``, ``trees``, ``donors`` or ``neighbours``, where it
+    has them. Ranges and quality come from trials in which 15 % of each column is hidden, in outages like its own gaps.
     """
-    method_named(method)
+    method_named(method, **options)
     numbers = Numbers.of(table, time)
     values, modelled = numbers.values, varying(numbers.values)
     methods = np.where(modelled, method, "constant").astype(object)
@@ -59,7 +63,7 @@ def fill(
     if not np.isnan(modelled_values).any():
         tables, tried = complete(method, values, numbers.times), np.full((1, *modelled_values.shape), np.nan)
     elif method == "auto":
-        blend = auto.blend(modelled_values, numbers.times, rng, **options)
+        blend = auto.blend(modelled_values, numbers.times, rng)
         tables, tried = merged(values, modelled, blend.filled), blend.trials
         methods[modelled] = np.take(auto.CANDIDATES, blend.weights.argmax(axis=1))
     else:

@@ -21,16 +21,20 @@ class Method:
 
     ``run(values, times, rng, **options)`` gets an (n, k) table in time order, in which every column varies and some
     cell is NaN. It returns one completed table, or a stack of them. ``quick`` methods are compared by default.
+    ``options`` names those that ``run`` takes.
     """
 
     summary: str
     run: Callable[..., Floats]
     quick: bool = True
+    options: tuple[str, ...] = ()
 
 
 def _miss_forest(values: Floats, times: Floats, rng: np.random.Generator, **options: int) -> Floats:
     return chained.miss_forest(values, rng, **options).filled
 
+
+_FOREST = ("trees", "rounds")
 
 METHODS = {
     "auto": Method(
@@ -40,27 +44,38 @@ METHODS = {
     "mean": Method("The column's mean", lambda values, *_: np.broadcast_to(np.nanmean(values, axis=0), values.shape)),
     "linear": Method("Linear interpolation in time", lambda values, times, _: interpolate(values, times)),
     "kalman": Method("Kalman smoothing on a local linear trend", kalman.structural),
-    "knn": Method("The root-n nearest rows by Gower's distance", neighbours.gower_neighbours),
+    "knn": Method("The root-n nearest rows by Gower's distance", neighbours.gower_neighbours, options=("neighbours",)),
     "regression": Method(
         "Linear regression on the other columns",
         partial(chained.with_regressor, regressor="linear_model.LinearRegression", rounds=1),
+        options=("rounds",),
     ),
-    "mice_pmm": Method("MICE with predictive mean matching; five tables", chained.mice_pmm),
-    "mice_forest": Method("MICE with random forests; five tables", chained.mice_forest, quick=False),
-    "missforest": Method("missForest: 100 trees, until its stopping rule", _miss_forest, quick=False),
-    "missforest_quick": Method("missForest: 10 trees, one round", partial(_miss_forest, trees=10, rounds=1)),
+    "mice_pmm": Method(
+        "MICE with predictive mean matching; five tables", chained.mice_pmm, options=("tables", "rounds")
+    ),
+    "mice_forest": Method(
+        "MICE with random forests; five tables", chained.mice_forest, quick=False, options=("tables", *_FOREST)
+    ),
+    "missforest": Method("missForest: 100 trees, until its stopping rule", _miss_forest, quick=False, options=_FOREST),
+    "missforest_quick": Method(
+        "missForest: 10 trees, one round", partial(_miss_forest, trees=10, rounds=1), options=_FOREST
+    ),
     "missranger": Method(
         "missRanger: chained forests with predictive mean matching",
         lambda values, _, rng, **options: chained.miss_ranger(values, rng, **options).filled,
         quick=False,
+        options=(*_FOREST, "donors"),
     ),
-    "amelia": Method("Amelia's bootstrapped EM on a joint normal model; five tables", amelia.bootstrapped_em),
+    "amelia": Method(
+        "Amelia's bootstrapped EM on a joint normal model; five tables", amelia.bootstrapped_em, options=("tables",)
+    ),
     "kohonen": Method("A Kohonen self-organising map", lambda values, *_: KohonenMap.train(values).fill(values)),
 } | {
     name: Method(
         f"Chained equations with {regressor.partition('.')[2]}",
         partial(chained.with_regressor, regressor=regressor),
         quick=False,
+        options=("rounds",),
     )
     for name, regressor in chained.REGRESSORS.items()
 }
@@ -72,10 +87,18 @@ def catalogue() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["method", "quick", "summary"])
 
 
-def method_named(name: str) -> Method:
-    """Look a method up, or say which there are."""
+def method_named(name: str, /, **options: int) -> Method:
+    """Look a method up and check its options, or say which there are."""
+    if not isinstance(name, str):
+        raise ConfigError(f"A method is one name, such as 'auto', not a {type(name).__name__}.")
     if name not in METHODS:
         raise ConfigError(f"There is no method called {name!r}. Choose from: {', '.join(METHODS)}.")
+    known = METHODS[name].options
+    for option, value in options.items():
+        if option not in known:
+            raise ConfigError(f"The method {name} has no option {option!r}. It has: {', '.join(known) or 'none'}.")
+        if not isinstance(value, int | np.integer) or value < 1:
+            raise ConfigError(f"{option} must be a whole number from 1, not {value!r}.")
     return METHODS[name]
 
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sk_dss.imputation.frames import Numbers
+from sk_dss.findings import DataError
+from sk_dss.imputation.frames import Numbers, is_numeric, time_axis
 from sk_dss.imputation.registry import complete, method_named
 from sk_dss.metrics import Floats
 
@@ -28,7 +29,7 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type:
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Keep the rows to learn from."""
-        method_named(self.method)
+        method_named(self.method, **self.options or {})
         self.rows_ = self._rows(X, reset=True)
         return self
 
@@ -36,15 +37,37 @@ class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type:
         """The rows of ``X``, with their gaps filled."""
         check_is_fitted(self)
         rows = self._rows(X, reset=False)
-        numbers = Numbers.of(rows if rows.equals(self.rows_) else pd.concat([self.rows_, rows]))
+        others = self._others(rows)
+        numbers = Numbers.of(pd.concat([others, rows]) if len(others) else rows)
         tables = complete(self.method, numbers.values, numbers.times, self.random_state, **self.options or {})
         return np.array(numbers.frame(tables.mean(axis=0)).to_numpy()[-len(rows) :])
 
+    def _others(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The fitted rows that are not among these. A row given twice would pass for a repeated time."""
+        if isinstance(rows.index, pd.RangeIndex):  # without times, only the whole table can be recognised
+            return self.rows_[:0] if rows.equals(self.rows_) else self.rows_
+        fitted, given = (pd.util.hash_pandas_object(each) for each in (self.rows_, rows))
+        return self.rows_[~fitted.isin(given).to_numpy()]
+
     def _rows(self, X: ArrayLike, *, reset: bool) -> pd.DataFrame:
+        times = None
+        if isinstance(X, pd.DataFrame):
+            if others := [str(name) for name, column in X.items() if not _is_usable(column)]:
+                raise DataError(
+                    f"GapFiller takes only numbers, not {', '.join(others)}. Make the time the index with "
+                    "`set_index`, and send other columns round it with a ColumnTransformer."
+                )
+            times = time_axis(X[[]])
+            if isinstance(times, pd.DatetimeIndex):
+                times = pd.to_datetime(times, utc=True).as_unit("us")
         values = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
-        return pd.DataFrame(values, X.index if isinstance(X, pd.DataFrame) else None, copy=True)
+        return pd.DataFrame(values, times, copy=True)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _is_usable(column: pd.Series) -> bool:
+    return is_numeric(column) or column.dtype.kind == "b" or bool(column.isna().all())

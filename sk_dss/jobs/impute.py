@@ -54,7 +54,7 @@ def fill_file(
     if extras.each:
         versions = [_joined(one, {"imputation": number}) for number, one in enumerate(versions, 1)]
     write_atomically(output, as_text(pd.concat(versions, ignore_index=True), "csv").encode())
-    return replace(filled, findings=(*table.findings, *filled.findings))
+    return replace(filled, findings=_told(table, filled.findings))
 
 
 def compare_file(
@@ -78,12 +78,17 @@ def compare_file(
     with threadpool_limits(1):
         progress = partial(tqdm, desc="Comparing", unit="fill", leave=False, mininterval=0.5)
         comparison = imputation.compare(table.frame, progress=progress, **settings)
-        comparison = replace(comparison, findings=(*table.findings, *comparison.findings))
+        comparison = replace(comparison, findings=_told(table, comparison.findings))
         if report:
             from sk_dss.reports.imputation import write_report
 
             write_report(report, path.name, comparison, regression)
     return comparison
+
+
+def _told(table: Table, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """The reader has decided what is text, and says so itself."""
+    return (*table.findings, *(finding for finding in findings if finding.code != "left_as_text"))
 
 
 def _protect(path: Path, output: Path) -> None:
