@@ -50,6 +50,15 @@ def today_in(timezone: str) -> date:
     return datetime.now(ZoneInfo(timezone)).date()
 
 
+def as_day(day: date | str) -> date:
+    """A date, the day of a time, or ISO text, as a plain date."""
+    try:
+        parsed = day if isinstance(day, date) else datetime.fromisoformat(str(day))
+        return date(parsed.year, parsed.month, parsed.day)
+    except (TypeError, ValueError):
+        raise ConfigError(f"{day!r} is not a date: write one as 2024-03-14") from None
+
+
 def listed(names: Iterable[str]) -> list[str]:
     """Several names or one, as a list."""
     return [names] if isinstance(names, str) else list(names)

@@ -1,0 +1,48 @@
+"""The package as a script or an editor meets it."""
+
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from fleets import records
+
+import sk_dss
+from sk_dss.jobs.workspace import as_day
+
+
+def test_type_checkers_see_every_public_name_where_it_is_defined():
+    typed = {}
+    exec(Path(sk_dss.__file__).with_suffix(".pyi").read_text(encoding="utf-8"), {}, typed)
+    del typed["__annotations__"]
+    assert typed == {name: sk_dss.__getattr__(name) for name in dir(sk_dss)}
+
+
+def test_an_open_workspace_runs_the_plants_added_to_it(tmp_path):
+    workspace = sk_dss.init(tmp_path)
+    assert workspace.plants == {}
+    records(days=60).to_csv(tmp_path / "North Works.csv")
+    sk_dss.add_plant(workspace, str(tmp_path / "North Works.csv"))
+    assert sk_dss.run(workspace).updated == workspace.chosen("north-works") == ["north-works"]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda workspace, table: sk_dss.add_plant(workspace, table), "save the DataFrame"),
+        (lambda workspace, table: sk_dss.list_models(workspace, ["a"]), "not by a list"),
+        (lambda workspace, table: sk_dss.assess(table["flow_m3"]), "not a Series"),
+        (lambda workspace, table: sk_dss.assess(table, plant="a"), "plant: "),
+        (lambda workspace, table: as_day("03/04/2024"), "not a date"),
+        (lambda workspace, table: as_day(pd.NaT), "not a date"),
+    ],
+)
+def test_a_mistake_is_explained(tmp_path, mistake, words):
+    with pytest.raises(sk_dss.SkDssError, match=words):
+        mistake(sk_dss.init(tmp_path), records(days=60))
+
+
+@pytest.mark.parametrize("day", ["2024-03-14", pd.Timestamp("2024-03-14 00:30+09:00"), np.datetime64("2024-03-14")])
+def test_a_day_may_be_text_or_a_time(day):
+    assert as_day(day) == date(2024, 3, 14)
