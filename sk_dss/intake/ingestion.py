@@ -10,7 +10,7 @@ import pandas as pd
 
 from sk_dss.config.sources import Source
 from sk_dss.findings import DataError, Finding
-from sk_dss.glossary import lookup
+from sk_dss.glossary import VARIABLES, lookup
 from sk_dss.intake import merging
 from sk_dss.intake.clock import day_number
 from sk_dss.intake.delivery import extended
@@ -18,8 +18,9 @@ from sk_dss.intake.fetching import Fetched, place, source_keys
 from sk_dss.intake.formats import about, read_file
 from sk_dss.intake.history import History
 from sk_dss.intake.mapping import Mapped, map_history
-from sk_dss.intake.matching import ColumnReading
-from sk_dss.intake.readings import toml
+from sk_dss.intake.matching import ColumnReading, entry_for
+from sk_dss.intake.readings import Heading, toml
+from sk_dss.intake.units import likely_units
 from sk_dss.intake.values import Values
 from sk_dss.quality.checks import implausible_intensity
 from sk_dss.records import Records, Revision, SourceState
@@ -70,7 +71,7 @@ def ingest(
     findings += [finding for one in mapped.values() for finding in one.findings]
     findings += merging.disagreements([(key, one.values) for key, one in mapped.items()], now)
     findings += _assumed_units(
-        records, {name: advice for one in mapped.values() for name, advice in one.assumed.items()}
+        records, {name: column for one in mapped.values() for name, column in one.assumed.items()}
     )
     columns = tuple(column for one in mapped.values() for column in one.columns)
     if "flow_m3" not in records.days and (fetched or known):
@@ -115,7 +116,7 @@ def _former_sources(
     return values, findings
 
 
-def _assumed_units(records: Records, assumed: Mapping[str, str]) -> list[Finding]:
+def _assumed_units(records: Records, assumed: Mapping[str, Heading]) -> list[Finding]:
     """Findings about totals whose unit nothing states; a DataError if the glossary's units are evidently wrong."""
     doubtful = [name for name in ("flow_m3", "energy_kwh") if name in assumed]
     if doubtful:
@@ -125,18 +126,26 @@ def _assumed_units(records: Records, assumed: Mapping[str, str]) -> list[Finding
         if (intensity := implausible_intensity(columns)) is not None:
             raise DataError(
                 f"no unit is stated for {' or '.join(doubtful)}, and as m3 and kWh a day the plant would use "
-                f'{intensity:.3g} kWh per m3. {assumed[doubtful[0]]} with the true unit, such as "m3/s", "MGD" or "MWh"'
+                f"{intensity:.3g} kWh per m3. {_unit_advice({name: assumed[name] for name in doubtful}, intensity)}"
             )
     return [
         Finding(
             "unit_assumed",
-            f"{variable.label} has no stated unit and was read as {variable.unit} a day. {advice}, or its true unit.",
+            f"{variable.label} has no stated unit and was read as {variable.unit} a day. "
+            f"{entry_for(variable, heading, unit=f'{variable.unit}/d')}, or its true unit.",
             "warning" if name.startswith("flow") else "info",
             name,
         )
-        for name, advice in assumed.items()
+        for name, heading in assumed.items()
         if (variable := lookup(name))
     ]
+
+
+def _unit_advice(doubtful: Mapping[str, Heading], intensity: float) -> str:
+    fitting = [(name, unit) for name in doubtful for unit in likely_units(VARIABLES[name], intensity)]
+    name, unit = fitting[0] if fitting else (next(iter(doubtful)), "UNIT")
+    fits = f"It would be usual with {' or '.join(f'{n} in {u}' for n, u in fitting)}. " if fitting else ""
+    return f"{fits}{entry_for(VARIABLES[name], doubtful[name], unit=unit)}, or whichever unit is true"
 
 
 def _no_flow(columns: Sequence[ColumnReading], sources: Sequence[Source], today: date) -> str:

@@ -11,8 +11,8 @@ from sk_dss.glossary import lookup
 from sk_dss.intake.grid import find, find_all
 from sk_dss.intake.headers import meaning
 from sk_dss.intake.history import Block, History
-from sk_dss.intake.matching import ColumnReading, Match, entry_for, match_columns, why_left_out
-from sk_dss.intake.readings import DATE_COLUMN, TEXT_COLUMN, toml
+from sk_dss.intake.matching import ColumnReading, Match, match_columns, why_left_out
+from sk_dss.intake.readings import DATE_COLUMN, TEXT_COLUMN, Heading, toml
 from sk_dss.intake.units import conversion
 from sk_dss.intake.values import Values, evaluate
 
@@ -21,13 +21,13 @@ from sk_dss.intake.values import Values, evaluate
 class Mapped:
     """A source's variables, of which later ones outrank earlier ones, with an account of its columns.
 
-    ``assumed`` holds, for each variable whose unit nothing states, the advice on how to declare it.
+    ``assumed`` holds, for each variable whose unit nothing states, its column.
     """
 
     values: list[Values] = field(default_factory=list)
     columns: list[ColumnReading] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    assumed: dict[str, str] = field(default_factory=dict)
+    assumed: dict[str, Heading] = field(default_factory=dict)
 
 
 def map_history(key: str, history: History, source: Source) -> Mapped:
@@ -39,6 +39,7 @@ def map_history(key: str, history: History, source: Source) -> Mapped:
             matches = match_columns(
                 block.headings, source if block.current else _by_header(source, current[-1]), block.side
             )
+            matches = _outflow_as_inflow(matches, block)
             values = [evaluate(match, block, source.stamp == "end") for match in matches]
         except DataError as error:
             if block.current:
@@ -54,14 +55,29 @@ def map_history(key: str, history: History, source: Source) -> Mapped:
         mapped.columns.extend(_account(key, block, source, matches, values))
         for match in matches:
             if not match.terms[0].unit and match.entry.factor == 1 and match.variable.daily == "total":
-                heading = block.headings[match.terms[0].index]
-                mapped.assumed[match.variable.name] = entry_for(
-                    match.variable, heading, unit=f"{match.variable.unit}/d"
-                )
+                mapped.assumed[match.variable.name] = block.headings[match.terms[0].index]
     if history.blocks:
         mapped.findings.extend(_wrong_units(key, current, source, {each.variable for each in mapped.values}))
         mapped.findings.extend(_absent(key, history, source, {each.variable for each in mapped.values}))
     return mapped
+
+
+def _outflow_as_inflow(matches: list[Match], block: Block) -> list[Match]:
+    """An outflow with no unit takes the inflow's, if their numbers are within a factor of two of each other."""
+    inflows, outflows = (
+        [each for each in matches if each.variable.name == name] for name in ("flow_m3", "flow_out_m3")
+    )
+    if len(inflows) != 1 or len(outflows) != 1 or len(inflows[0].terms + outflows[0].terms) != 2:
+        return matches
+    [inflow], [outflow] = inflows, outflows
+    [given], [bare] = inflow.terms, outflow.terms
+    if bare.unit or not given.unit or any(each.entry.factor != 1 or each.entry.kind for each in (inflow, outflow)):
+        return matches
+    entering, leaving = (block.layers["mean"][term.index] for term in (given, bare))
+    both = (entering > 0) & (leaving > 0)
+    if not both.any() or not 0.5 < np.median(leaving[both] / entering[both]) < 2:
+        return matches
+    return [replace(each, terms=(replace(given, index=bare.index),)) if each is outflow else each for each in matches]
 
 
 def _as_filled(block: Block) -> Block:

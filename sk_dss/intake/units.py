@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
+from math import log
 from tokenize import TokenError
 from typing import Any
 
@@ -61,6 +62,7 @@ _SPELLINGS = {
     "second": "s sec",
     "year": "a y yr year",
 }
+_USUAL_KWH_PER_M3 = 0.5  # product default; within five times of it is usual
 _PINT = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _OTHERS = frozenset(["hz", "ntu", "unt", "bar", "mbar", "hpa", "kpa", "rpm", "v", "t", "su", "s.u.", "ph", "upc"])
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
@@ -141,3 +143,13 @@ def _registry() -> Any:
     import pint
 
     return pint.UnitRegistry()
+
+
+def likely_units(variable: Variable, kwh_per_m3: float) -> list[str]:
+    """The usual units of a flow or an energy that would turn an impossible kWh/m3 into a usual one, the best first."""
+    is_flow = variable.unit == "m3"
+    off = {}
+    for unit in ("m3/s", "m3/h", "L/s", "ML/d", "MGD", "L/d", "gpd") if is_flow else ("MWh", "kW", "MW", "Wh"):
+        if converted := conversion(unit, variable):
+            off[unit] = abs(log(kwh_per_m3 * converted.scale ** (-1 if is_flow else 1) / _USUAL_KWH_PER_M3))
+    return sorted((unit for unit in off if off[unit] < log(5)), key=off.__getitem__)
