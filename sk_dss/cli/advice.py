@@ -1,6 +1,7 @@
 """Commands for deciding what to do: explain and solutions."""
 
 from datetime import datetime
+from pathlib import Path
 
 import click
 
@@ -21,6 +22,8 @@ def explain(plant: str, day: datetime | None, window: int) -> None:
     click.echo(f"{plant}, {days}. Ranges hold 90 %.")
     click.echo(explanation_text(traced.blocks, traced.rules, traced.kpis, traced.inputs))
     click.echo(traced.model)
+    if window == 1 and not day:
+        tell("This is one day. The rank rests on a year: add --window 365.")
 
 
 @click.group()
@@ -32,17 +35,23 @@ def solutions() -> None:
 @click.option("--scenario", help="Only those for this scenario.")
 @click.option("--plant", metavar="ID", help="Only those for the scenarios that this plant is in.")
 @format_option
-def list_(scenario: str | None, plant: str | None, style: str) -> None:
+@click.pass_obj
+def list_(root: Path, scenario: str | None, plant: str | None, style: str) -> None:
     """List the solutions, those that saved most across the fleet first."""
     from sk_dss.jobs import knowledge
-    from sk_dss.reports.terminal import brief_solutions
+    from sk_dss.reports.terminal import brief_solutions, solutions_text
 
-    workspace = open_workspace()
+    workspace = open_workspace() if plant or (root / "plants").is_dir() else None
     table = knowledge.solution_table(workspace, scenario)
-    if plant:
+    if plant and workspace:
         table = knowledge.suggestions(table, knowledge.plant_scenarios(workspace, plant))
     table = table.assign(scenarios=table["scenarios"].map(" ".join))
+    if plant and table.empty and style == "table":
+        tell(f"No solution suits {plant}: it has no fault that one is for, and no certain saving.")
+        return
     show(brief_solutions(table) if style == "table" else table, style)
+    if style == "table" and (plant or scenario):
+        click.echo(solutions_text(table), nl=False)
 
 
 @solutions.command()

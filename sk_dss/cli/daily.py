@@ -1,5 +1,6 @@
 """The daily job's commands: run, rank and benchmark."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from sk_dss.cli.common import (
     tell,
     tell_findings,
 )
+from sk_dss.findings import Finding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,11 +28,35 @@ if TYPE_CHECKING:
     from sk_dss.jobs.workspace import Workspace
 
 _MOST_FINDINGS = 30
+_MOST_ALIKE = 3
+_MOST_NAMED = 8
 
 workers_option = click.option("--workers", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]")
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="Assess the plants on this Dask cluster.")
 group_option = pairs_option("--group", "group", "Rank only one region, process, treatment or size_class.")
 by_saving_option = click.option("--by-saving", is_flag=True, help="Order by savings potential: where to act first.")
+top_option = click.option("--top", type=click.IntRange(min=1), metavar="N", help="Print only the first N plants.")
+
+
+def tell_by_kind(findings: Mapping[str, Sequence[Finding]], where_all: str) -> None:
+    """Print plants' findings, warnings first. A kind that many plants share is printed once, with their ids."""
+    kinds: dict[tuple[bool, str], list[tuple[str, Finding]]] = {}
+    for plant, found in findings.items():
+        for finding in found:
+            if finding.code != "outlier":  # many, and nothing to act on
+                kinds.setdefault((finding.severity == "info", finding.code), []).append((plant, finding))
+    lines = []
+    for _, alike in sorted(kinds.items(), key=lambda kind: kind[0][0]):
+        first, *others = dict.fromkeys(plant for plant, _ in alike)
+        if len(others) < _MOST_ALIKE:
+            lines += alike
+        else:
+            named = ", ".join(others) if len(others) <= _MOST_NAMED else f"{len(others)} more plants"
+            lines.append((f"{first} (and likewise {named})", alike[0][1]))
+    for plant, finding in lines[:_MOST_FINDINGS]:
+        tell_findings([finding], plant)
+    if more := sum(map(len, kinds.values())) - len(lines[:_MOST_FINDINGS]):
+        tell(f"... and {more} more new findings: {where_all}.")
 
 
 def run_and_tell(
@@ -49,26 +75,31 @@ def run_and_tell(
     tqdm.monitor_interval = 0  # its thread would keep the workers from being forked
     with tqdm(total=len(only or workspace.definitions), unit="plant", disable=None, leave=False) as bar:
         result = run(workspace, only, workers=workers or usable_cores(), progress=lambda _: bar.update(), **options)
-    new = [(plant, finding) for plant, found in result.findings.items() for finding in found if findings]
-    new = [(plant, finding) for plant, finding in new if finding.code != "outlier"]  # many, and nothing to act on
-    new.sort(key=lambda each: each[1].severity == "info")
-    for plant, finding in new[:_MOST_FINDINGS]:
-        tell_findings([finding], plant)
-    if len(new) > _MOST_FINDINGS:
-        tell(f"... and {len(new) - _MOST_FINDINGS} more new findings: see the report, or `sk-dss export findings`.")
+    if findings:
+        tell_by_kind(result.findings, "the report and `sk-dss export findings` show all")
     for plant, error in result.failed.items():
         tell(f"Error: {plant}: {error}")
     tell(f"Plants: {len(result.updated)} updated, {len(result.unchanged)} unchanged, {len(result.failed)} failed.")
     return result
 
 
-def show_ranking(table: "pd.DataFrame", style: str, by_saving: bool = False) -> None:
+def show_ranking(table: "pd.DataFrame", style: str, by_saving: bool = False, top: int | None = None) -> None:
     """Print a ranking: whole as CSV or JSON, and its main columns for a terminal."""
     from sk_dss.reports.terminal import brief_ranking
 
     if by_saving:
-        table = table.sort_values("saving_kwh_per_year", ascending=False, kind="stable")
+        table = table.sort_values(["saving_kwh_per_year", "saving_kwh_per_year_high"], ascending=False, kind="stable")
+    table = table.iloc[:top]
     show(brief_ranking(table) if style == "table" else table, style)
+
+
+def _tell_next(table: "pd.DataFrame", pricing: str, choice: str) -> None:
+    """Say what the savings are measured against, how to price them, and where to find what to do."""
+    if not (ranked := table[table["rank"].notna()]).empty:
+        tell(f"A saving is the use above a plant's target, the {ranked['target_basis'].iloc[0]}, with its 90 % range.")
+        if ranked["saving_money_per_year"].isna().all():
+            tell(f"For its worth in money, {pricing} gives the price of a kWh.")
+        tell(f"What to try: sk-dss solutions list {choice}")
 
 
 def show_results(table: "pd.DataFrame", style: str) -> None:
@@ -96,9 +127,16 @@ def run(only: tuple[str, ...], rebuild: bool, workers: int | None, cluster: str 
 @click.option("--reported", type=DAY, metavar="DATE", help="Show the ranking as it was reported on that day.")
 @group_option
 @by_saving_option
+@top_option
 @format_option
 def rank(
-    window: int, as_of: str | None, reported: datetime | None, group: dict[str, Any], by_saving: bool, style: str
+    window: int,
+    as_of: str | None,
+    reported: datetime | None,
+    group: dict[str, Any],
+    by_saving: bool,
+    top: int | None,
+    style: str,
 ) -> None:
     """Rank the plants by energy per population equivalent, against their benchmarks."""
     from sk_dss.jobs import league
@@ -113,7 +151,9 @@ def rank(
         table = league.rank(open_workspace(), window, day, group)  # type: ignore[arg-type]
     if style == "table" and as_of != "each" and table["rank"].notna().any():
         tell(f"The {window} days to {table['as_of'].iloc[0]:%Y-%m-%d}, with 90 % ranges:")
-    show_ranking(table, style, by_saving)
+    show_ranking(table, style, by_saving, top)
+    if by_saving and style == "table":
+        _tell_next(table, "`sk-dss plant set --all tariff_per_kwh=0.21`, then a run,", "--plant ID")
     tell_findings(benchmark_misfit(table))
 
 
@@ -122,7 +162,9 @@ def rank(
 @source_options
 @click.option("--benchmarks", help="The benchmark set: published, fleet or your own.  [default: the workspace's]")
 @group_option
+@click.option("--tariff", type=float, metavar="PRICE", help="The price of a kWh, where the table has none.")
 @by_saving_option
+@top_option
 @format_option
 @click.pass_obj
 def benchmark(
@@ -132,17 +174,21 @@ def benchmark(
     source: dict[str, Any],
     benchmarks: str | None,
     group: dict[str, Any],
+    tariff: float | None,
     by_saving: bool,
+    top: int | None,
     style: str,
 ) -> None:
-    """Rank a FILE of yearly figures: plant, flow_m3, energy_kwh and cod_in_mg_l."""
+    """Rank a FILE with a row for each plant: its name, the year's inflow and electricity, and mean influent COD."""
     from sk_dss.jobs.workspace import load_settings
     from sk_dss.jobs.yearly import benchmark
 
     settings = load_settings(root)
     settings = settings.model_copy(update={"benchmarks": benchmarks or settings.benchmarks})
-    result = benchmark(file, columns, settings, group, root, source)
-    show_ranking(result.ranking, style, by_saving)
+    result = benchmark(file, columns, settings, group, root, source, tariff)
+    show_ranking(result.ranking, style, by_saving, top)
+    if by_saving and style == "table":
+        _tell_next(result.ranking, "--tariff 0.21, or a column of tariffs,", "--scenario energy_high")
     tell_findings(result.findings)
 
 

@@ -56,7 +56,7 @@ def init(root: Path, folder: Path | None) -> None:
     """Make a workspace here, or in FOLDER."""
     from sk_dss.jobs.starting import init
 
-    tell(f"{init(root / (folder or '')).root} is a workspace. Next, in it: sk-dss plant add FILE")
+    tell(f"{init(root / (folder or '')).root} is a workspace. Next, in it: sk-dss plant add FILE, or a FOLDER of them")
 
 
 @click.command()

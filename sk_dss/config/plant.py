@@ -1,5 +1,6 @@
 """A plant's definition: ``plants/<id>.toml``."""
 
+import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
@@ -7,10 +8,30 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from sk_dss.config.base import Model, TimeZone
 from sk_dss.config.sources import Exclusion, Source
+from sk_dss.findings import ConfigError
+from sk_dss.glossary import plain
 
 Address = Annotated[str, Field(pattern=r"^[^@\s<>,;]+@[^@\s<>,;]+$")]
 Pollutant = Literal["cod", "bod"]
 Treatment = Literal["trickling_filter", "activated_sludge", "filtration", "nitrification"]
+
+_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"  # names that Windows gives to no file
+
+
+def id_for(name: str) -> str:
+    """The id that a plant of this name gets."""
+    key = re.sub(r"[\W_]+", "-", plain(name)).strip("-")[:60] or "plant"
+    return f"{key}-plant" if re.fullmatch(_DEVICE, key) else key
+
+
+def require_id(key: str) -> None:
+    """Raise a ConfigError unless ``key`` can name a definition's file on every system."""
+    if not re.fullmatch(r"\w[\w .-]{0,99}(?<![ .])", key):
+        raise ConfigError(
+            f"'{key}' cannot be a plant's id: use letters and digits, with spaces, dots or hyphens between"
+        )
+    if re.fullmatch(_DEVICE, key):
+        raise ConfigError(f"'{key}' cannot be a plant's id: Windows reserves this name")
 
 
 class Pump(Model):

@@ -1,22 +1,36 @@
-"""Connecting a plant: from one of its files to its definition."""
+"""Connecting plants: from their files to their definitions."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import tomli_w
 
 from sk_dss import intake, quality
 from sk_dss.config.base import validate
-from sk_dss.config.plant import Plant
-from sk_dss.findings import ConfigError, Finding
+from sk_dss.config.plant import Plant, id_for, require_id
+from sk_dss.config.sources import Source
+from sk_dss.findings import ConfigError, DataError, Finding
 from sk_dss.glossary import plain
-from sk_dss.jobs.workspace import load_settings, today_in
+from sk_dss.intake.headers import roles
+from sk_dss.intake.plants import plants_in
+from sk_dss.jobs.workspace import Workspace, load_settings, today_in
 from sk_dss.reports.files import write_atomically
+
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".json")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A definition yet to be tried: its top-level keys, and its ``[[source]]`` tables."""
+
+    id: str
+    heading: dict[str, Any]
+    sources: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,53 @@ class AddedPlant:
     findings: tuple[Finding, ...]
 
 
+def draft_plants(
+    root: Path,
+    paths: Sequence[Path],
+    *,
+    plant_id: str | None = None,
+    name: str | None = None,
+    timezone: str | None = None,
+    source: Mapping[str, Any] | None = None,
+) -> list[Draft]:
+    """A draft for each file among ``paths`` and in those that are folders, or for each plant in a file of several.
+
+    A plant that several such files name gets them all as its sources. ``source`` holds further keys of every
+    ``[[source]]``. With a ``name`` or a ``plant_id`` there must be one file, which is taken as one plant's.
+    """
+    files = list(dict.fromkeys(file for path in paths for file in _files(path)))
+    if (name or plant_id) and len(files) > 1:
+        raise ConfigError(f"a name or an id is one plant's, and there are {len(files)} files")
+    keys = {key: value for key, value in (source or {}).items() if value != {}}
+    hints = validate(Source, keys, "plant add")
+    zone = {"timezone": timezone} if timezone else {}
+    drafts: dict[object, Draft] = {}
+    for file in files:
+        table = {"path": _as_written(file, root)} | keys
+        try:
+            several = [] if name or plant_id else plants_in(file, hints)
+        except DataError:
+            if "plant" in hints.columns:
+                raise
+            several = []  # adding it will say what is wrong
+        if not several:
+            heading = {"name": name or plant_id or file.stem} | zone
+            drafts[table["path"]] = Draft(plant_id or id_for(name or file.stem), heading, [table])
+        for each in several:
+            draft = Draft(id_for(each.name), {"name": each.name} | each.facts | zone)
+            drafts.setdefault(tuple(plain(each.name).split()), draft).sources.append(
+                table | {"where": hints.where | each.where}
+            )
+    return list(drafts.values())
+
+
+def unconnected(root: Path, drafts: Sequence[Draft]) -> list[Draft]:
+    """The drafts with a source that no plant of the workspace reads yet."""
+    plants = Workspace(root).plants.values() if (root / "plants").is_dir() else ()
+    read = {_place(source) for plant in plants for source in plant.sources}
+    return [draft for draft in drafts if any(_place(Source(**table)) not in read for table in draft.sources)]
+
+
 def add_plant(
     root: Path,
     file: Path,
@@ -40,38 +101,56 @@ def add_plant(
     timezone: str | None = None,
     source: Mapping[str, Any] | None = None,
 ) -> AddedPlant:
-    """Write ``plants/<id>.toml`` for a file, if the file can be read. The file stays where it is.
+    """Write the definition of the one plant whose records are in a file, which stays where it is."""
+    name = name or plant_id or file.stem
+    [draft] = draft_plants(root, [file], plant_id=plant_id, name=name, timezone=timezone, source=source)
+    return add_draft(root, draft)
 
-    ``source`` holds further keys of the ``[[source]]`` table. The id is by default made from the name, or from the
-    file's. A definition that exists is never replaced.
-    """
-    key = plant_id or re.sub(r"[\W_]+", "-", plain(name or file.stem)).strip("-")[:60] or "plant"
-    if not re.fullmatch(r"\w[\w.-]{0,99}", key):
-        raise ConfigError(f"'{key}' cannot be a plant's id: use letters, digits, - and _")
-    path = root / "plants" / f"{key}.toml"
+
+def add_draft(root: Path, draft: Draft) -> AddedPlant:
+    """Write ``plants/<id>.toml``, if its sources can be read. A definition that exists is never replaced."""
+    require_id(draft.id)
+    path = root / "plants" / f"{draft.id}.toml"
     if path.exists():
         raise ConfigError(
             f"{path} exists. To add this file to that plant, give it another [[source]]; or choose an --id"
         )
-    table = {"path": _as_written(file, root)} | {key: value for key, value in (source or {}).items() if value != {}}
-    heading: dict[str, Any] = {"name": name or plant_id or file.stem} | ({"timezone": timezone} if timezone else {})
-    defaults = {"id": key, "timezone": load_settings(root).timezone}
-    plant = validate(Plant, defaults | heading | {"source": [table]}, "plant add")
+    defaults = {"id": draft.id, "timezone": load_settings(root).timezone}
+    plant = validate(Plant, defaults | draft.heading | {"source": draft.sources}, "plant add")
 
     today = today_in(plant.timezone)
     fetched = intake.fetch(plant.sources, root, {}, today)
     read = intake.ingest(plant.sources, fetched, {}, timezone=plant.timezone, today=today)
     records, doubts = quality.clean(read.records)
-    if "energy_generated_kwh" in {column.variable for column in read.columns}:
-        heading["generates_power"] = True
-    write_atomically(path, _definition(heading, table, read.columns).encode())
+    generates = "energy_generated_kwh" in {column.variable for column in read.columns}
+    parts = [tomli_w.dumps(draft.heading | ({"generates_power": True} if generates else {}))]
+    for table, each in zip(draft.sources, fetched, strict=True):
+        parts.append(_source_table(table, [column for column in read.columns if column.source == each.key]))
+    write_atomically(path, "\n".join(parts).encode())
 
     columns = pd.DataFrame(read.columns).drop(columns="source")
     used = columns["variable"] != ""
+    # Columns that chose the rows, or gave the name, region or process, were not left out.
+    chosen = {header for source in plant.sources for header in source.where}
+    describing = [each in chosen or bool(chosen and roles(each) & set(draft.heading)) for each in columns["column"]]
+    left_out = columns.loc[~(used | np.array(describing)), ["column", "note"]]
     first, last = records.days.index[[0, -1]].date
-    return AddedPlant(
-        path, columns[used], columns.loc[~used, ["column", "note"]], first, last, (*read.findings, *doubts)
-    )
+    return AddedPlant(path, columns[used], left_out, first, last, (*read.findings, *doubts))
+
+
+def _files(path: Path) -> Iterator[Path]:
+    """A file, or the tables in a folder, without hidden files and the lock files of spreadsheet programs."""
+    if not path.is_dir():
+        yield path
+        return
+    tables = [file for file in sorted(path.iterdir()) if file.suffix.lower() in _TABLES and file.is_file()]
+    if not (tables := [file for file in tables if not file.name.startswith((".", "~$"))]):
+        raise ConfigError(f"the folder {path} has no file that ends in {', '.join(_TABLES)}")
+    yield from tables
+
+
+def _place(source: Source) -> str:
+    return intake.source_keys([source.model_copy(update={"name": None})])[0]
 
 
 def _as_written(file: Path, root: Path) -> str:
@@ -80,10 +159,10 @@ def _as_written(file: Path, root: Path) -> str:
     return (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
 
 
-def _definition(heading: dict[str, Any], table: dict[str, Any], columns: tuple[intake.ColumnReading, ...]) -> str:
-    """The definition as TOML, with comments on what the headers gave, in the form in which to overrule it."""
+def _source_table(table: dict[str, Any], columns: Sequence[intake.ColumnReading]) -> str:
+    """A source as TOML, with comments on what the headers gave, in the form in which to overrule it."""
     declared = table.get("columns", {})
-    lines = [tomli_w.dumps(heading), "[[source]]"]
+    lines = ["[[source]]"]
     lines += [f"{key} = {_inline(value)}" for key, value in table.items() if key != "columns"]
     lines += ["", "[source.columns]", *(f"{key} = {_inline(value)}" for key, value in declared.items())]
     if recognised := [each for each in columns if each.variable not in ("", "date", *declared)]:

@@ -13,12 +13,15 @@ from sk_dss.config.base import load_rules, unknown, validate
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError
 from sk_dss.jobs import chain
-from sk_dss.jobs.workspace import Workspace
+from sk_dss.jobs.workspace import Workspace, load_rulebook
 from sk_dss.kpi import Rulebook
-from sk_dss.store import plants, schema
+from sk_dss.store import plants, rankings, schema
 
 ALERT_SCENARIO = "energy_rise"
 """The scenario of a plant with an open alert."""
+
+SAVING_SCENARIO = "energy_high"
+"""The scenario whose solutions also suit a plant that is above its target beyond doubt, whatever its grade."""
 
 _SHARES = ["saving_share", "saving_share_low", "saving_share_high"]
 
@@ -33,19 +36,22 @@ def _scenarios(rulebook: Rulebook) -> list[str]:
     return sorted({*named, ALERT_SCENARIO})
 
 
-def solution_table(workspace: Workspace, scenario: str | None = None) -> pd.DataFrame:
+def solution_table(workspace: Workspace | None, scenario: str | None = None) -> pd.DataFrame:
     """The solutions, for one scenario or all, those that saved most across the fleet first.
 
     ``applied`` counts their applications, ``measured`` those old enough to judge, and ``claimed`` those that saved
     beyond doubt. ``saving_share`` is the mean over all the measured ones, with its 90 % range. Solutions whose range is
-    above zero come first, then the untried and the doubtful, then those that raised energy use.
+    above zero come first, then the untried and the doubtful, then those that raised energy use. With no workspace,
+    they are the shipped ones.
     """
     if scenario is not None:
-        require_scenarios(workspace.rulebook, [scenario])
-    written = load_rules(Solution, "solutions", workspace.root)
-    with workspace.database.reading() as connection:
-        contributed = plants.rows_of(connection, schema.solution)
-        applications = plants.rows_of(connection, schema.application)
+        require_scenarios(workspace.rulebook if workspace else load_rulebook(), [scenario])
+    written = load_rules(Solution, "solutions", workspace.root if workspace else None)
+    contributed, applications = [], []
+    if workspace:
+        with workspace.database.reading() as connection:
+            contributed = plants.rows_of(connection, schema.solution)
+            applications = plants.rows_of(connection, schema.application)
     rows = [
         {name: row[name] for name in ("id", "title", "text", "source")}
         | {"scenarios": tuple(row["scenarios"])}
@@ -72,7 +78,15 @@ def plant_scenarios(workspace: Workspace, plant: str) -> list[str]:
     with workspace.database.reading() as connection:
         found = [row["scenario"] for row in plants.rows_of(connection, schema.scenario, plant)]
         alerted = any(row["closed"] is None for row in plants.rows_of(connection, schema.alert, plant))
-    return found + [ALERT_SCENARIO] * alerted
+        year = rankings.read_ranking(connection, 365, date.max)
+    saving = None if year is None else year.loc[year["plant"] == plant, "saving_kwh_per_year_low"].max()
+    return scenarios_to_solve(found, alerted, saving)
+
+
+def scenarios_to_solve(found: Iterable[str], alerted: bool, least_saving_kwh: float | None) -> list[str]:
+    """The scenarios whose solutions suit a plant, by its diagnoses, an open alert and its least potential."""
+    could_save = least_saving_kwh is not None and bool(least_saving_kwh > 0)
+    return list(dict.fromkeys([*found, *[ALERT_SCENARIO] * alerted, *[SAVING_SCENARIO] * could_save]))
 
 
 def add_solution(

@@ -1,8 +1,7 @@
 """Giving a plant another id."""
 
-import re
-
 from sk_dss.config.base import unknown
+from sk_dss.config.plant import require_id
 from sk_dss.findings import ConfigError
 from sk_dss.jobs.daily import RunResult, run
 from sk_dss.jobs.workspace import Workspace
@@ -15,8 +14,7 @@ def rename_plant(workspace: Workspace, old: str, new: str) -> RunResult:
 
     It also mends a definition that was renamed by hand, as long as nothing has been stored under the new id.
     """
-    if not re.fullmatch(r"\w[\w .-]{0,99}", new):
-        raise ConfigError(f"'{new}' cannot be a file's name: use letters, digits, spaces, dots and hyphens")
+    require_id(new)
     before, after = (workspace.root / "plants" / f"{plant}.toml" for plant in (old, new))
     with run_lock(workspace.database), workspace.database.writing() as connection:
         stored = plants.plant_rows(connection)

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from sk_dss import glossary, intake, kpi, ranking
-from sk_dss.config.base import unknown
+from sk_dss.config.base import unknown, validate
 from sk_dss.config.plant import Plant, Treatment
 from sk_dss.config.settings import Settings
 from sk_dss.findings import DataError, Finding
+from sk_dss.intake.plants import TARIFF
 from sk_dss.jobs.league import league_table
 from sk_dss.jobs.workspace import load_rulebook
 from sk_dss.kpi import RANKED_KPI
@@ -38,16 +39,21 @@ def benchmark(
     group: Mapping[str, str] | None = None,
     rules: Path | None = None,
     source: Mapping[str, Any] | None = None,
+    tariff_per_kwh: float | None = None,
 ) -> Benchmarking:
     """Rank a row for each ``plant``: the year's total ``flow_m3`` and ``energy_kwh``, and mean ``cod_in_mg_l``.
 
     ``columns`` maps headers as in a source, and ``source`` holds its other keys, such as ``sheet``. ``rules`` is a
     workspace whose ``kpi_rules/`` apply. A row with a missing or implausible figure is listed unranked, with why.
+    ``tariff_per_kwh`` prices the savings of the plants for which the table has none.
     """
     settings = settings or Settings()
     rulebook = load_rulebook(rules, settings.benchmarks).limited_to(["pe", RANKED_KPI, "energy_kwh_per_m3"])
     plants, unread = intake.read_plants(table if isinstance(table, pd.DataFrame) else Path(table), columns, source)
     figures = _figures(plants, rulebook, settings)
+    if tariff_per_kwh is not None:
+        validate(Plant, {"id": "", "name": "", TARIFF: tariff_per_kwh}, "benchmark")
+        figures[TARIFF] = figures[TARIFF].fillna(tariff_per_kwh) if TARIFF in figures else tariff_per_kwh
     findings = list(unread)
     benchmarks = [each for each in rulebook.benchmarks if each.kpi == RANKED_KPI]
     if settings.benchmarks == "fleet" and (quartiles := ranking.fleet_benchmark(figures)):
@@ -72,10 +78,10 @@ def _figures(plants: pd.DataFrame, rulebook: kpi.Rulebook, settings: Settings) -
     day["pe"] = np.where(np.isnan(first), second, first)
     scheme = kpi.scheme_for(rulebook, anyone, kpi.Basis())
     treatment = plants.get("treatment", pd.Series(index=plants.index, dtype=str))
-    treatment = treatment.str.strip().str.lower().str.replace(" ", "_").fillna(anyone.treatment)
+    treatment = treatment.fillna(anyone.treatment)
     for level in set(treatment) - set(get_args(Treatment)):
         raise DataError(unknown("treatment", level, list(get_args(Treatment))))
-    figures = plants.filter(["plant", "name", "region", "process"]).assign(
+    figures = plants.filter(["plant", "name", "region", "process", TARIFF]).assign(
         **kpi.row_kpis(day, scheme),
         name=plants.get("name", plants["plant"]),
         treatment=treatment,

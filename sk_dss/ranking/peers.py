@@ -74,5 +74,8 @@ def benchmark_misfit(plants: pd.DataFrame) -> list[Finding]:
         beyond = f'{better} of {len(peers)} plants are better than "good"'
     elif (strength := _strength_mg_l(peers).median()) < _WEAK_COD_MG_L:
         beyond += f", and their sewage is weak (median COD {strength:.0f} mg/L), which raises kWh per PE"
-    advice = 'Compare the plants with each other instead: the benchmark set "fleet".'
+    advice = (
+        'Compare the plants with each other instead: write benchmarks = "fleet" in sk-dss.toml, or for a table of '
+        "yearly figures give --benchmarks fleet."
+    )
     return [Finding("benchmark_misfit", f"The benchmark does not fit this fleet: {beyond}. {advice}")]

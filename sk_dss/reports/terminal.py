@@ -1,7 +1,11 @@
 """Wide result tables cut down to what fits a terminal."""
 
+from collections.abc import Sequence
+from textwrap import fill
+
 import pandas as pd
 
+from sk_dss.config.plant import id_for
 from sk_dss.reports.numbers import with_range
 from sk_dss.reports.tables import as_text, cell
 
@@ -30,14 +34,17 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
         return f"{row['reason']}{last}"
 
     ranks = table[["rank", "rank_low", "rank_high"]].itertuples(index=False)
+    named = any(id_for(name) != id_for(plant) for plant, name in table[["plant", "name"]].dropna().to_numpy())
     brief = {
         "rank": ["" if pd.isna(r) else f"{r}" if low == high else f"{r} ({low}–{high})" for r, low, high in ranks],
         "plant": table["plant"].to_numpy(),
+        "name": table["name"].to_numpy() if named else "",
         "score": _ranged(table, "score"),
         "kWh/PE/y": _ranged(table, "energy_kwh_per_pe_year"),
         "PE": _ranged(table, "pe"),
         "could save, kWh/y": _ranged(table, "saving_kwh_per_year"),
-        "permit": table["compliance"].to_numpy(),
+        "worth a year": _ranged(table, "saving_money_per_year"),
+        "permit": table["compliance"].to_numpy() if table["compliance"].isin(["met", "failed"]).any() else "",
         "note": [note(row) for _, row in table.iterrows()],
     }
     return _used(pd.DataFrame(brief))
@@ -57,6 +64,20 @@ def brief_solutions(table: pd.DataFrame) -> pd.DataFrame:
     """Solutions without their text, and with the saving in per cent."""
     percent = 100 * table.filter(like="saving_share")
     return table[["id", "title", "scenarios", "applied"]].assign(**{"saved, %": _ranged(percent, "saving_share")})
+
+
+def solutions_text(table: pd.DataFrame) -> str:
+    """What each solution says to do."""
+    texts = (fill(text, 100, initial_indent="  ", subsequent_indent="  ") for text in table["text"])
+    return "".join(f"\n{title}\n{text}\n" for title, text in zip(table["title"], texts, strict=True))
+
+
+def tallied(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The rows of one plant's table, or the distinct rows of several, with the number of ``plants`` that have each."""
+    if len(tables) == 1:
+        return tables[0]
+    rows = pd.concat([table.drop_duplicates() for table in tables])
+    return rows.groupby(list(rows), sort=False).size().reset_index(name="plants")
 
 
 def explanation_text(blocks: pd.DataFrame, rules: pd.DataFrame, kpis: pd.DataFrame, inputs: pd.DataFrame) -> str:

@@ -104,7 +104,10 @@ def age_warning(fleet: FleetView) -> str | None:
 def fleet_saving(fleet: FleetView, name: str) -> tuple[str, str]:
     """The sum of the reader's plants' potentials. The range adds their ends, as if all erred the same way."""
     rows = [row for row in fleet.ranking if row[name] is not None]
-    return figure(*(sum(row[name + end] for row in rows) for end in ("", "_low", "_high"))) if rows else ("", "")
+    if not rows:
+        return "", ""
+    value, low, high = (about(sum(row[name + end] for row in rows)) for end in ENDS)
+    return value, "" if low == high else f"{low}–{high}"
 
 
 def verdict(plant: PlantFacts, currency: str) -> str:
