@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from fleets import records
+from fleets import add_plant, records
 
 import sk_dss
 from sk_dss.jobs.workspace import as_day
@@ -46,3 +46,17 @@ def test_a_mistake_is_explained(tmp_path, mistake, words):
 @pytest.mark.parametrize("day", ["2024-03-14", pd.Timestamp("2024-03-14 00:30+09:00"), np.datetime64("2024-03-14")])
 def test_a_day_may_be_text_or_a_time(day):
     assert as_day(day) == date(2024, 3, 14)
+
+
+def test_an_id_needs_no_list_and_a_day_may_be_text(tmp_path):
+    table = records(days=200)
+    add_plant(tmp_path, "north", table)
+    workspace, day = sk_dss.Workspace(tmp_path), f"{table.index[150]:%Y-%m-%d}"
+    assert sk_dss.run(workspace, "north").updated == ["north"]
+    assert len(sk_dss.export(workspace, "daily", "north", first=day)) == 50
+    assert str(sk_dss.rank(workspace, 30, day)["as_of"][0]).startswith(day)
+
+
+def test_the_estimator_refuses_a_frame_that_skips_days():
+    with pytest.raises(sk_dss.DataError, match="every day"):
+        sk_dss.estimation.train(records(days=200).iloc[::2], sk_dss.Settings().estimation)

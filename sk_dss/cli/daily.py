@@ -148,7 +148,7 @@ def rank(
         table = league.reported_ranking(open_workspace(), window, reported.date())
     else:
         day = DAY.convert(as_of, None, None).date() if as_of and as_of != "each" else as_of
-        table = league.rank(open_workspace(), window, day, group)  # type: ignore[arg-type]
+        table = league.rank(open_workspace(), window, day, group)
     if style == "table" and as_of != "each" and table["rank"].notna().any():
         tell(f"The {window} days to {table['as_of'].iloc[0]:%Y-%m-%d}, with 90 % ranges:")
     show_ranking(table, style, by_saving, top)

@@ -9,8 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sk_dss.estimation.periods import YearOfErrors
+from sk_dss.findings import DataError
 from sk_dss.forests import Arrays
 from sk_dss.metrics import Z90, Floats
+from sk_dss.records import DAY
 
 Ints = NDArray[np.int64]
 
@@ -42,6 +44,12 @@ class History:
     @classmethod
     def of(cls, days: pd.DataFrame) -> Self:
         """From a frame with a row for every calendar day."""
+        dates = days.index
+        if len(days) and not (
+            isinstance(dates, pd.DatetimeIndex)
+            and (np.diff((dates.tz_localize(None) if dates.tz else dates).to_numpy()) == DAY).all()
+        ):
+            raise DataError('the frame needs a row for every day, on an index of dates: `.sort_index().asfreq("D")`')
         start = days.index[0].toordinal() if len(days) else 1
         return cls(start, start + len(days), dict(zip(days.columns, days.to_numpy(float).T, strict=True)))
 

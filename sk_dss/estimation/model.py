@@ -1,7 +1,7 @@
 """A plant's load model: training it, storing it, and estimating with it."""
 
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import date
 from typing import Self
 
@@ -28,7 +28,7 @@ class LoadModel:
     method: Method
     trained_through: date
     fingerprint: int
-    estimator: Estimator
+    estimator: Estimator = field(repr=False)
     validation: dict[str, Validation]
     importance: dict[str, dict[str, float]]
     correlation: dict[str, tuple[float, ...]]

@@ -42,6 +42,8 @@ def pool(estimates: ArrayLike, variances: ArrayLike, degrees_of_freedom: float =
 
 def regress(tables: Sequence[pd.DataFrame], response: Hashable, predictors: Sequence[Hashable]) -> pd.DataFrame:
     """Least squares on each table's complete rows, pooled: a row for each ``term``, with the ``rows`` used and R2."""
+    tables = [tables] if isinstance(tables, pd.DataFrame) else tables
+    predictors = [predictors] if isinstance(predictors, str) else predictors
     names = [response, *predictors]
     numeric = tables[0].select_dtypes("number").columns
     if unknown := [str(name) for name in names if name not in numeric]:

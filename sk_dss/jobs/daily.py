@@ -18,7 +18,7 @@ from sk_dss.jobs.cluster import cluster_pool
 from sk_dss.jobs.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
 from sk_dss.jobs.pool import Pool, local_pool
 from sk_dss.jobs.publish import publish
-from sk_dss.jobs.workspace import Workspace, today_in
+from sk_dss.jobs.workspace import Workspace, as_day, listed, today_in
 from sk_dss.store import plants, rankings, runs
 from sk_dss.store.database import DatabaseError, RejectedError
 from sk_dss.store.lock import run_lock
@@ -33,7 +33,7 @@ class RunResult:
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     failed: dict[str, SkDssError] = field(default_factory=dict)
-    findings: dict[str, list[Finding]] = field(default_factory=dict)
+    findings: dict[str, list[Finding]] = field(default_factory=dict, repr=False)
     comparisons: dict[str, estimation.Comparison] = field(default_factory=dict)
     new_models: dict[str, int] = field(default_factory=dict)
     report: Path | None = None
@@ -54,7 +54,7 @@ def run(
     retrain: bool = False,
     workers: int = 1,
     cluster: str | None = None,
-    today: date | None = None,
+    today: date | str | None = None,
     progress: Callable[[str], object] = lambda plant: None,
     first: Callable[[sa.Connection], object] = lambda connection: None,
 ) -> RunResult:
@@ -67,10 +67,11 @@ def run(
     More than one of ``workers`` needs a script's usual ``if __name__ == "__main__"``. With ``cluster``, the address
     of a Dask scheduler, plants are assessed there. Raises BusyError if another run is using the database.
     """
-    chosen = [workspace.plant(plant).id for plant in dict.fromkeys(only)] or list(workspace.definitions)
+    chosen = workspace.chosen(only)
     if not chosen:
         raise ConfigError(f"{workspace.root / 'plants'} has no plant yet: `sk-dss plant add FILE` writes one")
     workspace.rulebook  # noqa: B018 (wrong rules stop the run before it has begun)
+    today = None if today is None else as_day(today)
     kind, day = "retrain" if retrain else "run", today or workspace.today()
     with (
         local_pool(min(workers, len(chosen))) as local,
@@ -80,7 +81,7 @@ def run(
         with workspace.database.writing() as connection:
             first(connection)
             plants.register(connection, list(workspace.definitions))
-            run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not only)
+            run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not listed(only))
         job = _Run(workspace, run_id, assessors, today, rebuild, retrain, progress)
         try:
             job.assess(chosen)

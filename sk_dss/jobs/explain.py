@@ -9,7 +9,7 @@ import pandas as pd
 
 from sk_dss import fuzzy, glossary, kpi
 from sk_dss.findings import ConfigError, DataError
-from sk_dss.jobs.workspace import Workspace
+from sk_dss.jobs.workspace import Workspace, as_day
 from sk_dss.records import Columns
 from sk_dss.store import plants, schema, series
 from sk_dss.store.plants import Row
@@ -35,14 +35,14 @@ class Explanation:
     model: str
 
 
-def explain(workspace: Workspace, plant: str, day: date | None = None, window: int = 1) -> Explanation:
+def explain(workspace: Workspace, plant: str, day: date | str | None = None, window: int = 1) -> Explanation:
     """Explain the grades of a day, or of the ``window`` days to it. The day defaults to the last with energy data."""
     workspace.plant(plant)
     with workspace.database.reading() as connection:
         row = plants.plant_rows(connection, plant).get(plant)
         if row is None or row["last_day"] is None:
             raise DataError(f"{plant} has no results yet: `sk-dss run` assesses it")
-        day = day or min(row["last_energy_day"] or date.max, row["last_day"])
+        day = as_day(day) if day else min(row["last_energy_day"] or date.max, row["last_day"])
         if not row["first_day"] <= day <= row["last_day"]:
             raise ConfigError(f"{plant} has records from {row['first_day']} to {row['last_day']}, not for {day}")
         scheme = workspace.scheme(workspace.rules_in_force(connection), row)

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sk_dss import kpi
 from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError
-from sk_dss.jobs.workspace import Workspace
+from sk_dss.jobs.workspace import Workspace, as_day
 from sk_dss.records import Columns
 from sk_dss.store import plants, schema, series
 
@@ -25,18 +25,17 @@ _PLAIN = {
 TABLES = (*SERIES, "bills", *_PLAIN)
 
 
-def chosen_plants(workspace: Workspace, only: Sequence[str]) -> list[str]:
-    """The ids in ``only``, checked, or else all."""
-    return [workspace.plant(plant).id for plant in dict.fromkeys(only)] or list(workspace.definitions)
-
-
 def export(
-    workspace: Workspace, table: str, only: Sequence[str] = (), first: date = date.min, last: date = date.max
+    workspace: Workspace,
+    table: str,
+    only: Sequence[str] = (),
+    first: date | str = date.min,
+    last: date | str = date.max,
 ) -> pd.DataFrame:
     """One of ``TABLES`` for all plants or ``only`` some, from the day ``first`` to ``last``."""
     if table not in TABLES:
         raise ConfigError(unknown("table", table, list(TABLES)))
-    chosen = chosen_plants(workspace, only)
+    chosen, first, last = workspace.chosen(only), as_day(first), as_day(last)
     with workspace.database.reading() as connection:
         if table in SERIES:
             return series.read_table(connection, SERIES[table], chosen, (first, last))

@@ -13,7 +13,7 @@ from sk_dss.config.base import load_rules, unknown, validate
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError
 from sk_dss.jobs import chain
-from sk_dss.jobs.workspace import Workspace, load_rulebook
+from sk_dss.jobs.workspace import Workspace, as_day, listed, load_rulebook
 from sk_dss.kpi import Rulebook
 from sk_dss.store import plants, rankings, schema
 
@@ -93,7 +93,7 @@ def add_solution(
     workspace: Workspace, title: str, text: str, scenarios: Sequence[str], source: str = "this fleet"
 ) -> str:
     """Contribute a solution, and return its id."""
-    fields = {"title": title.strip(), "text": text.strip(), "scenarios": scenarios, "source": source}
+    fields = {"title": title.strip(), "text": text.strip(), "scenarios": listed(scenarios), "source": source}
     solution = validate(Solution, fields, "the solution")
     require_scenarios(workspace.rulebook, solution.scenarios)
     key = "-".join(re.findall(r"\w+", solution.title.lower()))[:60].rstrip("-") or "solution"
@@ -109,10 +109,11 @@ def add_solution(
     return key
 
 
-def apply_solution(workspace: Workspace, plant: str, solution: str, day: date) -> advice.Saving:
+def apply_solution(workspace: Workspace, plant: str, solution: str, day: date | str) -> advice.Saving:
     """Record that a plant applied a solution on ``day``, and measure the saving so far. Each run measures it again."""
     if solution not in (known := solution_table(workspace)["id"].tolist()):
         raise ConfigError(unknown("solution", solution, known))
+    day = as_day(day)
     if day > workspace.today():
         raise ConfigError(f"{day} is in the future: record a solution once it has been applied")
     days = chain.measurements(workspace.records(plant), workspace.plant(plant)).frame()

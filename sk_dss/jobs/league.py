@@ -14,7 +14,7 @@ from sk_dss.config.settings import Settings
 from sk_dss.findings import ConfigError
 from sk_dss.jobs.pool import Pool
 from sk_dss.jobs.standings import Entrant, standings
-from sk_dss.jobs.workspace import Workspace
+from sk_dss.jobs.workspace import Workspace, as_day
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.store import plants, rankings
 from sk_dss.store.database import reading_at
@@ -27,18 +27,20 @@ _KPIS = ("pe", RANKED_KPI, "energy_kwh_per_m3", "self_sufficiency_pct")
 
 
 def rank(
-    workspace: Workspace, window: int = 365, as_of: AsOf = None, group: Mapping[str, str] | None = None
+    workspace: Workspace, window: int = 365, as_of: date | str | None = None, group: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     """The plants in order of rank over the ``window`` days to ``as_of``, then the unranked ones with the reason.
 
     The date defaults to the latest that half of the active plants with energy data have reached; with ``"each"``,
     every plant is judged on its own last window. ``group`` limits the ranking, as in ``{"region": "North"}``.
     """
-    return rank_windows(workspace, [window], as_of, group)[window]
+    day: AsOf = None if as_of is None else "each" if as_of == "each" else as_day(as_of)
+    return rank_windows(workspace, [window], day, group)[window]
 
 
-def reported_ranking(workspace: Workspace, window: int = 365, on: date = date.max) -> pd.DataFrame:
+def reported_ranking(workspace: Workspace, window: int = 365, on: date | str = date.max) -> pd.DataFrame:
     """The ranking as it stood at the end of the day ``on``, whatever has been corrected since."""
+    on = as_day(on)
     with workspace.database.reading() as connection:
         table = rankings.read_ranking(connection, window, on)
     if table is None:

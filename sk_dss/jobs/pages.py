@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from sk_dss import kpi, ranking
 from sk_dss.advice.diagnosis import diagnose
 from sk_dss.jobs.access import EVERYTHING, Access
-from sk_dss.jobs.knowledge import ALERT_SCENARIO
+from sk_dss.jobs.knowledge import scenarios_to_solve
 from sk_dss.jobs.league import WINDOWS
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.records import Columns
@@ -184,7 +184,8 @@ def plant_view(
         days = series.read_days(connection, facts.id, kpi.window_start(last, YEAR, facts.bills), last)
         found = diagnose(days, facts.bills, history.scheme)
         facts = replace(facts, scenarios=list(map(asdict, found)))
-    wanted = {each["scenario"] for each in facts.scenarios} | ({ALERT_SCENARIO} if facts.open_alerts else set())
+    diagnosed = [each["scenario"] for each in facts.scenarios]
+    wanted = set(scenarios_to_solve(diagnosed, bool(facts.open_alerts), facts.year["saving_kwh_per_year_low"]))
     suggested = [solution for solution in solutions if not wanted.isdisjoint(solution["scenarios"])]
     evidence = _evidence(connection, facts, history) if history else {}
     return PlantView(facts, history, solutions, suggested, evidence, currency)

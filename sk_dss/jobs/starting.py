@@ -11,7 +11,7 @@ from sk_dss.config.base import shipped
 from sk_dss.findings import Finding, SkDssError
 from sk_dss.jobs import chain
 from sk_dss.jobs.demo import write_demo
-from sk_dss.jobs.workspace import Workspace, sqlite_url, today_in
+from sk_dss.jobs.workspace import Workspace, listed, sqlite_url, today_in
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def demo(root: str | Path) -> Workspace:
 def check(workspace: Workspace, only: Sequence[str] = ()) -> Iterator[PlantCheck]:
     """Validate settings and rules, then read each plant's sources as a run would, storing nothing."""
     workspace.rulebook  # noqa: B018 (loading it checks it)
-    for key in only or workspace.definitions:
+    for key in listed(only) or workspace.definitions:
         columns = None
         try:
             plant = workspace.plant(key)

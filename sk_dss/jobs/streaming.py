@@ -6,7 +6,6 @@ from datetime import date
 
 import sqlalchemy as sa
 
-from sk_dss.jobs.exports import chosen_plants
 from sk_dss.jobs.pool import local_pool
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.reports.delimited import csv_header, csv_rows
@@ -55,7 +54,7 @@ def series_text(
     workspace: Workspace, table: str, only: Sequence[str], span: tuple[date, date], style: str, workers: int = 1
 ) -> Generator[bytes, None, None]:
     """``daily`` or ``monthly`` in UTF-8. In the style "table", a long one repeats its header, between plants."""
-    chosen, stored = chosen_plants(workspace, only), schema.metadata.tables[table]
+    chosen, stored = workspace.chosen(only), schema.metadata.tables[table]
     with workspace.database.reading() as connection:
         names, rows = series.stored_names(connection, stored, chosen), plants.plant_rows(connection)
     workspace.database.close()  # before forking

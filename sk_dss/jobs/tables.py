@@ -68,6 +68,7 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
         standings = pages.reported_standings(connection, workspace.today())
         months = series.read_table(connection, schema.monthly, chosen, names=series.shown_names(schema.monthly, ()))
     sheets = {
+        "Where to act": _where_to_act(access.ranking(standings.year), workspace.settings.currency),
         "Ranking": access.ranking(standings.year),
         "Ranking, 30 days": access.ranking(standings.month),
         "Plants": plant_table(workspace, access, chosen),
@@ -81,6 +82,17 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
         with workspace.database.reading() as connection:
             sheets["Days"] = series.read_table(connection, schema.daily, chosen, (days_from, date.max))
     return as_workbook(sheets)
+
+
+def _where_to_act(ranking: pd.DataFrame, currency: str) -> pd.DataFrame:
+    """The plants that could save something, the most first, under headings for people."""
+    labels = {"name": "Plant", "region": "Region", "rank": "Rank"}
+    for name, label in (("kwh", "Could save, kWh/y"), ("money", f"Worth, {currency}/y")):
+        ends = {"": "", "_low": ", low", "_high": ", high"}
+        labels |= {f"saving_{name}_per_year{end}": label + words for end, words in ends.items()}
+    labels |= {"energy_kwh_per_pe_year": "kWh/PE/y", "target_kwh_per_pe_year": "Target, kWh/PE/y", "pe": "PE"}
+    savers = ranking[ranking["saving_kwh_per_year"] > 0].sort_values("saving_kwh_per_year", ascending=False)
+    return savers[list(labels)].rename(columns=labels)
 
 
 def write_workbook(

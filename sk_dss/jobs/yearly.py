@@ -37,7 +37,7 @@ def benchmark(
     columns: Mapping[str, Any] | None = None,
     settings: Settings | None = None,
     group: Mapping[str, str] | None = None,
-    rules: Path | None = None,
+    rules: str | Path | None = None,
     source: Mapping[str, Any] | None = None,
     tariff_per_kwh: float | None = None,
 ) -> Benchmarking:
@@ -48,7 +48,9 @@ def benchmark(
     ``tariff_per_kwh`` prices the savings of the plants for which the table has none.
     """
     settings = settings or Settings()
-    rulebook = load_rulebook(rules, settings.benchmarks).limited_to(["pe", RANKED_KPI, "energy_kwh_per_m3"])
+    rulebook = load_rulebook(Path(rules) if rules else None, settings.benchmarks).limited_to(
+        ["pe", RANKED_KPI, "energy_kwh_per_m3"]
+    )
     plants, unread = intake.read_plants(table if isinstance(table, pd.DataFrame) else Path(table), columns, source)
     figures = _figures(plants, rulebook, settings)
     if tariff_per_kwh is not None:
