@@ -57,14 +57,14 @@ def _add_many(root: Path, drafts: list["Draft"]) -> None:
     """Add those that are new and can be read, and say once what they have in common."""
     from tqdm import tqdm
 
-    from sk_dss.jobs.connect import add_draft, unconnected
+    from sk_dss.jobs.connect import add_drafts, unconnected
 
     new, added, failed = unconnected(root, drafts), {}, []
-    for draft in tqdm(new, unit="plant", disable=None, leave=False):
-        try:
-            added[draft.id] = add_draft(root, draft)
-        except SkDssError as error:
-            failed.append((draft.id, error))
+    for plant, outcome in tqdm(add_drafts(root, new), total=len(new), unit="plant", disable=None, leave=False):
+        if isinstance(outcome, SkDssError):
+            failed.append((plant, outcome))
+        else:
+            added[plant] = outcome
     if added:
         _show_columns(list(added.values()))
     tell_by_kind({plant: each.findings for plant, each in added.items()}, "`sk-dss check` shows all")

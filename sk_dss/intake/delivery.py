@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,12 +13,15 @@ from sk_dss.intake.clock import as_date
 from sk_dss.intake.daily import to_days
 from sk_dss.intake.dates import AmbiguousDatesError
 from sk_dss.intake.formats import about, read_grids
+from sk_dss.intake.grid import Grid
 from sk_dss.intake.headers import role_headers
 from sk_dss.intake.history import Block, History
-from sk_dss.intake.readings import NoDatesError, Readings, read_readings, select
+from sk_dss.intake.readings import NoDatesError, Readings, read_readings
+from sk_dss.intake.selection import select
 
-Parts = Sequence[tuple[str, bytes | pd.DataFrame]]
-"""What a source delivered: each file's name and bytes, or a query's rows."""
+Content: TypeAlias = bytes | pd.DataFrame | list[Grid]
+Parts = Sequence[tuple[str, Content]]
+"""What a source delivered, by name: each file's bytes, a query's rows, or a plant's share of their tables."""
 
 _READING_KEYS = ("encoding", "delimiter", "header_row", "decimal", "date_order", "timezone", "stamp", "records")
 
@@ -43,6 +47,13 @@ def extended(old: History, parts: Parts, source: Source, timezone: str, today: i
     for block in new.blocks:
         blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
     return replace(new, blocks=tuple(blocks.values()))
+
+
+def grids_of(content: Content, source: Source) -> list[Grid]:
+    """A part's tables, in which the names of plants stay words."""
+    return (
+        content if isinstance(content, list) else read_grids(content, source, [*source.where, *role_headers("plant")])
+    )
 
 
 def _way_of_reading(source: Source) -> list[object]:
@@ -84,7 +95,7 @@ def _read(known: History, parts: Parts) -> tuple[History, list[Readings]]:
     tables = []
     for name, content in parts:
         with about(name):
-            for grid in read_grids(content, source, [*source.where, *role_headers("plant")]):
+            for grid in grids_of(content, source):
                 if len(grid) and len(kept := select(grid, source)):
                     tables.append((f"{name}, sheet '{grid.sheet}'" if source.sheet == "*" else name, kept))
                     decimal = grid.decimal or decimal

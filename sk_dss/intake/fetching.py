@@ -5,8 +5,11 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
+
+import pandas as pd
 
 from sk_dss.config.sources import Source
 from sk_dss.findings import ConfigError, SourceUnavailableError
@@ -14,7 +17,8 @@ from sk_dss.intake import limits
 from sk_dss.intake.clock import as_date, day_number
 from sk_dss.intake.delivery import Parts
 from sk_dss.intake.formats import about, read_file
-from sk_dss.intake.history import last_day
+from sk_dss.intake.history import History, last_day
+from sk_dss.intake.sharing import Delivery, SharedSources, same_cells
 from sk_dss.records import SourceState
 
 _BEGINNING = date(1950, 1, 1)
@@ -54,40 +58,59 @@ def place(source: Source) -> str:
     return where if source.sheet is None else f"{where} [{source.sheet}]"
 
 
-def fetch(sources: Sequence[Source], root: Path, known: Mapping[str, SourceState], today: date) -> list[Fetched]:
+def fetch(
+    sources: Sequence[Source],
+    root: Path,
+    known: Mapping[str, SourceState],
+    today: date,
+    shared: SharedSources | None = None,
+) -> list[Fetched]:
     """Read each source's files, address or query. Paths are relative to ``root``.
 
     A query or an address is asked only for the days since ``look_back_days`` before the last one in ``known``,
-    unless its definition has changed.
+    unless its definition has changed. What is ``shared`` with other plants is read once for them all.
     """
     fetched = []
     for key, source in zip(source_keys(sources), sources, strict=True):
         state, definition = known.get(key), _digest(source.model_dump_json(exclude={"database"}).encode())
-        if source.path is not None:
-            parts: Parts = _files(source.path, root)
-        elif source.url is not None or source.query is not None:
-            from sk_dss.intake import remote
-
-            last = last_day(state) if state and state.fingerprint.startswith(definition) else None
-            since = _BEGINNING if last is None else as_date(last) - timedelta(source.look_back_days)
-            with about(key):
-                content = remote.download(source, since, today) if source.url else remote.run_query(source, root, since)
-            parts = [(key, content)]
+        same = state is not None and state.fingerprint.startswith(definition)
+        last = last_day(state) if state and same and source.path is None else None
+        since = _BEGINNING if last is None else as_date(last) - timedelta(source.look_back_days)
+        obtain = partial(_obtain, source, root, since, today)
+        # If the cells are now read in another way, the former way needs the file itself once more.
+        if shared and (state is None or same or same_cells(History.from_state(state).source, source)):
+            digest, parts = shared.delivery(source, since, obtain)
         else:
-            raise ConfigError("a source needs a path, a url or a query")
-        contents = (each if isinstance(each, bytes) else each.to_csv(index=False).encode() for _, each in parts)
-        fingerprint = definition + _digest("".join(map(_digest, contents)).encode())
+            digest, parts = obtain()
         pending = state.details.get("pending") if state else None
+        fingerprint = definition + digest
         changed = not state or state.fingerprint != fingerprint or (pending is not None and pending < day_number(today))
         fetched.append(Fetched(key, fingerprint, changed, parts))
     return fetched
+
+
+def _obtain(source: Source, root: Path, since: date, today: date) -> Delivery:
+    parts: Sequence[tuple[str, bytes | pd.DataFrame]]
+    if source.path is not None:
+        parts = _files(source.path, root)
+    elif source.url is not None or source.query is not None:
+        from sk_dss.intake import remote
+
+        with about(name := source.name or place(source)):
+            parts = [
+                (name, remote.download(source, since, today) if source.url else remote.run_query(source, root, since))
+            ]
+    else:
+        raise ConfigError("a source needs a path, a url or a query")
+    contents = (each if isinstance(each, bytes) else each.to_csv(index=False).encode() for _, each in parts)
+    return _digest("".join(map(_digest, contents)).encode()), parts
 
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
 
-def _files(pattern: str, root: Path) -> Parts:
+def _files(pattern: str, root: Path) -> list[tuple[str, bytes]]:
     """The files that a path or a glob names, in order of name, without the lock files of spreadsheet programs."""
     names = [pattern]
     if not (root / pattern).is_file():

@@ -9,10 +9,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from sk_dss.config.base import unknown
 from sk_dss.config.sources import Reference, Source
-from sk_dss.findings import Finding
+from sk_dss.findings import DataError, Finding
 from sk_dss.intake import limits
-from sk_dss.intake.cells import Cells, Mask, Numbers, as_word, proven_marks, read_numbers
+from sk_dss.intake.cells import Cells, Numbers, as_word, proven_marks, read_numbers
 from sk_dss.intake.headers import squeezed
 from sk_dss.intake.layout import HEAD_ROWS, Row, find_layout
 from sk_dss.intake.units import split_unit
@@ -35,9 +36,10 @@ class Grid:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def take(self, rows: Mask) -> Self:
-        """The same table with these rows only."""
-        return self if rows.all() else replace(self, columns=[cells.take(rows) for cells in self.columns])
+    def take(self, rows: np.ndarray) -> Self:
+        """The same table with only these rows, given as a mask or as indices in order."""
+        whole = rows.all() if rows.dtype == bool else len(rows) == len(self)
+        return self if whole else replace(self, columns=[cells.take(rows) for cells in self.columns])
 
     def numbers(self, index: int) -> Numbers:
         """A column as numbers, or a DataError if its decimal mark is in doubt."""
@@ -71,6 +73,19 @@ def find(headers: Sequence[str], reference: Reference) -> list[int]:
         or [i for i, header in enumerate(headers) if squeezed(header) == wanted]
         or [i for i, header in enumerate(headers) if squeezed(split_unit(header)[0]) == wanted]
     )
+
+
+def one_column(names: Sequence[str], reference: Reference) -> int:
+    """The index of the one column that a definition names."""
+    found = find(names, reference)
+    if len(found) > 1:
+        positions = " or ".join(str(index + 1) for index in found)
+        raise DataError(f"several columns are called '{reference}'; name the one you mean by its position, {positions}")
+    if not found:
+        raise DataError(
+            unknown("column", str(reference), [name for name in names if name and isinstance(reference, str)])
+        )
+    return found[0]
 
 
 def find_all(headers: Sequence[str], references: Sequence[Reference]) -> set[int]:

@@ -7,9 +7,9 @@ from math import isclose
 from sk_dss.config.sources import Column, Reference, Source
 from sk_dss.findings import DataError
 from sk_dss.glossary import Variable, lookup
-from sk_dss.intake.grid import find, find_all
+from sk_dss.intake.grid import find, find_all, one_column
 from sk_dss.intake.headers import Meaning, is_weather, meaning
-from sk_dss.intake.readings import DATE_COLUMN, TEXT_COLUMN, Heading, one_column, toml
+from sk_dss.intake.readings import DATE_COLUMN, TEXT_COLUMN, Heading, toml
 from sk_dss.intake.units import Conversion, conversion
 
 _BY_HEADER = Column()

@@ -15,9 +15,10 @@ from sk_dss.glossary import VARIABLES, lookup, plain
 from sk_dss.intake import headers
 from sk_dss.intake.cells import Floats, is_text
 from sk_dss.intake.formats import about, read_file, read_grids
-from sk_dss.intake.grid import Grid
+from sk_dss.intake.grid import Grid, one_column
 from sk_dss.intake.matching import match_columns
-from sk_dss.intake.readings import one_column, read_column, select, toml
+from sk_dss.intake.readings import read_column, toml
+from sk_dss.intake.selection import select
 from sk_dss.intake.table import only_table
 from sk_dss.intake.units import conversion
 

@@ -1,4 +1,4 @@
-"""From a table's cells to numbers in time: one plant's rows, their dates, and the long format made wide."""
+"""From a table's cells to numbers in time: their dates, and the long format made wide."""
 
 import json
 from collections.abc import Sequence
@@ -8,14 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sk_dss.config.base import unknown
-from sk_dss.config.sources import DateOrder, Reference, Source
+from sk_dss.config.sources import DateOrder, Source
 from sk_dss.findings import DataError, Finding
-from sk_dss.glossary import plain
 from sk_dss.intake import headers
 from sk_dss.intake.cells import Mask, Numbers, is_text, spelt
 from sk_dss.intake.dates import Stamps, Times, combine, holds_times, read_stamps
-from sk_dss.intake.grid import Grid, find
+from sk_dss.intake.grid import Grid, find, one_column
 from sk_dss.intake.table import unread_finding
 from sk_dss.intake.units import split_unit
 
@@ -65,28 +63,6 @@ class Readings:
 def toml(value: object) -> str:
     """A header, or a list of them, as it is written in a definition."""
     return json.dumps(value, ensure_ascii=False)
-
-
-def one_column(names: Sequence[str], reference: Reference) -> int:
-    """The index of the one column that a definition names."""
-    found = find(names, reference)
-    if len(found) > 1:
-        positions = " or ".join(str(index + 1) for index in found)
-        raise DataError(f"several columns are called '{reference}'; name the one you mean by its position, {positions}")
-    if not found:
-        raise DataError(
-            unknown("column", str(reference), [name for name in names if name and isinstance(reference, str)])
-        )
-    return found[0]
-
-
-def select(grid: Grid, source: Source) -> Grid:
-    """The rows that ``source.where`` keeps."""
-    for reference, wanted in source.where.items():
-        cells = grid.columns[one_column(grid.headers, reference)]
-        name = plain(str(wanted)).split()
-        grid = grid.take(cells.spread([plain(word).split() == name for word in cells.words], False))
-    return grid
 
 
 def read_readings(grid: Grid, source: Source, usual: DateOrder | None) -> tuple[list[Readings], list[Finding]]:

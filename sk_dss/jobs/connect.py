@@ -14,7 +14,7 @@ from sk_dss import intake, quality
 from sk_dss.config.base import validate
 from sk_dss.config.plant import Plant, id_for, require_id
 from sk_dss.config.sources import Source
-from sk_dss.findings import ConfigError, DataError, Finding
+from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
 from sk_dss.glossary import plain
 from sk_dss.intake.headers import roles
 from sk_dss.intake.plants import plants_in
@@ -93,21 +93,40 @@ def unconnected(root: Path, drafts: Sequence[Draft]) -> list[Draft]:
 
 
 def add_plant(
-    root: Path,
-    file: Path,
+    workspace: Workspace,
+    file: str | Path,
     *,
     plant_id: str | None = None,
     name: str | None = None,
     timezone: str | None = None,
     source: Mapping[str, Any] | None = None,
 ) -> AddedPlant:
-    """Write the definition of the one plant whose records are in a file, which stays where it is."""
-    name = name or plant_id or file.stem
-    [draft] = draft_plants(root, [file], plant_id=plant_id, name=name, timezone=timezone, source=source)
-    return add_draft(root, draft)
+    """Define a plant from its export, which stays where it is and is read again by each run.
+
+    The id is by default made from the name, or from the file's. ``source`` holds further keys of the ``[[source]]``
+    table, such as ``{"columns": {"flow_m3": "Q"}}``. A definition that exists is never replaced.
+    """
+    if not isinstance(file, str | Path):
+        raise ConfigError(f"each run reads a plant's file again, so save the {type(file).__name__} and give its path")
+    name = name or plant_id or Path(file).stem
+    options = {"plant_id": plant_id, "name": name, "timezone": timezone}
+    [draft] = draft_plants(workspace.root, [Path(file).expanduser()], source=source, **options)
+    added = add_draft(workspace.root, draft)
+    workspace.reread()
+    return added
 
 
-def add_draft(root: Path, draft: Draft) -> AddedPlant:
+def add_drafts(root: Path, drafts: Sequence[Draft]) -> Iterator[tuple[str, AddedPlant | SkDssError]]:
+    """Add each plant, or say why it cannot be added."""
+    shared = intake.SharedSources(Source(**table) for draft in drafts for table in draft.sources)
+    for draft in drafts:
+        try:
+            yield draft.id, add_draft(root, draft, shared)
+        except SkDssError as error:
+            yield draft.id, error
+
+
+def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = None) -> AddedPlant:
     """Write ``plants/<id>.toml``, if its sources can be read. A definition that exists is never replaced."""
     require_id(draft.id)
     path = root / "plants" / f"{draft.id}.toml"
@@ -119,7 +138,7 @@ def add_draft(root: Path, draft: Draft) -> AddedPlant:
     plant = validate(Plant, defaults | draft.heading | {"source": draft.sources}, "plant add")
 
     today = today_in(plant.timezone)
-    fetched = intake.fetch(plant.sources, root, {}, today)
+    fetched = intake.fetch(plant.sources, root, {}, today, shared)
     read = intake.ingest(plant.sources, fetched, {}, timezone=plant.timezone, today=today)
     records, doubts = quality.clean(read.records)
     generates = "energy_generated_kwh" in {column.variable for column in read.columns}

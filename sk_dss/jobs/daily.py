@@ -137,13 +137,14 @@ class _Run:
         workspace = self.workspace
         with self.database.reading() as connection:
             rules = SharedRules.of(workspace.rules_in_force(connection))
+        shared = workspace.shared_sources(chosen)
         for key in chosen:
             with self.database.reading() as connection:
                 state = plants.read_state(connection, key)
             try:
                 plant = workspace.plant(key)
                 today = self.today or today_in(plant.timezone)
-                fetched = self._fetch(plant, state, today)
+                fetched = self._fetch(plant, state, today, shared)
             except Exception as error:
                 self._fail(key, _for_users(key, error))
                 continue
@@ -157,9 +158,11 @@ class _Run:
                 self.result.unchanged.append(key)
                 self.progress(key)
 
-    def _fetch(self, plant: Plant, state: plants.PlantState, today: date) -> list[intake.Fetched]:
+    def _fetch(
+        self, plant: Plant, state: plants.PlantState, today: date, shared: intake.SharedSources
+    ) -> list[intake.Fetched]:
         try:
-            return intake.fetch(plant.sources, self.workspace.root, state.sources, today)
+            return intake.fetch(plant.sources, self.workspace.root, state.sources, today, shared)
         except DataError:
             if plant.is_active(today) or not state.sources:
                 raise

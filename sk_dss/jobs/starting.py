@@ -44,12 +44,14 @@ def demo(root: str | Path) -> Workspace:
 def check(workspace: Workspace, only: Sequence[str] = ()) -> Iterator[PlantCheck]:
     """Validate settings and rules, then read each plant's sources as a run would, storing nothing."""
     workspace.rulebook  # noqa: B018 (loading it checks it)
-    for key in listed(only) or workspace.definitions:
+    chosen = listed(only) or list(workspace.definitions)
+    shared = workspace.shared_sources(chosen)
+    for key in chosen:
         columns = None
         try:
             plant = workspace.plant(key)
             today = today_in(plant.timezone)
-            fetched = intake.fetch(plant.sources, workspace.root, {}, today)
+            fetched = intake.fetch(plant.sources, workspace.root, {}, today, shared)
             read = intake.ingest(plant.sources, fetched, {}, timezone=plant.timezone, today=today)
             columns = pd.DataFrame(read.columns)
             records, doubts = chain.cleaned(read.records, plant)

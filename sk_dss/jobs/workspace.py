@@ -135,6 +135,10 @@ class Workspace:
         """The ids of ``only`` some plants, or of one, checked; by default those of all."""
         return list(dict.fromkeys(self.plant(plant).id for plant in listed(only))) or list(self.definitions)
 
+    def shared_sources(self, chosen: Iterable[str]) -> intake.SharedSources:
+        """For one pass over these plants' sources."""
+        return intake.SharedSources(each for key in chosen if key in self.plants for each in self.plants[key].sources)
+
     def records(self, plant: str) -> Records:
         """A plant's measured values as the last run stored them, without those set aside. ``.days`` is the frame."""
         definition = self.plant(plant)
