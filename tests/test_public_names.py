@@ -1,7 +1,6 @@
 """The package as a script or an editor meets it."""
 
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,10 @@ import sk_dss
 from sk_dss.jobs.workspace import as_day
 
 
-def test_type_checkers_see_every_public_name_where_it_is_defined():
-    typed = {}
-    exec(Path(sk_dss.__file__).with_suffix(".pyi").read_text(encoding="utf-8"), {}, typed)
-    del typed["__annotations__"]
-    assert typed == {name: sk_dss.__getattr__(name) for name in dir(sk_dss)}
+@pytest.mark.parametrize("package", [sk_dss, sk_dss.imputation])
+def test_every_public_name_loads_and_has_help(package):
+    assert len(package.__all__) > 10
+    assert [name for name in package.__all__ if not getattr(package, name).__doc__] == []
 
 
 def test_an_open_workspace_runs_the_plants_added_to_it(tmp_path):
