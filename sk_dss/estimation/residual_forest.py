@@ -16,6 +16,7 @@ LEAF_SAMPLES = 6
 MAX_LEAVES = 64
 EXPECTED_WEIGHT, WEIGHT_SD = 0.5, 0.25
 DAY_CLASSES = 61  # a prime, so that samples at any usual interval fall into many classes
+_GRAIN = 2.0**-16  # a power of two, so that sums of its multiples are exact
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class ResidualForest:
 
         left_out = np.random.default_rng(seed).permuted(np.tile(np.arange(TREES) % 2 == 0, (DAY_CLASSES, 1)), axis=1)
         rows, random, trees = inputs.astype(np.float32), np.random.RandomState(seed), []
+        # Between equally good splits, the target's last bits would decide, and those vary with processor and threads.
+        target = np.rint(target / _GRAIN) * _GRAIN
         leaf = max(LEAF_SAMPLES, len(day) // (2 * MAX_LEAVES))
         with config_context(skip_parameter_validation=True):  # checking would take longer than growing
             for out in left_out[day % DAY_CLASSES].T:

@@ -11,6 +11,7 @@ from planted_loads import LAB, sampled, true_days
 
 from sk_dss.config.estimation import EstimationSettings
 from sk_dss.estimation import REACH_DAYS, LoadModel, estimate, train
+from sk_dss.estimation.residual_forest import ResidualForest
 from sk_dss.findings import DataError
 from sk_dss.forests import pack
 
@@ -200,3 +201,15 @@ def test_estimating_needs_neither_scikit_learn_nor_scipy(model):
     )
     done = subprocess.run([sys.executable, "-c", script], input=model.to_bytes(), capture_output=True, check=True)
     assert done.stdout.strip() == b"set()"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_last_bits_of_arithmetic_do_not_change_the_forest(seed):
+    random = np.random.default_rng(seed)
+    inputs, target, day = random.normal(size=(300, 9)), random.normal(size=300), np.arange(300)
+    inputs[:, 3:] = np.column_stack([-inputs[:, :3], inputs[:, :3] ** 3])  # which allow equally good splits
+    one, other = (
+        ResidualForest.grow(inputs, target * (1 + noise * random.normal(size=300)), day, 0).forest
+        for noise in (0, 1e-14)
+    )
+    np.testing.assert_array_equal(one.feature, other.feature)
