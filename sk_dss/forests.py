@@ -19,7 +19,8 @@ Arrays = dict[str, NDArray[Any]]
 
 MAX_MODEL_BYTES = 2**30
 _MAGIC = b"SK-DSS model 1\n"
-_CELLS_AT_ONCE = 2**15  # rows times trees: small enough to stay in the processor's cache
+_CELLS_AT_ONCE = 2**14  # rows times trees: small enough to stay in the processor's cache
+_LEVELS_AT_ONCE = 4  # of a tree, before the rows that have reached a leaf are set aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +79,15 @@ class Forest:
         step = max(1, _CELLS_AT_ONCE // len(self.roots))
         for start in range(0, len(rows), step):
             block = rows[start : start + step]
-            offsets = np.arange(len(block))[:, None] * rows.shape[1]
-            nodes = np.tile(self.roots.astype(np.intp), (len(block), 1))
-            while True:
-                right = block.take(offsets + feature.take(nodes)) > self.threshold.take(nodes)
-                nodes, before = children.take(2 * nodes + right), nodes
-                if np.array_equal(nodes, before):
-                    break
-            reached[start : start + step] = nodes
+            ends = reached[start : start + step].reshape(-1)
+            offsets = np.arange(0, block.size, rows.shape[1]).repeat(len(self.roots))
+            nodes, moving = np.tile(self.roots.astype(np.intp), len(block)), np.arange(len(ends))
+            while len(moving):
+                for _ in range(_LEVELS_AT_ONCE):
+                    right = block.take(offsets + feature.take(nodes)) > self.threshold.take(nodes)
+                    nodes, before = children.take(2 * nodes + right), nodes
+                ends[moving], still = nodes, np.flatnonzero(nodes != before)
+                nodes, offsets, moving = nodes.take(still), offsets.take(still), moving.take(still)
         return reached
 
     def predict(self, inputs: ArrayLike) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """The daily job's commands: run, rank and benchmark."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -72,6 +73,7 @@ def run_and_tell(
     from sk_dss.jobs.daily import run
     from sk_dss.jobs.pool import usable_cores
 
+    gc.freeze()  # what was imported need never be sifted, here or in a worker
     tqdm.monitor_interval = 0  # its thread would keep the workers from being forked
     with tqdm(total=len(only or workspace.definitions), unit="plant", disable=None, leave=False) as bar:
         result = run(workspace, only, workers=workers or usable_cores(), progress=lambda _: bar.update(), **options)

@@ -75,7 +75,10 @@ def train(days: pd.DataFrame, settings: EstimationSettings, *, seed: int = 0) ->
     if not (pollutants := history.sampled()):
         return None
     estimator = methods.fit(settings.method, history, seed, pollutants)
-    patterns = {name: periods.sampling_pattern(history.sample_days(name)) for name in pollutants}
+    patterns = {name: tuple(periods.sampling_pattern(history.sample_days(name))) for name in pollutants}
+    distinct = {pattern: np.array(pattern) for pattern in patterns.values()}  # COD and BOD mostly share their days
+    correlations = {pattern: _correlation(estimator, sampled) for pattern, sampled in distinct.items()}
+    gains = {pattern: _doubling_gain(estimator, sampled) for pattern, sampled in distinct.items()}
     return LoadModel(
         method=settings.method,
         trained_through=date.fromordinal(history.stop - 1),
@@ -83,8 +86,8 @@ def train(days: pd.DataFrame, settings: EstimationSettings, *, seed: int = 0) ->
         estimator=estimator,
         validation=validate(history, settings, seed),
         importance=estimator.importance(history),
-        correlation={name: _correlation(estimator, sampled) for name, sampled in patterns.items()},
-        doubling_gain={name: _doubling_gain(estimator, sampled) for name, sampled in patterns.items()},
+        correlation={name: correlations[pattern] for name, pattern in patterns.items()},
+        doubling_gain={name: gains[pattern] for name, pattern in patterns.items()},
     )
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import date, timedelta
 from functools import lru_cache
 from hashlib import sha256
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -20,7 +21,7 @@ from sk_dss.config.settings import Settings
 from sk_dss.findings import Finding
 from sk_dss.jobs import chain
 from sk_dss.jobs.model_choice import choose_model
-from sk_dss.records import Columns, Records, month_ends
+from sk_dss.records import MONTH, Columns, Records, month_ends
 from sk_dss.store.plants import PlantState, PlantUpdate, Row
 
 _WITHHELD_DAYS = 365  # a withheld KPI is a finding for this long
@@ -136,8 +137,8 @@ def assess_plant(task: PlantTask) -> PlantOutcome:
         everything=everything,
         bills=measured.bills,
         findings=findings,
-        scenarios=[asdict(each) for each in diagnose(days, measured.bills, scheme)],
-        alerts=[asdict(alert) for alert in alerts.alerts],
+        scenarios=[vars(each) for each in diagnose(days, measured.bills, scheme)],
+        alerts=[vars(alert) for alert in alerts.alerts],
         applications=[
             {"solution": solution, "applied": applied} | asdict(advice.measure_saving(frame, applied))
             for solution, applied in task.state.applications
@@ -151,10 +152,12 @@ def _digests(measured: chain.Measurements, rows: slice = slice(None)) -> dict[st
     """A checksum of each month's values and bills."""
     table = np.column_stack([column[rows] for column in measured.values.values()])
     table[np.isnan(table)] = np.inf  # not every NaN has the same bits
-    months, starts = np.unique(measured.dates[rows].astype("datetime64[M]"), return_index=True)
+    first, last = measured.dates[rows][[0, -1]].astype("datetime64[M]")
+    months = np.arange(first, last + MONTH)
+    bounds = pairwise([*np.searchsorted(measured.dates[rows], months).tolist(), len(table)])
     names = zlib.crc32(to_json([list(measured.values), measured.energy_basis]))
-    parts = zip(months.astype(str).tolist(), np.split(table, starts[1:]), strict=True)
-    digests = {month: zlib.crc32(rows.tobytes(), names) for month, rows in parts}
+    parts = zip(months.astype(str).tolist(), bounds, strict=True)
+    digests = {month: zlib.crc32(table[start:stop].tobytes(), names) for month, (start, stop) in parts}
     for bill in measured.bills:
         month = f"{bill.start:%Y-%m}"
         digests[month] = zlib.crc32(to_json(bill), digests.get(month, 0))

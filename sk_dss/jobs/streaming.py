@@ -10,21 +10,10 @@ from sk_dss.jobs.pool import local_pool
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.reports.delimited import csv_header, csv_rows
 from sk_dss.reports.tables import as_text
-from sk_dss.reports.terminal import brief_results
+from sk_dss.reports.terminal import BRIEF_COLUMNS, brief_results
 from sk_dss.store import plants, schema, series
 from sk_dss.store.database import reading_at
 
-BRIEF_COLUMNS = {
-    "plant",
-    "date",
-    "month",
-    "cod_in_origin",
-    "bod_in_origin",
-    "coverage",
-    "model_status",
-    "not_graded",
-    *(n + e for n in ("pe", "energy_kwh_per_pe_year", "energy_kwh_per_m3", "score") for e in ("", "_low", "_high")),
-}
 _PIECE_ROWS = 3_000
 _PIECES_TO_A_WORKER = 4  # for fewer, starting it costs more than it saves
 

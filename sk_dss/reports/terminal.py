@@ -6,13 +6,19 @@ from textwrap import fill
 import pandas as pd
 
 from sk_dss.config.plant import id_for
+from sk_dss.kpi import ENDS
 from sk_dss.reports.numbers import with_range
 from sk_dss.reports.tables import as_text, cell
 
+_WHEN = ["plant", "date", "month", "first_day", "last_day"]
+_FIGURES = {"PE": "pe", "kWh/PE/y": "energy_kwh_per_pe_year", "kWh/m3": "energy_kwh_per_m3", "score": "score"}
+_REMARKS = ["cod_in_origin", "bod_in_origin", "coverage", "model_status", "not_graded"]
+BRIEF_COLUMNS = frozenset([*_WHEN, *(name + end for name in _FIGURES.values() for end in ENDS), *_REMARKS])
+"""All that ``brief_results`` needs."""
+
 
 def _ranged(table: pd.DataFrame, name: str) -> list[str]:
-    ends = table[[name, f"{name}_low", f"{name}_high"]].astype(float)
-    return [with_range(*row) for row in ends.itertuples(index=False)]
+    return list(map(with_range, *(table[name + end].astype(float).tolist() for end in ENDS)))
 
 
 def _used(table: pd.DataFrame) -> pd.DataFrame:
@@ -54,10 +60,8 @@ def brief_results(table: pd.DataFrame) -> pd.DataFrame:
     """Days or periods by their main figures. Any other table stays as it is."""
     if "pe_low" not in table:
         return table
-    figures = {"PE": "pe", "kWh/PE/y": "energy_kwh_per_pe_year", "kWh/m3": "energy_kwh_per_m3", "score": "score"}
-    when = table.filter(["plant", "date", "month", "first_day", "last_day"])
-    brief = when.assign(**{label: _ranged(table, name) for label, name in figures.items() if name in table})
-    return _used(brief.join(table.filter(["cod_in_origin", "bod_in_origin", "coverage", "model_status", "not_graded"])))
+    figures = {label: _ranged(table, name) for label, name in _FIGURES.items() if name in table}
+    return _used(table.filter(_WHEN).assign(**figures).join(table.filter(_REMARKS)))
 
 
 def brief_solutions(table: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,17 @@ from sk_dss.store import schema, series
 
 Row = dict[str, Any]
 
+# Statements that a run needs for every plant are built once: building one takes longer than executing it.
+_PLANT, _MODEL = sa.bindparam("plant", type_=sa.Text), schema.model.c
+_UPDATE = schema.plant.update().where(schema.plant.c.id == _PLANT)
+_STATE = sa.select(
+    schema.plant,
+    sa.select(_MODEL.data).where(_MODEL.plant == _PLANT, _MODEL.version == schema.plant.c.model).label("active"),
+    sa.select(sa.func.max(_MODEL.version)).where(_MODEL.plant == _PLANT).label("last_version"),
+).where(schema.plant.c.id == _PLANT)
+_FORGET_SOURCE = schema.source.delete().filter_by(plant=_PLANT, key=sa.bindparam("key"))
+_inserting = cache(sa.insert)
+
 
 @dataclass(frozen=True)
 class PlantState:
@@ -60,7 +71,7 @@ def rows_of(connection: sa.Connection, table: sa.Table, plant: str | None = None
 @cache
 def _rows_query(table: sa.Table, of_plant: bool) -> sa.Select[Any]:
     query = table.select().order_by(*table.primary_key)
-    return query.where(table.c.plant == sa.bindparam("plant")) if of_plant else query
+    return query.where(table.c.plant == _PLANT) if of_plant else query
 
 
 def plant_rows(connection: sa.Connection, plant: str | None = None) -> dict[str, Row]:
@@ -79,21 +90,18 @@ def register(connection: sa.Connection, plants: Sequence[str]) -> None:
 
 def set_fields(connection: sa.Connection, plant: str, fields: Row) -> None:
     """Change some columns of a plant's row."""
-    connection.execute(schema.plant.update().where(schema.plant.c.id == plant), fields)
+    connection.execute(_UPDATE, fields | {"plant": plant})
 
 
 def read_state(connection: sa.Connection, plant: str) -> PlantState:
     """All that is needed to assess a plant again."""
-    row = connection.execute(schema.plant.select().where(schema.plant.c.id == plant)).mappings().first()
-    if row is None:
+    found = connection.execute(_STATE, {"plant": plant}).first()
+    if found is None:
         return PlantState({column.name: None for column in schema.plant.c})
-    models = schema.model.c
-    active = sa.select(models.data).where(models.plant == plant, models.version == row["model"])
-    last = sa.select(sa.func.max(models.version)).where(models.plant == plant)
-    model, last_version = connection.execute(sa.select(active.scalar_subquery(), last.scalar_subquery())).one()
+    *row, model, last_version = found
     sources = rows_of(connection, schema.source, plant)
     return PlantState(
-        dict(row),
+        dict(zip(schema.plant.c.keys(), row, strict=True)),
         {each["key"]: SourceState(each["key"], each["fingerprint"], each["data"], each["details"]) for each in sources},
         model,
         last_version or 0,
@@ -122,7 +130,7 @@ def write_update(connection: sa.Connection, plant: str, update: PlantUpdate, now
     }
     set_fields(connection, plant, update.row | extras)
     for state in update.sources:
-        connection.execute(schema.source.delete().filter_by(plant=plant, key=state.key))
+        connection.execute(_FORGET_SOURCE, {"plant": plant, "key": state.key})
     _insert(connection, schema.source, [vars(state) for state in update.sources], plant=plant)
     _insert(connection, schema.revision, [asdict(each) for each in update.revisions], plant=plant, revised=now)
     _insert(connection, schema.model, [update.model] if update.model else [], plant=plant, trained=now)
@@ -151,7 +159,7 @@ def _dated(item: Bill | Finding) -> Row:
 
 def _insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row], **shared: object) -> None:
     if rows:
-        connection.execute(table.insert(), [row | shared for row in rows])
+        connection.execute(_inserting(table), [row | shared for row in rows])
 
 
 def _write_alerts(connection: sa.Connection, plant: str, alerts: Sequence[Row]) -> None:

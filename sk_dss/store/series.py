@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -41,19 +41,26 @@ def extra_names(table: sa.Table, columns: Columns) -> list[str]:
 
 def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns, *, everything: bool) -> None:
     """Put ``columns`` in place of the plant's rows from their first day or month on, or of ``everything`` it has."""
-    period = _period(table)
-    stale = table.delete().where(table.c.plant == plant)
-    connection.execute(stale if everything else stale.where(period >= columns[period.name][:1].tolist()[0]))
-    count = len(columns[period.name])
-    values = {"plant": [plant] * count} | {name: _cells(array) for name, array in columns.items() if name in table.c}
+    period, is_sqlite = columns[_period(table).name], connection.dialect.name == "sqlite"
+    connection.execute(_deletion(table, everything), {"plant": plant, "first": period[:1].tolist()[0]})
+    own = {name: array for name, array in columns.items() if name in table.c}
     if extra := {name: _unless_exact(name, columns) for name in extra_names(table, columns)}:
-        values["extra"] = _objects(extra)
+        own["extra"] = _objects(extra)
     if strengths := {name: columns[name].round(4) for name in columns if _is_strength(name)}:
-        values["strengths"] = _objects(strengths, omit=0)
+        own["strengths"] = _objects(strengths, omit=0)
+    # SQLite stores NaN as NULL, and its driver binds it several times as fast as None.
+    null = np.nan if is_sqlite else None
+    values = {"plant": [plant] * len(period)} | {name: _cells(array, null) for name, array in own.items()}
     # SQLAlchemy's handling of each row would take longer than the database's.
-    quote, mark = connection.dialect.identifier_preparer.quote, "?" if connection.dialect.name == "sqlite" else "%s"
+    quote, mark = connection.dialect.identifier_preparer.quote, "?" if is_sqlite else "%s"
     statement = f"INSERT INTO {table.name} ({', '.join(map(quote, values))}) VALUES ({', '.join([mark] * len(values))})"
     connection.exec_driver_sql(statement, list(zip(*values.values(), strict=True)))
+
+
+@cache
+def _deletion(table: sa.Table, everything: bool) -> sa.Delete:
+    stale = table.delete().where(table.c.plant == sa.bindparam("plant"))
+    return stale if everything else stale.where(_period(table) >= sa.bindparam("first"))
 
 
 def _unless_exact(name: str, columns: Columns) -> np.ndarray:
@@ -76,18 +83,22 @@ def _with_ranges(columns: Columns, names: Iterable[str]) -> Columns:
     return columns | {end: np.where(np.isnan(given := columns.get(end, value)), value, given) for end, value in ends}
 
 
-def _cells(array: np.ndarray) -> list[Any]:
+def _cells(array: np.ndarray, null: Any) -> list[Any]:
     if array.dtype.kind == "M":
         array = array.astype(str)
-    elif array.dtype.kind == "f" and (missing := np.isnan(array)).any():
-        array = np.where(missing, None, array)  # type: ignore[call-overload]
-    return list(array.tolist())
+    elif array.dtype.kind == "O" or (array.dtype.kind == "f" and null is None):
+        array = np.where(pd.isna(array), null, array)
+    cells: list[Any] = array.tolist()
+    return cells
 
 
-def _objects(columns: Columns, omit: float | None = None) -> list[str | None]:
-    rows = np.column_stack(list(columns.values())).tolist()
-    kept = ({name: x for name, x in zip(columns, row, strict=True) if x == x and x != omit} for row in rows)
-    return [orjson.dumps(values).decode() if values else None for values in kept]
+def _objects(columns: Columns, omit: float = np.nan) -> np.ndarray:
+    """Each row as a JSON object of the values that it has, or None."""
+    table = np.column_stack(list(columns.values()))
+    kept = ~np.isnan(table) & (table != omit)
+    pairs = zip(np.array(list(columns), object)[kept.nonzero()[1]].tolist(), table[kept].tolist(), strict=True)
+    objects = (dict(islice(pairs, count)) for count in kept.sum(axis=1).tolist())
+    return np.array([orjson.dumps(each).decode() if each else None for each in objects], object)
 
 
 @cache
