@@ -13,6 +13,21 @@ Columns = dict[str, np.ndarray]
 DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 
 
+def as_columns(numbers: pd.DataFrame) -> Columns:
+    """A frame's columns of numbers. They may share its memory."""
+    return dict(zip(numbers.columns.tolist(), numbers.to_numpy(float).T, strict=True))
+
+
+def as_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows as plain values, with dates for times and None for what is missing."""
+    names, cells = list(table.columns), table.to_numpy(object, copy=True)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind == "M":
+            cells[:, position] = table.iloc[:, position].to_numpy("datetime64[D]").tolist()
+    cells[pd.isna(cells)] = None
+    return [dict(zip(names, row, strict=True)) for row in cells.tolist()]
+
+
 def month_ends(months: np.ndarray) -> np.ndarray:
     """The last day of each month, given as a date or as text such as 2024-02."""
     return np.asarray((months.astype("datetime64[M]") + MONTH).astype("datetime64[D]") - DAY)

@@ -16,6 +16,7 @@ MODULES = (
     "start",
     "plant",
     "daily",
+    "ranking",
     "export",
     "advice",
     "models",

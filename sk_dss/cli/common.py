@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from sk_dss.jobs.workspace import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+_MOST_FINDINGS = 30
+_MOST_ALIKE = 3
+_MOST_NAMED = 8
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
@@ -36,6 +40,13 @@ def show(table: "pd.DataFrame", style: str = "table") -> None:
     click.echo(text if style == "table" else text.encode(), nl=False)
 
 
+def show_results(table: "pd.DataFrame", style: str) -> None:
+    """Print days or periods: whole as CSV or JSON, and their main columns for a terminal."""
+    from sk_dss.reports.terminal import brief_results
+
+    show(brief_results(table) if style == "table" else table, style)
+
+
 def tell(message: object) -> None:
     """Print progress or a remark."""
     click.echo(message, err=True)
@@ -45,6 +56,27 @@ def tell_findings(findings: Iterable[Finding], plant: str = "") -> None:
     """Print findings, one to a line."""
     for finding in findings:
         tell(f"{finding.severity}: {plant + ': ' if plant else ''}{finding.message}")
+
+
+def tell_by_kind(findings: Mapping[str, Sequence[Finding]], where_all: str) -> None:
+    """Print plants' findings, warnings first. A kind that many plants share is printed once, with their ids."""
+    kinds: dict[tuple[bool, str], list[tuple[str, Finding]]] = {}
+    for plant, found in findings.items():
+        for finding in found:
+            if finding.code != "outlier":  # many, and nothing to act on
+                kinds.setdefault((finding.severity == "info", finding.code), []).append((plant, finding))
+    lines = []
+    for _, alike in sorted(kinds.items(), key=lambda kind: kind[0][0]):
+        first, *others = dict.fromkeys(plant for plant, _ in alike)
+        if len(others) < _MOST_ALIKE:
+            lines += alike
+        else:
+            named = ", ".join(others) if len(others) <= _MOST_NAMED else f"{len(others)} more plants"
+            lines.append((f"{first} (and likewise {named})", alike[0][1]))
+    for plant, finding in lines[:_MOST_FINDINGS]:
+        tell_findings([finding], plant)
+    if more := sum(map(len, kinds.values())) - len(lines[:_MOST_FINDINGS]):
+        tell(f"... and {more} more new findings: {where_all}.")
 
 
 def open_workspace() -> "Workspace":

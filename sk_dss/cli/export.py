@@ -5,8 +5,7 @@ from datetime import date, datetime
 
 import click
 
-from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option
-from sk_dss.cli.daily import show_results
+from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option, show_results
 
 
 @click.command()

@@ -5,8 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sk_dss.cli.common import FILE, open_workspace, pairs_option, show, source_options, tell, tell_findings
-from sk_dss.cli.daily import tell_by_kind
+from sk_dss.cli.common import (
+    FILE,
+    open_workspace,
+    pairs_option,
+    show,
+    source_options,
+    tell,
+    tell_by_kind,
+    tell_findings,
+)
 from sk_dss.findings import DataError, SkDssError
 
 if TYPE_CHECKING:

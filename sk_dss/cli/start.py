@@ -11,11 +11,13 @@ from sk_dss.cli.common import (
     open_workspace,
     plants_option,
     show,
+    show_results,
     source_options,
     tell,
     tell_findings,
 )
-from sk_dss.cli.daily import run_and_tell, show_ranking, show_results
+from sk_dss.cli.daily import run_and_tell
+from sk_dss.cli.ranking import show_ranking
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 

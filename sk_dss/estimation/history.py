@@ -12,7 +12,7 @@ from sk_dss.estimation.periods import YearOfErrors
 from sk_dss.findings import DataError
 from sk_dss.forests import Arrays
 from sk_dss.metrics import Z90, Floats
-from sk_dss.records import DAY
+from sk_dss.records import DAY, as_columns
 
 Ints = NDArray[np.int64]
 
@@ -42,8 +42,10 @@ class History:
     columns: dict[str, Floats]
 
     @classmethod
-    def of(cls, days: pd.DataFrame) -> Self:
+    def of(cls, days: "pd.DataFrame | History") -> "History":
         """From a frame with a row for every calendar day."""
+        if isinstance(days, History):
+            return days
         dates = days.index
         if len(days) and not (
             isinstance(dates, pd.DatetimeIndex)
@@ -51,7 +53,7 @@ class History:
         ):
             raise DataError('the frame needs a row for every day, on an index of dates: `.sort_index().asfreq("D")`')
         start = days.index[0].toordinal() if len(days) else 1
-        return cls(start, start + len(days), dict(zip(days.columns, days.to_numpy(float).T, strict=True)))
+        return cls(start, start + len(days), as_columns(days))
 
     def values(self, name: str, start: int) -> Floats:
         """A copy of a variable from any day to the history's end, NaN where it was not recorded."""

@@ -31,7 +31,7 @@ class Comparison:
     table: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COMPARED), repr=False)
 
 
-def retraining_reason(model: LoadModel, days: pd.DataFrame, settings: EstimationSettings) -> str | None:
+def retraining_reason(model: LoadModel, days: pd.DataFrame | History, settings: EstimationSettings) -> str | None:
     """Why a challenger should be trained now, or None. Age and drift wait for enough new samples to judge one on."""
     history = History.of(days)
     if changed := _changed_task(model, history, settings):
@@ -48,7 +48,9 @@ def retraining_reason(model: LoadModel, days: pd.DataFrame, settings: Estimation
     return _drift(model, history, new)
 
 
-def compare(active: LoadModel, days: pd.DataFrame, settings: EstimationSettings, *, seed: int = 0) -> Comparison:
+def compare(
+    active: LoadModel, days: pd.DataFrame | History, settings: EstimationSettings, *, seed: int = 0
+) -> Comparison:
     """Hold a challenger against the active model on samples that neither has seen; promote it if it is no worse.
 
     The challenger learns from all but the later half of the samples since the active model's training, and both

@@ -14,6 +14,7 @@ from sk_dss.estimation.history import Estimator, History, Ints, column
 from sk_dss.estimation.validation import Validation, validate
 from sk_dss.findings import DataError
 from sk_dss.forests import pack, unpack
+from sk_dss.records import Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def fingerprint(history: History, pollutants: tuple[str, ...]) -> int:
     return zlib.crc32(b"".join(on.tobytes() + history.on(column(name), on).tobytes() for name, on in days.items()))
 
 
-def train(days: pd.DataFrame, settings: EstimationSettings, *, seed: int = 0) -> LoadModel | None:
+def train(days: pd.DataFrame | History, settings: EstimationSettings, *, seed: int = 0) -> LoadModel | None:
     """Validate the method once, then fit it to everything, for each pollutant with six samples; None if none has.
 
     ``days`` has a row for every calendar day and glossary columns, with NaN for what is missing.
@@ -100,15 +101,19 @@ def estimate(model: LoadModel, days: pd.DataFrame, since: date | None = None) ->
     """
     history = History.of(days)
     start = min(max(since.toordinal(), history.start), history.stop) if since else history.start
+    return pd.DataFrame(estimated_columns(model, history, start), days.index[start - history.start :])
+
+
+def estimated_columns(model: LoadModel, history: History, start: int) -> Columns:
+    """The columns of ``estimate``, from the day ``start`` on."""
     names = [column(name) + part for name in model.pollutants for part in ("", "_low", "_high", "_sd")]
-    index = days.index[start - history.start :]
-    if index.empty:
-        return pd.DataFrame(np.empty((0, len(names))), index, names)
+    if start == history.stop:
+        return dict.fromkeys(names, np.empty(0))
     guess = model.estimator.predict(history, start)
     measured = np.column_stack([history.values(column(name), start) for name in model.pollutants])
     estimated = np.stack([guess.mean, guess.low, guess.high, guess.sd], axis=2)
     table = np.where(np.isnan(measured)[..., None], estimated, measured[..., None] * [1, 1, 1, 0])
-    return pd.DataFrame(table.reshape(len(index), -1), index, names)
+    return dict(zip(names, table.reshape(len(table), -1).T, strict=True))
 
 
 def _correlation(estimator: Estimator, sampled: Ints) -> tuple[float, ...]:

@@ -18,7 +18,7 @@ LAB_DELAY_DAYS = 7  # a BOD5 result cannot be had in under five days
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
-def findings(model: LoadModel | None, days: pd.DataFrame) -> list[Finding]:
+def findings(model: LoadModel | None, days: pd.DataFrame | History) -> list[Finding]:
     """Too few samples, a provisional model, one weekday only, an overdue sample, and what more samples would give."""
     history = History.of(days)
     if not (pollutants := history.sampled(least=1)):

@@ -57,8 +57,8 @@ def _centroid_of_sum(output: Terms, activations: dict[str, Floats]) -> Floats:
     """Scaled trapezoids add up, and so do their areas and moments."""
     area = moment = np.zeros(1)
     for term, (a, b, c, d) in output.items():
-        area = area + activations[term] * (d + c - b - a) / 2
-        moment = moment + activations[term] * (d * d + d * c + c * c - b * b - b * a - a * a) / 6
+        area = area + activations[term] * ((d + c - b - a) / 2)
+        moment = moment + activations[term] * ((d * d + d * c + c * c - b * b - b * a - a * a) / 6)
     return moment / area
 
 

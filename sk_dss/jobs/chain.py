@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,12 @@ from sk_dss import estimation, kpi, quality
 from sk_dss.config.estimation import EstimationSettings
 from sk_dss.config.plant import Plant
 from sk_dss.config.settings import Settings
+from sk_dss.estimation.history import History
+from sk_dss.estimation.model import estimated_columns
 from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import BELOW_LIMIT
 from sk_dss.imputation import fill_short_gaps
-from sk_dss.records import Bill, Columns, Records, month_ends
+from sk_dss.records import Bill, Columns, Records, as_columns, month_ends
 
 LONGEST_FILLED_GAP = 3  # days; product default
 FILLED = ("flow_m3", "nh4_in_mg_l", "water_temp_c", "air_temp_c", "ph_in", "conductivity_in_us_cm")
@@ -34,13 +35,15 @@ class Measurements:
     bills: tuple[Bill, ...]
     energy_basis: str | None
 
-    def frame(self, **replaced: np.ndarray) -> pd.DataFrame:
-        """The values as a frame, with any ``replaced`` columns."""
-        return pd.DataFrame(np.array(list((self.values | replaced).values())).T, *self._axes, copy=False)
+    def frame(self) -> pd.DataFrame:
+        """The values as a frame."""
+        dates = pd.DatetimeIndex(self.dates.astype("datetime64[s]"), name="date")
+        return pd.DataFrame(np.array(list(self.values.values())).T, dates, list(self.values), copy=False)
 
-    @cached_property
-    def _axes(self) -> tuple[pd.Index, pd.Index]:
-        return pd.DatetimeIndex(self.dates.astype("datetime64[s]"), name="date"), pd.Index(list(self.values))
+    def history(self, **replaced: np.ndarray) -> History:
+        """The values as the estimator takes them, with any ``replaced`` columns."""
+        start = self.dates[0].item().toordinal()
+        return History(start, start + len(self.dates), self.values | replaced)
 
     def last_energy_day(self) -> date | None:
         """The last day whose consumption is known, by meter or by bill."""
@@ -64,7 +67,7 @@ def cleaned(
 
 def measurements(records: Records, plant: Plant) -> Measurements:
     """Cleaned records, ready for the methods."""
-    columns = dict(zip(records.days.columns, records.days.to_numpy(float).T, strict=True))
+    columns = as_columns(records.days)
     values = {
         name: np.where(columns[name + BELOW_LIMIT] == 1, column / 2, column)
         if name + BELOW_LIMIT in columns
@@ -109,9 +112,8 @@ def graded_days(
     doubt = np.exp(scheme.basis.filled_flow_error * was_filled["flow_m3"])
     days |= {"flow_m3_low": days["flow_m3"] / doubt, "flow_m3_high": days["flow_m3"] * doubt}
     if model is not None:
-        inputs = measured.frame(flow_m3=filled["flow_m3"])
-        estimates = estimation.estimate(model, inputs, days["date"][0].item())
-        days |= dict(zip(estimates.columns, estimates.to_numpy(float).T, strict=True))
+        history = measured.history(flow_m3=filled["flow_m3"])
+        days |= estimated_columns(model, history, history.start + start)
     for pump, definition in plant.pumps.items():
         kwh, m3 = (measured.values.get(f"pump_{pump}_{unit}") for unit in ("kwh", "m3"))
         if kwh is not None and m3 is not None:
@@ -167,7 +169,7 @@ def plant_findings(
 ) -> list[Finding]:
     """What the estimator and the KPIs have to say about the plant and the given days."""
     findings = [
-        *estimation.findings(model, measured.frame()),
+        *estimation.findings(model, measured.history()),
         *kpi.withheld_findings(days, scheme),
         *kpi.pump_findings({name: column[-_RECENT_DAYS:] for name, column in days.items()}, plant),
     ]

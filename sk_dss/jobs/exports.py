@@ -12,7 +12,7 @@ from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError
 from sk_dss.jobs.workspace import Workspace, as_day
 from sk_dss.records import Columns
-from sk_dss.store import plants, schema, series
+from sk_dss.store import plants, schema, series, shown
 
 SERIES = {"daily": schema.daily, "monthly": schema.monthly}
 _PLAIN = {
@@ -38,7 +38,7 @@ def export(
     chosen, first, last = workspace.chosen(only), as_day(first), as_day(last)
     with workspace.database.reading() as connection:
         if table in SERIES:
-            return series.read_table(connection, SERIES[table], chosen, (first, last))
+            return shown.read_table(connection, SERIES[table], chosen, (first, last))
         if table == "bills":
             frames = [pd.DataFrame(each) for each in _billing_periods(workspace, connection, chosen, first, last)]
             return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["plant", "first_day"])

@@ -16,6 +16,7 @@ from sk_dss.findings import ConfigError
 from sk_dss.jobs import knowledge, league, pages
 from sk_dss.jobs.access import Access
 from sk_dss.jobs.workspace import Workspace
+from sk_dss.records import as_rows
 from sk_dss.reports.views import FleetView, PlantView
 from sk_dss.store import schema
 from sk_dss.store.runs import COMPLETED
@@ -81,7 +82,7 @@ class Live:
     def plant(self, access: Access, plant: str, on: date | None = None) -> PlantView:
         """A plant today, or ``on`` a past day."""
         workspace, standings = self.workspace, self.standings(on)
-        solutions = pages.as_rows(access.solutions(knowledge.solution_table(workspace)))
+        solutions = as_rows(access.solutions(knowledge.solution_table(workspace)))
         with workspace.database.reading() as connection:
             facts = pages.read_facts(workspace, connection, standings, on or workspace.today(), plant)[plant]
             facts = access.facts(pages.as_it_stood(facts, on) if on else facts)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from sk_dss import estimation, kpi
@@ -29,7 +28,6 @@ class ModelChoice:
 
 def choose_model(
     measured: chain.Measurements,
-    days: pd.DataFrame,
     plant: Plant,
     settings: Settings,
     state: PlantState,
@@ -44,29 +42,29 @@ def choose_model(
     chosen = chain.estimation_settings(plant, settings)
     if state.model is None or stored["training_key"] != training_key:
         reason = "the first model" if state.model is None else "the mapping or the exclusions changed"
-        return _trained(measured, days, plant, settings, state, reason)
+        return _trained(measured, plant, settings, state, reason)
     try:
         model = estimation.LoadModel.from_bytes(state.model)
     except DataError:
-        return _trained(measured, days, plant, settings, state, "the stored model could not be read")
+        return _trained(measured, plant, settings, state, "the stored model could not be read")
     active = ModelChoice(model, kpi.Basis(**stored["basis"]), {"model": stored["model"]})
     if stored["model_pinned"]:
         return replace(active, comparison=_held(plant, state)) if retrain else active
     if model.method != chosen.method:
-        return _trained(measured, days, plant, settings, state, f"the estimator was set to {chosen.method}")
+        return _trained(measured, plant, settings, state, f"the estimator was set to {chosen.method}")
     resting = stored["model_checked"] and last_day < stored["model_checked"] + _PAUSE
     due = (
         "retraining was asked for"
         if retrain
         else None
         if resting
-        else estimation.retraining_reason(model, days, chosen)
+        else estimation.retraining_reason(model, measured.history(), chosen)
     )
     if due is None:
         return active
-    comparison = estimation.compare(model, days, chosen)
+    comparison = estimation.compare(model, measured.history(), chosen)
     if comparison.promote:
-        promoted = _trained(measured, days, plant, settings, state, f"{due}; {comparison.reason}")
+        promoted = _trained(measured, plant, settings, state, f"{due}; {comparison.reason}")
         return replace(promoted, comparison=comparison)
     return replace(active, fields=active.fields | {"model_checked": last_day}, comparison=comparison)
 
@@ -77,9 +75,9 @@ def _held(plant: Plant, state: PlantState) -> estimation.Comparison:
 
 
 def _trained(
-    measured: chain.Measurements, days: pd.DataFrame, plant: Plant, settings: Settings, state: PlantState, reason: str
+    measured: chain.Measurements, plant: Plant, settings: Settings, state: PlantState, reason: str
 ) -> ModelChoice:
-    model = estimation.train(days, chain.estimation_settings(plant, settings))
+    model = estimation.train(measured.history(), chain.estimation_settings(plant, settings))
     basis = kpi.freeze_basis(measured.values, settings.pe_basis, model.correlation if model else {})
     fields: Row = {"model": None, "model_status": None, "model_pinned": False, "model_checked": None}
     if model is None:

@@ -15,7 +15,7 @@ from sk_dss.jobs.access import EVERYTHING, Access
 from sk_dss.jobs.knowledge import scenarios_to_solve
 from sk_dss.jobs.league import WINDOWS
 from sk_dss.jobs.workspace import Workspace
-from sk_dss.records import Columns
+from sk_dss.records import Columns, as_rows
 from sk_dss.reports.views import FleetView, History, PlantFacts, PlantView
 from sk_dss.store import plants, rankings, schema, series
 from sk_dss.store.plants import Row
@@ -59,16 +59,6 @@ def reported_standings(connection: sa.Connection, today: date) -> Standings:
             earlier = connection.execute(ranks.filter_by(run=run, window_days=YEAR))
             return Standings(year, month, {row.plant: row.rank for row in earlier}, day)
     return Standings(year, month, {})
-
-
-def as_rows(table: pd.DataFrame) -> list[Row]:
-    """A table's rows as plain values, with dates for times and None for what is missing."""
-    names, cells = list(table.columns), table.to_numpy(object, copy=True)
-    for position, dtype in enumerate(table.dtypes):
-        if dtype.kind == "M":
-            cells[:, position] = table.iloc[:, position].to_numpy("datetime64[D]").tolist()
-    cells[pd.isna(cells)] = None
-    return [dict(zip(names, row, strict=True)) for row in cells.tolist()]
 
 
 def _by_plant(connection: sa.Connection, table: sa.Table, only: str | None) -> Mapping[str, list[Row]]:

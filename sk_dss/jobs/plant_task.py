@@ -99,7 +99,7 @@ def assess_plant(task: PlantTask) -> PlantOutcome:
     measured = chain.measurements(records, plant)
     frame = measured.frame()
     training_key = key_of(plant.exclude, [source.columns for source in plant.sources], task.settings.pe_basis)
-    choice = choose_model(measured, frame, plant, task.settings, task.state, training_key, task.retrain)
+    choice = choose_model(measured, plant, task.settings, task.state, training_key, task.retrain)
     scheme = kpi.scheme_for(_unpacked(task.rules), plant, choice.basis)
     first_day, last_day = measured.dates[[0, -1]].tolist()
     row: Row = choice.fields | {

@@ -13,6 +13,7 @@ from sk_dss.jobs.plant_task import key_of
 from sk_dss.jobs.pool import Pool
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.kpi import Rulebook
+from sk_dss.records import as_rows
 from sk_dss.reports.files import write_atomically, write_if_changed
 from sk_dss.reports.frame import ASSETS, asset_path
 from sk_dss.reports.pages import fleet_page, plant_page, summary
@@ -34,16 +35,21 @@ class _Press:
     rulebook: Rulebook
     solutions: Sequence[Row]
     currency: str
+    everything: bool
 
     def path(self, plant: str) -> Path:
         return self.folder / f"{plant}.html"
 
-    def write(self, stamped: Sequence[tuple[PlantFacts, str]]) -> None:
-        """Write pages."""
+    def write(self, plants: Sequence[PlantFacts]) -> None:
+        """Write the pages that are out of date. Each carries a hash of all that it was made from."""
+        rules = self.rulebook
+        shared = key_of(__version__, self.solutions, self.currency, rules.kpis, rules.benchmarks, rules.blocks)
         with reading_at(self.database_url) as connection:
-            for facts, stamp in stamped:
-                view = pages.plant_view(connection, facts, self.rulebook, self.solutions, self.currency)
-                write_atomically(self.path(facts.id), plant_page(view, stamp=stamp).encode())
+            for facts in plants:
+                path, stamp = self.path(facts.id), _STAMP + key_of(shared, repr(facts))
+                if self.everything or not _bears(path, stamp):
+                    view = pages.plant_view(connection, facts, rules, self.solutions, self.currency)
+                    write_atomically(path, plant_page(view, stamp=stamp).encode())
 
 
 def publish(workspace: Workspace, pool: Pool, today: date) -> Path:
@@ -63,24 +69,19 @@ def rewrite_pages(workspace: Workspace) -> Path:
 
 
 def _write_pages(workspace: Workspace, pool: Pool, today: date, everything: bool = False) -> tuple[Path, FleetView]:
-    """A plant's page carries a hash of all that it was made from, so the file itself says if it is out of date."""
     folder, settings = workspace.root / "reports", workspace.settings
     with workspace.database.reading() as connection:
         rulebook = workspace.rules_in_force(connection)
         standings = pages.reported_standings(connection, today)
         facts = pages.read_facts(workspace, connection, standings, today)
     fleet = pages.fleet_view(workspace, rulebook, standings, facts, today)
-    solutions = pages.as_rows(knowledge.solution_table(workspace))
-    press = _Press(folder / "plants", workspace.database_url, rulebook, solutions, settings.currency)
-    shared = key_of(__version__, solutions, settings.currency, rulebook.kpis, rulebook.benchmarks, rulebook.blocks)
-    stamped = [(plant, _STAMP + key_of(shared, repr(plant))) for plant in facts.values()]
-    due = [(plant, stamp) for plant, stamp in stamped if everything or not _bears(press.path(plant.id), stamp)]
+    solutions = as_rows(knowledge.solution_table(workspace))
+    press = _Press(folder / "plants", workspace.database_url, rulebook, solutions, settings.currency, everything)
     _remove_strays(press.folder, {press.path(plant) for plant in facts})
 
-    def batches() -> Iterator[list[tuple[PlantFacts, str]]]:
+    def batches() -> Iterator[list[PlantFacts]]:
         """A batch for each worker. While they are busy with those, this process writes the fleet's pages."""
-        shares = min(pool.workers, len(due))
-        yield from (due[start::shares] for start in range(shares))
+        yield from (list(facts.values())[start :: pool.workers] for start in range(pool.workers))
         _write_fleet(folder, fleet, settings.reports.keep_days)
 
     list(pool.map(press.write, batches()))

@@ -16,7 +16,7 @@ from sk_dss.config.sources import Source
 from sk_dss.findings import DataError, Finding
 from sk_dss.jobs import chain
 from sk_dss.jobs.workspace import load_rulebook, today_in
-from sk_dss.store import schema, series
+from sk_dss.store import schema, shown
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ def assess(
     )
     cleaned, doubts = chain.cleaned(read.records, plant)
     measured = chain.measurements(cleaned, plant)
-    model = estimation.train(measured.frame(), chain.estimation_settings(plant, settings))
+    model = estimation.train(measured.history(), chain.estimation_settings(plant, settings))
     basis = kpi.freeze_basis(measured.values, settings.pe_basis, model.correlation if model else {})
     scheme = kpi.scheme_for(load_rulebook(None, settings.benchmarks), plant, basis)
     days = chain.graded_days(measured, plant, model, scheme, version=1)
     return Assessment(
-        series.unstored_table(schema.daily, plant.id, days),
-        series.unstored_table(schema.monthly, plant.id, chain.graded_months(days, measured.bills, model, scheme)),
+        shown.unstored_table(schema.daily, plant.id, days),
+        shown.unstored_table(schema.monthly, plant.id, chain.graded_months(days, measured.bills, model, scheme)),
         (*read.findings, *doubts, *chain.plant_findings(measured, plant, model, days, scheme)),
         model,
     )

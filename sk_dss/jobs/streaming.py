@@ -11,7 +11,7 @@ from sk_dss.jobs.workspace import Workspace
 from sk_dss.reports.delimited import csv_header, csv_rows
 from sk_dss.reports.tables import as_text
 from sk_dss.reports.terminal import BRIEF_COLUMNS, brief_results
-from sk_dss.store import plants, schema, series
+from sk_dss.store import plants, schema, series, shown
 from sk_dss.store.database import reading_at
 
 _PIECE_ROWS = 3_000
@@ -30,13 +30,13 @@ class _Request:
         """The rows of some plants: as CSV with no header, as JSON with no brackets, or as a whole table."""
         stored = schema.metadata.tables[self.table]
         with reading_at(self.url) as connection:
-            columns = series.read_shown(connection, stored, chosen, self.span, self.names)
+            columns = shown.read_columns(connection, stored, chosen, self.span, self.names)
         if self.style == "csv":
             return csv_rows(list(columns.values()))
-        table = series.as_table(stored, columns)
-        return (
-            as_text(table, "json")[1:-2] if self.style == "json" else as_text(brief_results(table), "table")
-        ).encode()
+        table = shown.as_table(stored, columns)
+        if self.style == "json":
+            return as_text(table, "json")[1:-2].encode()
+        return as_text(brief_results(table), "table").encode()
 
 
 def series_text(
@@ -45,15 +45,14 @@ def series_text(
     """``daily`` or ``monthly`` in UTF-8. In the style "table", a long one repeats its header, between plants."""
     chosen, stored = workspace.chosen(only), schema.metadata.tables[table]
     with workspace.database.reading() as connection:
-        names, rows = series.stored_names(connection, stored, chosen), plants.plant_rows(connection)
+        names, rows = shown.stored_names(connection, stored, chosen), plants.plant_rows(connection)
     workspace.database.close()  # before forking
     groups = list(_grouped({key: len(series.periods(stored, rows[key], span)) for key in chosen if key in rows}))
-    shown = [name for name in names if style != "table" or name in BRIEF_COLUMNS]
-    opening, between, closing = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n")}.get(
-        style, (b"", b"\n", b"")
-    )
+    wanted = [name for name in names if style != "table" or name in BRIEF_COLUMNS]
+    frames = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
+    opening, between, closing = frames[style]
     with local_pool(min(workers, len(groups) // _PIECES_TO_A_WORKER)) as pool:
-        pieces = pool.map(_Request(workspace.database_url, table, span, shown, style).piece, groups or [[]])
+        pieces = pool.map(_Request(workspace.database_url, table, span, wanted, style).piece, groups or [[]])
         yield opening
         for number, piece in enumerate(filter(None, pieces)):
             yield between if number else b""

@@ -11,7 +11,7 @@ from sk_dss.jobs import pages
 from sk_dss.jobs.access import EVERYTHING, Access
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.reports.files import write_atomically
-from sk_dss.store import plants, schema, series
+from sk_dss.store import plants, schema, shown
 from sk_dss.store.slices import Slice, read_slice
 
 _MOST_ROWS = 1_048_575  # of a sheet in Excel, beneath the header
@@ -66,7 +66,7 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
     chosen = visible(workspace, access)
     with workspace.database.reading() as connection:
         standings = pages.reported_standings(connection, workspace.today())
-        months = series.read_table(connection, schema.monthly, chosen, names=series.shown_names(schema.monthly, ()))
+        months = shown.read_table(connection, schema.monthly, chosen, names=shown.column_names(schema.monthly, ()))
     sheets = {
         "Where to act": _where_to_act(access.ranking(standings.year), workspace.settings.currency),
         "Ranking": access.ranking(standings.year),
@@ -80,7 +80,7 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
         if days > _MOST_ROWS:
             raise ConfigError(f"{days:,} days are more than a sheet's {_MOST_ROWS:,}: choose fewer plants or days")
         with workspace.database.reading() as connection:
-            sheets["Days"] = series.read_table(connection, schema.daily, chosen, (days_from, date.max))
+            sheets["Days"] = shown.read_table(connection, schema.daily, chosen, (days_from, date.max))
     return as_workbook(sheets)
 
 

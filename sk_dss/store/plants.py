@@ -23,6 +23,7 @@ _STATE = sa.select(
     sa.select(sa.func.max(_MODEL.version)).where(_MODEL.plant == _PLANT).label("last_version"),
 ).where(schema.plant.c.id == _PLANT)
 _FORGET_SOURCE = schema.source.delete().filter_by(plant=_PLANT, key=sa.bindparam("key"))
+_UPDATE_ALERT = schema.alert.update().filter_by(id=sa.bindparam("alert"))
 _inserting = cache(sa.insert)
 
 
@@ -72,6 +73,11 @@ def rows_of(connection: sa.Connection, table: sa.Table, plant: str | None = None
 def _rows_query(table: sa.Table, of_plant: bool) -> sa.Select[Any]:
     query = table.select().order_by(*table.primary_key)
     return query.where(table.c.plant == _PLANT) if of_plant else query
+
+
+@cache
+def _deleting(table: sa.Table) -> sa.Delete:
+    return table.delete().where(table.c.plant == _PLANT)
 
 
 def plant_rows(connection: sa.Connection, plant: str | None = None) -> dict[str, Row]:
@@ -143,7 +149,7 @@ def write_update(connection: sa.Connection, plant: str, update: PlantUpdate, now
     ):
         stored = rows_of(connection, table, plant)
         if len(stored) != len(rows) or any(old | new != old for old, new in zip(stored, rows, strict=True)):
-            connection.execute(table.delete().where(table.c.plant == plant))
+            connection.execute(_deleting(table), {"plant": plant})
             _insert(connection, table, rows, plant=plant)
     _write_alerts(connection, plant, update.alerts)
     for row in update.applications:
@@ -175,7 +181,7 @@ def _write_alerts(connection: sa.Connection, plant: str, alerts: Sequence[Row]) 
             continue
         stored.remove(same)
         if same | alert != same:
-            connection.execute(schema.alert.update().filter_by(id=same["id"]), alert)
+            connection.execute(_UPDATE_ALERT, alert | {"alert": same["id"]})
     for old in stored:
         connection.execute(schema.alert.delete().filter_by(id=old["id"]))
 

@@ -1,19 +1,22 @@
 """The rankings that runs reported, and the fleet's frozen benchmark."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
+from sk_dss.records import as_rows
 from sk_dss.store import schema
 
 COLUMNS = [column for column in schema.ranking.c if column.name not in ("run", "window_days")]
+_TYPES = schema.frame_types(COLUMNS)
 
 
 def as_ranking(table: pd.DataFrame) -> pd.DataFrame:
     """A ranking with the stored columns and types, so that a fresh and a stored one look alike."""
-    return table.reindex(columns=[c.name for c in COLUMNS]).astype(schema.frame_types(COLUMNS))
+    return table.reindex(columns=list(_TYPES)).astype(_TYPES)
 
 
 def reported_run(connection: sa.Connection, window: int, on: date = date.max) -> int | None:
@@ -27,23 +30,23 @@ def reported_run(connection: sa.Connection, window: int, on: date = date.max) ->
 
 def read_ranking(connection: sa.Connection, window: int, on: date = date.max) -> pd.DataFrame | None:
     """The ranking that stood at the end of the day ``on``, in order; None if there was none."""
-    run = reported_run(connection, window, on)
-    if run is None:
+    if not (rows := _reported(connection, window, on)):
         return None
-    rows = connection.execute(sa.select(*COLUMNS).filter_by(run=run, window_days=window)).all()
-    table = as_ranking(pd.DataFrame(rows, columns=[column.name for column in COLUMNS]))
-    return table.sort_values(["rank", "plant"], ignore_index=True)
+    columns = zip(_TYPES.items(), zip(*rows, strict=True), strict=True)
+    return pd.DataFrame({name: pd.Series(cells, dtype=kind).array for (name, kind), cells in columns}, copy=False)
 
 
-def write_ranking(connection: sa.Connection, run: int, window: int, table: pd.DataFrame) -> bool:
-    """Store a ranking, unless it is the one that stands already. Says whether it was new."""
-    standing = read_ranking(connection, window)
-    if table.empty or (standing is not None and standing.equals(table)):
-        return False
-    dates = {column.name: table[column.name].dt.date for column in COLUMNS if isinstance(column.type, sa.Date)}
-    rows = table.assign(run=run, window_days=window, **dates).astype(object)
-    connection.execute(schema.ranking.insert(), rows.where(rows.notna(), None).to_dict("records"))
-    return True
+def write_ranking(connection: sa.Connection, run: int, window: int, table: pd.DataFrame) -> None:
+    """Store a ranking, unless it is the one that stands already."""
+    rows = as_rows(table)
+    if rows and [tuple(row.values()) for row in rows] != _reported(connection, window):
+        connection.execute(schema.ranking.insert(), [row | {"run": run, "window_days": window} for row in rows])
+
+
+def _reported(connection: sa.Connection, window: int, on: date = date.max) -> Sequence[sa.Row[Any]]:
+    ranking = schema.ranking.c
+    query = sa.select(*COLUMNS).filter_by(run=reported_run(connection, window, on), window_days=window)
+    return connection.execute(query.order_by(ranking.rank.is_(None), ranking.rank, ranking.plant)).all()
 
 
 def read_fleet_benchmark(connection: sa.Connection) -> dict[str, Any] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
-from itertools import chain, islice, repeat
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,8 @@ def _is_strength(name: str) -> bool:
     return ": " in name
 
 
-def _period(table: sa.Table) -> sa.Column[Any]:
+def period_of(table: sa.Table) -> sa.Column[Any]:
+    """The column that says which day or month a row is of."""
     return table.c.date if table is schema.daily else table.c.month
 
 
@@ -41,7 +42,7 @@ def extra_names(table: sa.Table, columns: Columns) -> list[str]:
 
 def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns, *, everything: bool) -> None:
     """Put ``columns`` in place of the plant's rows from their first day or month on, or of ``everything`` it has."""
-    period, is_sqlite = columns[_period(table).name], connection.dialect.name == "sqlite"
+    period, is_sqlite = columns[period_of(table).name], connection.dialect.name == "sqlite"
     connection.execute(_deletion(table, everything), {"plant": plant, "first": period[:1].tolist()[0]})
     own = {name: array for name, array in columns.items() if name in table.c}
     if extra := {name: _unless_exact(name, columns) for name in extra_names(table, columns)}:
@@ -60,7 +61,7 @@ def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns
 @cache
 def _deletion(table: sa.Table, everything: bool) -> sa.Delete:
     stale = table.delete().where(table.c.plant == sa.bindparam("plant"))
-    return stale if everything else stale.where(_period(table) >= sa.bindparam("first"))
+    return stale if everything else stale.where(period_of(table) >= sa.bindparam("first"))
 
 
 def _unless_exact(name: str, columns: Columns) -> np.ndarray:
@@ -71,15 +72,15 @@ def _unless_exact(name: str, columns: Columns) -> np.ndarray:
     return columns[name]
 
 
-def _range_ends(names: Iterable[str]) -> dict[str, str]:
+def range_ends(names: Iterable[str]) -> dict[str, str]:
     """For both ends of the range of each derived column among ``names``, that column."""
     derived = [name for name in names if not name.endswith(("_low", "_high")) and not glossary.lookup(name)]
     return {name + end: name for name in derived for end in ("_low", "_high")}
 
 
-def _with_ranges(columns: Columns, names: Iterable[str]) -> Columns:
+def with_ranges(columns: Columns, names: Iterable[str]) -> Columns:
     """The columns with the ends of their ranges, which are the value itself where none is given."""
-    ends = ((end, columns[name]) for end, name in _range_ends(names).items())
+    ends = ((end, columns[name]) for end, name in range_ends(names).items())
     return columns | {end: np.where(np.isnan(given := columns.get(end, value)), value, given) for end, value in ends}
 
 
@@ -103,7 +104,7 @@ def _objects(columns: Columns, omit: float = np.nan) -> np.ndarray:
 
 @cache
 def _query(table: sa.Table, names: tuple[str, ...]) -> sa.Select[Any]:
-    period = _period(table)
+    period = period_of(table)
     span = period.between(sa.bindparam("first"), sa.bindparam("last"))
     return (
         sa.select(*(table.c[name] for name in names))
@@ -149,57 +150,4 @@ def _spread(cells: Sequence[str | None]) -> Columns:
     rows = orjson.loads(f"[{','.join(cell or '{}' for cell in cells)}]")
     names = sorted(set().union(*rows))
     columns = {name: np.fromiter(map(dict.get, rows, repeat(name), repeat(np.nan)), float, len(rows)) for name in names}
-    return _with_ranges(columns, names)
-
-
-def shown_names(table: sa.Table, extra: Iterable[str]) -> list[str]:
-    """The columns that users get: the table's own, and then the ``extra`` ones in order of name."""
-    names = set(extra)
-    return [*(str(column.name) for column in schema.shown_columns(table)), *sorted(names.union(_range_ends(names)))]
-
-
-def stored_names(connection: sa.Connection, table: sa.Table, plants: Sequence[str]) -> list[str]:
-    """The columns that users get of these plants. They are the same for any span of days."""
-    query, wanted = sa.select(schema.plant.c.id, schema.plant.c[f"{table.name}_extra"]), set(plants)
-    found = connection.execute(query.filter_by(id=plants[0]) if len(plants) == 1 else query)
-    return shown_names(table, chain.from_iterable(extra for plant, extra in found if extra and plant in wanted))
-
-
-def read_shown(
-    connection: sa.Connection, table: sa.Table, plants: Sequence[str], span: tuple[date, date], names: Sequence[str]
-) -> Columns:
-    """The plants' days or months with just the columns in ``names``, which are empty where a plant lacks them."""
-    read = read_days if table is schema.daily else read_months
-    stored = list(dict.fromkeys(name if name in table.c else "extra" for name in names if name != "plant"))
-    parts = [_laid_out(table, plant, read(connection, plant, *span, stored), names) for plant in plants or [""]]
-    return {name: np.concatenate([part[name] for part in parts]) for name in names}
-
-
-def _laid_out(table: sa.Table, plant: str, columns: Columns, names: Sequence[str]) -> Columns:
-    count = len(columns[_period(table).name])
-    known, empty = columns | {"plant": np.full(count, plant, dtype=object)}, np.full(count, np.nan)
-    return {name: known.get(name, empty) for name in names}
-
-
-def as_table(table: sa.Table, shown: Columns) -> pd.DataFrame:
-    """What ``read_shown`` gave, with the types in which users get it."""
-    frame = pd.DataFrame(shown, copy=False)
-    return frame.astype(schema.frame_types(c for c in table.c if c.name in frame and not isinstance(c.type, sa.Double)))
-
-
-def read_table(
-    connection: sa.Connection,
-    table: sa.Table,
-    plants: Sequence[str],
-    span: tuple[date, date] = (date.min, date.max),
-    names: Sequence[str] = (),
-) -> pd.DataFrame:
-    """The plants' days or months as users get them."""
-    names = names or stored_names(connection, table, plants)
-    return as_table(table, read_shown(connection, table, plants, span, names))
-
-
-def unstored_table(table: sa.Table, plant: str, columns: Columns) -> pd.DataFrame:
-    """What ``read_table`` would give if ``columns`` were stored."""
-    extra = extra_names(table, columns)
-    return as_table(table, _laid_out(table, plant, _with_ranges(columns, extra), shown_names(table, extra))).copy()
+    return with_ranges(columns, names)

@@ -8,7 +8,7 @@ from math import isnan
 import sqlalchemy as sa
 
 from sk_dss.records import Columns
-from sk_dss.store import series
+from sk_dss.store import series, shown
 from sk_dss.store.plants import Row, plant_rows
 
 
@@ -28,12 +28,12 @@ def read_slice(
 
     A plant has a row for every period between its first and its last, so the slice is found without counting rows.
     """
-    names, rows, total = series.stored_names(connection, table, chosen), [], 0
+    names, rows, total = shown.stored_names(connection, table, chosen), [], 0
     stored = plant_rows(connection, chosen[0] if len(chosen) == 1 else None)
     for plant in filter(stored.get, chosen):
         periods = series.periods(table, stored[plant], span)
         if len(wanted := periods[max(offset - total, 0) : max(offset + limit - total, 0)]):
-            rows += _rows(table, series.read_shown(connection, table, [plant], wanted[[0, -1]].tolist(), names))
+            rows += _rows(table, shown.read_columns(connection, table, [plant], wanted[[0, -1]].tolist(), names))
         total += len(periods)
     return Slice(names, rows, total)
 

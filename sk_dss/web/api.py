@@ -11,7 +11,8 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from sk_dss.advice import Saving
 from sk_dss.jobs import entries, knowledge, tables
 from sk_dss.jobs.explain import explain
-from sk_dss.jobs.pages import MONTH, YEAR, as_rows
+from sk_dss.jobs.pages import MONTH, YEAR
+from sk_dss.records import as_rows
 from sk_dss.store import schema
 from sk_dss.web.guards import Reader, Served, Writer, open_plant
 from sk_dss.web.messages import (

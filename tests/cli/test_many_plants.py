@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from fleets import add_plant, printed, records
 
-from sk_dss.cli.daily import tell_by_kind
+from sk_dss.cli.common import tell_by_kind
 from sk_dss.findings import Finding
 from sk_dss.jobs.workspace import Workspace
 
