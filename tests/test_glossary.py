@@ -33,6 +33,8 @@ named for the effluent. A bare temperature is the air's in a table that also has
 
 ## Columns that arrange a table
 
+A tariff's header may add a year and a unit, such as `ct/kWh` or `EUR/MWh`. A `price` needs such a unit.
+
 | Role | Headers |
 | --- | --- |
 {roles}

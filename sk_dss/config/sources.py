@@ -17,7 +17,7 @@ Reference = str | Annotated[StrictInt, Field(ge=1)]
 ROLES = ("date", "start", "parameter", "value", "unit")
 """Columns that arrange a table: the day, a bill's first day, and the three of the long format."""
 
-PLANT_FIELDS = ("plant", "name", "region", "process", "treatment", "capacity_m3_d")
+PLANT_FIELDS = ("plant", "name", "region", "process", "treatment", "capacity_m3_d", "tariff_per_kwh")
 """Columns that describe a plant, in a table with a row for each."""
 
 
@@ -99,7 +99,7 @@ class Source(Model):
             variable = lookup(name)
             if variable is None and name not in ROLES + PLANT_FIELDS:
                 raise ValueError(unknown("variable", name, [*VARIABLES, *ROLES]))
-            if variable is None and not entries[0].column:
+            if name in ROLES and not entries[0].column:
                 raise ValueError(f"{name} needs a column")
             for kind in {entry.kind for entry in entries} - {None}:
                 if variable is None or variable.daily != "total" or (kind in ("bill", "month") and name not in BILLED):
@@ -125,9 +125,13 @@ class Source(Model):
             raise ValueError("url must start with https:// or http://")
         return self
 
+    def entry(self, role: str) -> Column:
+        """What the definition says of a column such as the ``date`` or the ``capacity_m3_d``, which may be nothing."""
+        return (self.columns.get(role) or [Column()])[0]
+
     def references(self, role: str) -> tuple[Reference, ...]:
         """The columns named for a role such as ``date``; none if the definition leaves it to the headers."""
-        return self.columns[role][0].column if role in self.columns else ()
+        return self.entry(role).column if role in self.columns else ()
 
 
 class Exclusion(Model):

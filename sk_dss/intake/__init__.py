@@ -7,7 +7,7 @@
 from sk_dss.intake.fetching import Fetched, fetch, source_keys
 from sk_dss.intake.ingestion import Intake, ingest, read_records
 from sk_dss.intake.matching import ColumnReading
-from sk_dss.intake.plants import read_plants
+from sk_dss.intake.plant_table import read_plants
 from sk_dss.intake.sharing import SharedSources
 from sk_dss.intake.table import Table, read_table
 

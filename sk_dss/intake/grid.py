@@ -14,7 +14,7 @@ from sk_dss.config.sources import Reference, Source
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake import limits
 from sk_dss.intake.cells import Cells, Numbers, as_word, proven_marks, read_numbers
-from sk_dss.intake.headers import squeezed
+from sk_dss.intake.headers import roles, squeezed
 from sk_dss.intake.layout import HEAD_ROWS, Row, find_layout
 from sk_dss.intake.units import split_unit
 
@@ -86,6 +86,13 @@ def one_column(names: Sequence[str], reference: Reference) -> int:
             unknown("column", str(reference), [name for name in names if name and isinstance(reference, str)])
         )
     return found[0]
+
+
+def with_role(grid: Grid, source: Source, role: str) -> list[int]:
+    """The columns that the definition names for a role, or else those whose headers suggest it."""
+    if references := source.references(role):
+        return [one_column(grid.headers, reference) for reference in references]
+    return [i for i, header in enumerate(grid.headers) if role in roles(header)]
 
 
 def find_all(headers: Sequence[str], references: Sequence[Reference]) -> set[int]:

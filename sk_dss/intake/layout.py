@@ -6,7 +6,7 @@ from typing import Literal
 
 from sk_dss.intake.cells import as_word, is_missing, is_number, spelt
 from sk_dss.intake.dates import looks_like_time
-from sk_dss.intake.headers import meaning, side
+from sk_dss.intake.headers import meaning, roles, side
 from sk_dss.intake.units import is_unit
 
 HEAD_ROWS = 40
@@ -49,7 +49,10 @@ def find_layout(head: Sequence[Row], width: int, header_row: int | None = None) 
         labelled = [i for i in range(min(1, width - 1), width) if numeric[i] and kinds[index][i]]
         if filled[index] and (data[index] or not labelled or not any(data[index:])):
             break
-        start, row = index + 1, words(index)
+        row = words(index)
+        if "time" not in types and _is_a_plant(headers, row, labelled):
+            break
+        start = index + 1
         if 2 * sum(is_unit(row[i]) for i in labelled) >= len(labelled) and not all(side(row[i]) for i in labelled):
             units = [row[i].strip("[]") if numeric[i] and kinds[index][i] else None for i in range(width)]
         elif labelled and "number" not in kinds[index]:
@@ -93,6 +96,12 @@ def _is_data(row: Sequence[_Kind], types: Sequence[_Kind]) -> bool:
     if times:
         return times[0] != "text"
     return 2 * sum(kind != "text" for kind, _ in pairs) > len(pairs)
+
+
+def _is_a_plant(headers: Sequence[str], row: Sequence[str], labelled: Sequence[int]) -> bool:
+    """Whether a row names a plant, and the words that it has in place of figures are neither units nor headers."""
+    named = any(word and roles(header) & {"plant", "name"} for header, word in zip(headers, row, strict=True))
+    return named and not any(is_unit(row[i]) or meaning(row[i]) or roles(row[i]) for i in labelled)
 
 
 def _widest_heading(kinds: Sequence[Sequence[_Kind]], data: Sequence[bool], filled: Sequence[int]) -> int:

@@ -13,7 +13,7 @@ from sk_dss.findings import DataError, Finding
 from sk_dss.intake import headers
 from sk_dss.intake.cells import Mask, Numbers, is_text, spelt
 from sk_dss.intake.dates import Stamps, Times, combine, holds_times, read_stamps
-from sk_dss.intake.grid import Grid, find, one_column
+from sk_dss.intake.grid import Grid, find, with_role
 from sk_dss.intake.table import unread_finding
 from sk_dss.intake.units import split_unit
 
@@ -108,9 +108,8 @@ def _take(stamps: Stamps, rows: Mask | NDArray[np.intp]) -> Stamps:
 
 def _columns(grid: Grid, source: Source, role: str, taken: Sequence[int] = ()) -> list[int]:
     """The columns that the definition names for a role, or else the first whose header suggests it."""
-    if references := source.references(role):
-        return [one_column(grid.headers, reference) for reference in references]
-    return [i for i, header in enumerate(grid.headers) if role in headers.roles(header) and i not in taken][:1]
+    found = with_role(grid, source, role)
+    return found if source.references(role) else [i for i in found if i not in taken][:1]
 
 
 def _date_columns(grid: Grid, source: Source) -> tuple[list[int], int | None]:
@@ -124,7 +123,7 @@ def _date_columns(grid: Grid, source: Source) -> tuple[list[int], int | None]:
         return having("date"), declared_start
     if having("start") and having("end") and holds_times(grid.columns[having("end")[0]]):
         return having("end"), having("start")[0]
-    found = [i for i, header in enumerate(grid.headers) if "date" in headers.roles(header)]
+    found = with_role(grid, source, "date")
     if having("year") and having("month") and not any(holds_times(grid.columns[i]) for i in found):
         day = having("day") or found[:1]
         return having("year") + having("month") + (
@@ -221,6 +220,11 @@ def _from_long(
     return readings
 
 
+def mostly_unnamed(names: NDArray[np.object_]) -> bool:
+    """Whether several plants are named, but not on most rows, as where a name stands in merged cells."""
+    return len(set(names) - {""}) > 1 and bool(np.mean(names == "") >= 0.5)
+
+
 def _refuse_mixed_plants(grid: Grid, keys: NDArray[np.int64], taken: Sequence[int]) -> None:
     """Refuse a table in which times repeat because another column tells plants or sampling points apart."""
     if (keys[1:] > keys[:-1]).all() or (repeats := np.count_nonzero(np.diff(np.sort(keys)) == 0)) == 0:
@@ -230,6 +234,8 @@ def _refuse_mixed_plants(grid: Grid, keys: NDArray[np.int64], taken: Sequence[in
         if index in taken or not (is_plant or (repeats > len(keys) / 5 and is_text(cells))):
             continue
         names = cells.strings()
+        if is_plant and mostly_unnamed(names):
+            raise DataError(f"the column '{grid.label(index)}' is mostly blank; write the plant's name on every row")
         if pd.DataFrame({"key": keys, "name": names}).duplicated().sum() <= repeats / 2:
             found = sorted(set(names) - {""})
             raise DataError(

@@ -65,11 +65,11 @@ def read_table(
             raise DataError(str(error).replace("Under [[source]], write", "Give")) from None
 
 
-def only_table(grids: Sequence[Grid]) -> Grid:
-    """The one table among ``grids``, with its rows of data alone."""
+def only_table(grids: Sequence[Grid], names: int | None = None) -> Grid:
+    """The one table among ``grids``, with its rows of data alone, as known by the column of ``names`` or the first."""
     if len(grids) > 1:
         raise DataError("name one sheet")
-    grid = grids[0].take(_data_rows(grids[0])) if grids and len(grids[0]) else None
+    grid = grids[0].take(_data_rows(grids[0], names)) if grids and len(grids[0]) else None
     if grid is None or not len(grid):
         raise DataError("has no rows of data")
     return grid
@@ -84,14 +84,15 @@ def unread_finding(header: str, cells: Cells, unread: Mask) -> Finding:
     )
 
 
-def _data_rows(grid: Grid) -> Mask:
+def _data_rows(grid: Grid, names: int | None) -> Mask:
     """The rows that are not blank, a repeated header, a total or a footnote."""
     filled = np.array([cells.filled() for cells in grid.columns])
     keep: Mask = np.asarray(filled.any(axis=0))
     used = np.flatnonzero(filled.any(axis=1))
     if not len(used):
         return keep
-    first, header = grid.columns[used[0]], grid.headers[used[0]]
+    index = used[0] if names is None else names
+    first, header = grid.columns[index], grid.headers[index]
     labels = [word if not word[:1].isdigit() else "" for word in first.words]
     keep &= ~first.spread(
         [bool(word and (word.strip() == header or _SUMMARY.fullmatch(word))) for word in labels], False

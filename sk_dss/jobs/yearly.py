@@ -13,7 +13,7 @@ from sk_dss.config.base import unknown, validate
 from sk_dss.config.plant import Plant, Treatment
 from sk_dss.config.settings import Settings
 from sk_dss.findings import DataError, Finding
-from sk_dss.intake.plants import TARIFF
+from sk_dss.intake.tariffs import TARIFF
 from sk_dss.jobs.league import league_table
 from sk_dss.jobs.workspace import load_rulebook
 from sk_dss.kpi import RANKED_KPI
