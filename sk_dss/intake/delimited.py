@@ -18,6 +18,7 @@ from sk_dss.config.sources import Reference, Source
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake import limits
 from sk_dss.intake.cells import MISSING, PERHAPS_UNDETECTED, Cells, is_missing, proven_marks, spelt
+from sk_dss.intake.dates import looks_like_time
 from sk_dss.intake.grid import Grid, find_all
 from sk_dss.intake.layout import HEAD_ROWS, find_layout
 
@@ -170,7 +171,8 @@ def _with_plain_numbers(cells: Cells, decimal: str) -> Cells:
 
 def _breaks_off(tail: Sequence[Sequence[str]]) -> bool:
     """Whether the last row is one of data with fewer cells than those before it."""
-    return len(tail) > 3 and len(tail[-1]) < min(map(len, tail[-4:-1])) and tail[-1][0][:1].isdigit()
+    short = len(tail) > 3 and len(tail[-1]) < min(map(len, tail[-4:-1]))
+    return short and (tail[-1][0][:1].isdigit() or any(map(looks_like_time, tail[-1])))
 
 
 def _refuse_overflow(grid: Grid, width: int) -> None:

@@ -38,6 +38,11 @@ class Block:
     def count(self) -> int:
         return int(self.layers["mean"].shape[1])
 
+    @property
+    def end(self) -> int:
+        """The number of the day after the last."""
+        return self.first + self.count
+
     def layer(self, name: str, index: int) -> Floats:
         """One column's days in a layer."""
         return self.layers[name][index] if name in self.layers else np.full(self.count, np.nan)
@@ -45,7 +50,7 @@ class Block:
     def updated(self, new: Self) -> Self:
         """These days with those of a later delivery. No blank replaces a value, nor part of a day more of it."""
         headings = tuple(({each.identity: each for each in self.headings + new.headings}).values())
-        spans = [(block.first, block.first + block.count) for block in (self, new) if block.count] or [(0, 0)]
+        spans = [(block.first, block.end) for block in (self, new) if block.count] or [(0, 0)]
         first, end = min(span[0] for span in spans), max(span[1] for span in spans)
         names = self.layers.keys() | new.layers.keys()
         old_layers, new_layers = (block._within(headings, first, end, names) for block in (self, new))
@@ -60,7 +65,7 @@ class Block:
         """These days less those that have a value in ``wrong``."""
         if not self.count:
             return self
-        gone = ~np.isnan(wrong._within(self.headings, self.first, self.first + self.count, {"mean"})["mean"])
+        gone = ~np.isnan(wrong._within(self.headings, self.first, self.end, {"mean"})["mean"])
         return replace(self, layers={name: np.where(gone, np.nan, layer) for name, layer in self.layers.items()})
 
     def _within(self, headings: Sequence[Heading], first: int, end: int, names: set[str]) -> dict[str, Floats]:
@@ -69,7 +74,7 @@ class Block:
         rows = [row for row, heading in enumerate(headings) if heading.identity in own]
         indices = [own[headings[row].identity] for row in rows]
         low = max(first, self.first)
-        high = max(min(end, self.first + self.count), low)
+        high = max(min(end, self.end), low)
         layers = {name: np.full((len(headings), end - first), np.nan) for name in names}
         for name in names & self.layers.keys():
             layers[name][rows, low - first : high - first] = self.layers[name][

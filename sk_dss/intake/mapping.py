@@ -8,6 +8,7 @@ from sk_dss.config.base import unknown
 from sk_dss.config.sources import Reference, Source
 from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import lookup
+from sk_dss.intake.clock import as_date
 from sk_dss.intake.grid import find, find_all
 from sk_dss.intake.headers import meaning
 from sk_dss.intake.history import Block, History
@@ -15,6 +16,8 @@ from sk_dss.intake.matching import ColumnReading, Match, match_columns, why_left
 from sk_dss.intake.readings import DATE_COLUMN, TEXT_COLUMN, Heading, toml
 from sk_dss.intake.units import conversion
 from sk_dss.intake.values import Values, evaluate
+
+_MISSED_DAYS = 365
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ def map_history(key: str, history: History, source: Source) -> Mapped:
     """Apply a definition to all the days that a source has ever delivered."""
     mapped = Mapped(findings=list(history.findings))
     current = [block for block in history.blocks if block.current]
+    matched = []
     for block in map(_as_filled, history.blocks):
         try:
             matches = match_columns(
@@ -47,6 +51,7 @@ def map_history(key: str, history: History, source: Source) -> Mapped:
             message = f"{key} used to have other columns, and its rows from then are not used: {error}."
             mapped.findings.append(Finding("history_unmapped", message))
             continue
+        matched.append((block, matches))
         mapped.values.extend(values)
         mapped.findings.extend(finding for each in values for finding in each.findings)
         if not block.current:
@@ -59,6 +64,7 @@ def map_history(key: str, history: History, source: Source) -> Mapped:
     if history.blocks:
         mapped.findings.extend(_wrong_units(key, current, source, {each.variable for each in mapped.values}))
         mapped.findings.extend(_absent(key, history, source, {each.variable for each in mapped.values}))
+        mapped.findings.extend(_lost(key, matched))
     return mapped
 
 
@@ -138,7 +144,7 @@ def _wrong_units(key: str, blocks: list[Block], source: Source, found: set[str])
 
 
 def _absent(key: str, history: History, source: Source, found: set[str]) -> list[Finding]:
-    """Refuse a definition that names a column which the source has never had, and report one that it has lost."""
+    """Refuse a definition that names a column which the source has never had."""
     findings = []
     ever = [[heading.header for heading in block.headings] for block in history.blocks]
     now = [names for names, block in zip(ever, history.blocks, strict=True) if block.current]
@@ -153,11 +159,37 @@ def _absent(key: str, history: History, source: Source, found: set[str]) -> list
                 if not long:  # a laboratory may simply have no result for a parameter yet
                     raise DataError(f"{name}: {message}")
                 findings.append(Finding("column_missing", f"{key} gives no {name}: {message}.", "warning", name))
-        if references and not long and not any(find(names, each) for names in now for each in references):
-            message = f"{key} no longer has the column '{references[-1]}', so {name} has no new values."
-            findings.append(Finding("column_missing", message, "warning", name))
         if lookup(name) and not references and name not in found:
             raise DataError(f'no header is known to mean {name}; add column = "HEADER" to its entry')
+    return findings
+
+
+def _lost(key: str, matched: list[tuple[Block, list[Match]]]) -> list[Finding]:
+    """Findings about the variables that the source's newest table lacks, and that an earlier one gave within a year."""
+    matched = sorted(matched, key=lambda each: each[0].end)
+    if len(matched) < 2 or not (current := [each for each in matched if each[0].current]):
+        return []
+    newest, given = current[-1]
+    # Tables that run side by side, as a sheet of meters and one of samples do, have lost nothing to each other.
+    kept = {match.variable.name for block, matches in current if block.end > newest.first for match in matches}
+    last = {match.variable.name: (block, match) for block, matches in matched for match in matches}
+    used = {term.index for match in given for term in match.terms}
+    findings = []
+    for name, (block, match) in last.items():
+        if name in kept or not newest.count or block.end < newest.end - _MISSED_DAYS:
+            continue
+        before = [heading.header for heading in block.headings]
+        old = [before[term.index] for term in match.terms]
+        new = [each.header for i, each in enumerate(newest.headings) if i not in used and each.header not in before]
+        keys = match.entry.model_dump(include={"unit", "factor", "kind"}, exclude_defaults=True)
+        rest = "".join(f", {each} = {toml(value)}" for each, value in keys.items())
+        columns = (old[0] if len(old) == 1 else old, new[0] if len(new) == 1 else "NEW HEADER")
+        both = ", ".join(f"{{ column = {toml(column)}{rest} }}" for column in columns)
+        message = (
+            f"{key} no longer has the column '{old[-1]}', so it gives no new {name}. If that was renamed, list both "
+            f"under [source.columns]: {name} = [{both}]."
+        )
+        findings.append(Finding("column_missing", message, "warning", name, as_date(block.end)))
     return findings
 
 

@@ -38,7 +38,7 @@ def evaluate(match: Match, block: Block, ends: bool) -> Values:
     """Apply an entry's kind, unit, factor and dates to a block. A sum is missing on a day when any of its terms is."""
     entry, name = match.entry, match.variable.name
     kind = entry.kind or _evident_kind(match, block)
-    numbers = np.arange(block.first, block.first + block.count)
+    numbers = np.arange(block.first, block.end)
     in_force = (numbers >= day_number(entry.start or date.min)) & (numbers <= day_number(entry.until or date.max))
     days, spans, findings = np.zeros(block.count), np.zeros(block.count), []
     for term in match.terms:

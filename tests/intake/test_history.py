@@ -1,5 +1,6 @@
 import json
 import pickle
+import tomllib
 from dataclasses import replace
 from datetime import date
 
@@ -167,3 +168,31 @@ def test_what_is_fetched_can_be_sent_to_a_worker(write):
 def test_a_missing_file_may_come_later(run):
     with pytest.raises(SourceUnavailableError, match="no such file"):
         run()
+
+
+def test_a_recognised_column_that_is_renamed_is_reported_with_the_entry_that_joins_it(run, write):
+    write(days(1, "5,2", header="date,flow_m3,Energy (kWh)"))
+    run()
+    write(days(1, "5,2", "6,3", header="date,flow_m3,EM1"))
+    [finding] = run().findings
+    assert (finding.code, finding.variable, finding.start) == ("column_missing", "energy_kwh", date(2024, 1, 2))
+    entry = tomllib.loads(finding.message[finding.message.index("energy_kwh = ") :].rstrip("."))
+    joined = run(FILE | {"columns": entry})
+    assert joined.records.days["energy_kwh"].tolist() == [2, 3]
+    assert "column_missing" not in codes(joined)
+
+
+@pytest.mark.parametrize(
+    ("header", "found"), [("Strom (kWh)", []), ("Energy (kWh)", []), ("ph_in", ["column_missing"])]
+)
+def test_a_variable_is_missed_only_if_no_header_gives_it_any_more(run, write, header, found):
+    write(days(1, "5,2", header="date,flow_m3,Energy (kWh)"))
+    run()
+    write(days(2, "3,6", header=f"date,{header},flow_m3"))
+    assert codes(run()) == found
+
+
+def test_a_row_that_is_cut_short_is_left_out_though_it_starts_with_a_name(run, write):
+    write("plant,date,flow_m3,ph_in\n" + "".join(f"A,2024-01-0{day},5000,7\n" for day in (1, 2, 3)) + "A,2024-01-04,50")
+    read = run()
+    assert (flows(read), codes(read)) == ([5000] * 3, ["row_cut_short"])
