@@ -85,6 +85,11 @@ def stepped(values: Floats, variable: Variable, first: date) -> list[Finding]:
             f"{variable.label} stepped to {ratio:.3g} times its former level on {day} and stayed there. If a unit or "
             "a meter changed, give the column a unit or a factor from that date."
         )
+        if abs(np.log(median(values[rows[:at]]) / median(values[rows[at : at + 7]]))) < abs(np.log(ratio)) / 4:
+            message = (
+                f"{variable.label} came back to its usual level on {day}, from {1 / ratio:.3g} times that. If the "
+                "meter was at fault until then, exclude the period."
+            )
         findings.append(Finding("step_change", message, "warning", variable.name, day, day))
     return findings
 

@@ -125,3 +125,10 @@ def test_scores_against_scipy():
     np.testing.assert_allclose(z_scores(values), stats.zscore(values, ddof=1))
     expected = (values - np.median(values)) / stats.median_abs_deviation(values, scale="normal")
     np.testing.assert_allclose(modified_z_scores(values), expected, rtol=1e-4)
+
+
+def test_a_meter_that_recovers_is_not_said_to_have_left_its_level(days):
+    days.loc["2024-07-01":"2024-07-20", "flow_m3"] /= 1000
+    down, up = (each.message for each in clean(Records(days))[1] if each.code == "step_change")
+    assert "stepped to 0.00" in down
+    assert "came back to its usual level on 2024-07-21" in up
