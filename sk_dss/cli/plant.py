@@ -52,7 +52,7 @@ def add(
 
     keys = {"columns": columns} | source
     drafts = draft_plants(root, paths, plant_id=plant_id, name=name, timezone=timezone, source=keys)
-    if len(drafts) > 1:
+    if len(drafts) > 1 or (paths[0].is_dir() and not (name or plant_id)):
         _add_many(root, drafts)
         return
     added = add_draft(root, drafts[0])
@@ -92,6 +92,7 @@ def _show_columns(added: list["AddedPlant"]) -> None:
     if len(left_out := tallied([each.left_out for each in added])):
         click.echo("\nLeft out:")
         show(left_out)
+        tell('To use one of these, name it under [source.columns] in the definition, like nh4_in_mg_l = "HEADER".')
 
 
 @plant.command("set")

@@ -6,9 +6,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import tomli_w
+import tomlkit
 
 from sk_dss import intake, quality
 from sk_dss.config.base import validate
@@ -142,19 +141,24 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
     read = intake.ingest(plant.sources, fetched, {}, timezone=plant.timezone, today=today)
     records, doubts = quality.clean(read.records)
     generates = "energy_generated_kwh" in {column.variable for column in read.columns}
-    parts = [tomli_w.dumps(draft.heading | ({"generates_power": True} if generates else {}))]
-    for table, each in zip(draft.sources, fetched, strict=True):
-        parts.append(_source_table(table, [column for column in read.columns if column.source == each.key]))
-    write_atomically(path, "\n".join(parts).encode())
-
-    columns = pd.DataFrame(read.columns).drop(columns="source")
-    used = columns["variable"] != ""
     # Columns that chose the rows, or gave the name, region or process, were not left out.
     chosen = {header for source in plant.sources for header in source.where}
-    describing = [each in chosen or bool(chosen and roles(each) & set(draft.heading)) for each in columns["column"]]
-    left_out = columns.loc[~(used | np.array(describing)), ["column", "note"]]
+    columns = [
+        each
+        for each in read.columns
+        if each.variable or not (each.column in chosen or (chosen and roles(each.column) & set(draft.heading)))
+    ]
+    parts = [tomlkit.dumps(draft.heading | ({"generates_power": True} if generates else {}))]
+    for table, each in zip(draft.sources, fetched, strict=True):
+        parts.append(_source_table(table, [column for column in columns if column.source == each.key]))
+    write_atomically(path, "\n".join(parts).encode())
+
+    account = pd.DataFrame(columns).drop(columns="source")
+    used = account["variable"] != ""
     first, last = records.days.index[[0, -1]].date
-    return AddedPlant(path, columns[used], left_out, first, last, (*read.findings, *doubts))
+    return AddedPlant(
+        path, account[used], account.loc[~used, ["column", "note"]], first, last, (*read.findings, *doubts)
+    )
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -190,15 +194,16 @@ def _source_table(table: dict[str, Any], columns: Sequence[intake.ColumnReading]
         entry = {"column": each.column} | ({"unit": each.unit} if each.unit else {})
         lines.append(f"# {each.variable} = {_inline(entry)}")
     if left_out := [each for each in columns if not each.variable]:
-        lines += ["# Left out:", *(f"#   {_inline(each.column)}: {' '.join(each.note.split())}" for each in left_out)]
+        lines.append('# Left out. To use one, give its variable a line here, like nh4_in_mg_l = "HEADER".')
+        lines += [f"#   {_inline(each.column)}: {' '.join(each.note.split())}" for each in left_out]
     return "\n".join(lines) + "\n"
 
 
 def _inline(value: Any) -> str:
-    """A TOML value on one line, which tomli-w gives only for plain values."""
+    """A TOML value on one line, spaced as in the manual."""
     if isinstance(value, Mapping):
-        pairs = (f"{tomli_w.dumps({key: 0}).rpartition(' = ')[0]} = {_inline(item)}" for key, item in value.items())
+        pairs = (f"{tomlkit.key(key).as_string()} = {_inline(item)}" for key, item in value.items())
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_inline, value))}]"
-    return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")
+    return str(tomlkit.item(value).as_string())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tomli_w
+import tomlkit
 
 from sk_dss import intake
 from sk_dss.config.base import unknown, validate
@@ -69,17 +69,15 @@ def _with_keys(workspace: Workspace, path: Path, keys: dict[str, Any]) -> str:
     workspace.plant(path.stem)
     text = path.read_text(encoding="utf-8-sig")
     wanted = tomllib.loads(text) | keys
-    plant = validate(Plant, {"id": path.stem, "name": path.stem} | wanted, path)
+    plant = validate(Plant, {"id": path.stem, "name": path.stem} | wanted, f"cannot set for {path.stem}")
     if plant.permit not in workspace.permits:
         raise ConfigError(unknown("permit", plant.permit, list(workspace.permits)))
-    # The top-level keys end at the first table, or at the comments and blank lines that lead to it.
+    # tomlkit would put a new key between the first table and the comments that lead to it, so it gets the head alone.
     end = re.search(r"(?m)(?:^[ \t]*(?:#.*)?\n)*^[ \t]*\[", text)
     head, tables = (text[: end.start()], text[end.start() :]) if end else (text, "")
-    for key, value in keys.items():
-        line = tomli_w.dumps({key: value})
-        old = re.search(rf"(?m)^[ \t]*{re.escape(key)}[ \t]*=.*\n", head)
-        head = head[: old.start()] + line + head[old.end() :] if old else head + line
-    with suppress(tomllib.TOMLDecodeError):
-        if tomllib.loads(head + tables) == wanted:
-            return head + tables
+    with suppress(ValueError):  # as both libraries' errors of syntax are
+        document = tomlkit.parse(head)
+        document.update(keys)
+        if tomllib.loads(edited := document.as_string() + tables) == wanted:
+            return edited
     raise ConfigError(f"{path}: {', '.join(keys)} cannot be set without disturbing the rest; edit this file by hand")

@@ -146,3 +146,24 @@ def test_a_finding_that_many_plants_share_does_not_hide_a_rare_one(capsys):
         "info: last: Unusual.",
         "... and 99 more new findings: see all.",
     ]
+
+
+def test_a_folder_of_one_file_can_be_added_again(cli, tmp_path):
+    (tmp_path / "exports").mkdir()
+    (tmp_path / "exports" / "ash.csv").write_text(DAYS.format(100))
+    cli("-C", tmp_path, "plant", "add", tmp_path / "exports")
+    assert "0 added, 1 there already" in cli("-C", tmp_path, "plant", "add", tmp_path / "exports").stderr
+
+
+def test_a_key_that_is_set_keeps_its_comment_and_may_have_spanned_lines(cli, tmp_path):
+    (tmp_path / "plants").mkdir()
+    path, source = tmp_path / "plants" / "ash.toml", '\n[[source]]\npath = "a.csv"\n'
+    path.write_text('region = "old"  # by river\nrecipients = [\n  "a@b.org",\n]' + source)
+    cli("-C", tmp_path, "plant", "set", "--all", "region=North", "--all", 'recipients=["c@d.org"]')
+    assert path.read_text() == 'region = "North"  # by river\nrecipients = ["c@d.org"]' + source
+
+
+def test_plants_that_are_named_only_on_their_first_rows_are_not_cut_to_those(cli, tmp_path):
+    rows = "".join(f"{name if day == 1 else ''},2024-01-0{day},100\n" for name in "AB" for day in (1, 2, 3))
+    (path := tmp_path / "all.csv").write_text("Plant,Date,Inflow (m3/d)\n" + rows)
+    assert "on every row" in cli("-C", tmp_path, "plant", "add", path, exit_code=1).stderr
