@@ -12,6 +12,7 @@ from sk_dss import kpi, ranking
 from sk_dss.config.base import unknown
 from sk_dss.config.settings import Settings
 from sk_dss.findings import ConfigError
+from sk_dss.jobs.arguments import public
 from sk_dss.jobs.pool import Pool
 from sk_dss.jobs.standings import Entrant, standings
 from sk_dss.jobs.workspace import Workspace, as_day
@@ -26,6 +27,7 @@ GROUPS = ("region", "process", "treatment", "size_class")
 _KPIS = ("pe", RANKED_KPI, "energy_kwh_per_m3", "self_sufficiency_pct")
 
 
+@public
 def rank(
     workspace: Workspace, window: int = 365, as_of: date | str | None = None, group: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
@@ -38,6 +40,7 @@ def rank(
     return rank_windows(workspace, [window], day, group)[window]
 
 
+@public
 def reported_ranking(workspace: Workspace, window: int = 365, on: date | str = date.max) -> pd.DataFrame:
     """The ranking as it stood at the end of the day ``on``, whatever has been corrected since."""
     on = as_day(on)
@@ -79,7 +82,7 @@ def rank_windows(
         if pool is None:
             rows += _standings(connection, rulebook, windows, entrants)
     if pool is not None:
-        judge = partial(_standings_in_worker, workspace.database_url, rulebook, windows)
+        judge = partial(_standings_in_worker, workspace.database.url, rulebook, windows)
         for share in pool.map(judge, (entrants[start :: pool.workers] for start in range(pool.workers))):
             rows += share
     by_window = zip(windows, zip(*sorted(rows, key=lambda each: each[0]["plant"]), strict=True), strict=True)
@@ -122,7 +125,7 @@ def _standings(
 
 
 def _standings_in_worker(
-    url: str | sa.URL, rulebook: kpi.Rulebook, windows: Sequence[int], entrants: list[Entrant]
+    url: sa.URL, rulebook: kpi.Rulebook, windows: Sequence[int], entrants: list[Entrant]
 ) -> list[list[Row]]:
     with reading_at(url) as connection:
         return _standings(connection, rulebook, windows, entrants)

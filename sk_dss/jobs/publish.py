@@ -31,7 +31,7 @@ class _Press:
     """What all the plants' pages share."""
 
     folder: Path
-    database_url: str | sa.URL
+    database_url: sa.URL
     rulebook: Rulebook
     solutions: Sequence[Row]
     currency: str
@@ -76,7 +76,7 @@ def _write_pages(workspace: Workspace, pool: Pool, today: date, everything: bool
         facts = pages.read_facts(workspace, connection, standings, today)
     fleet = pages.fleet_view(workspace, rulebook, standings, facts, today)
     solutions = as_rows(knowledge.solution_table(workspace))
-    press = _Press(folder / "plants", workspace.database_url, rulebook, solutions, settings.currency, everything)
+    press = _Press(folder / "plants", workspace.database.url, rulebook, solutions, settings.currency, everything)
     _remove_strays(press.folder, {press.path(plant) for plant in facts})
 
     def batches() -> Iterator[list[PlantFacts]]:

@@ -20,7 +20,7 @@ _PIECES_TO_A_WORKER = 4  # for fewer, starting it costs more than it saves
 
 @dataclass(frozen=True)
 class _Request:
-    url: str | sa.URL
+    url: sa.URL
     table: str
     span: tuple[date, date]
     names: Sequence[str]
@@ -52,7 +52,7 @@ def series_text(
     frames = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
     opening, between, closing = frames[style]
     with local_pool(min(workers, len(groups) // _PIECES_TO_A_WORKER)) as pool:
-        pieces = pool.map(_Request(workspace.database_url, table, span, wanted, style).piece, groups or [[]])
+        pieces = pool.map(_Request(workspace.database.url, table, span, wanted, style).piece, groups or [[]])
         yield opening
         for number, piece in enumerate(filter(None, pieces)):
             yield between if number else b""

@@ -31,13 +31,13 @@ class RejectedError(DatabaseError):
 class Database:
     """A SQLite file, whose ``path`` is set, or a PostgreSQL database. Nothing is opened until it is used.
 
-    As text it is its address, without any password.
+    Its ``url`` means the same from any working folder. As text it is its address, without any password.
     """
 
     def __init__(self, url: str | sa.URL) -> None:
         self.url = _checked(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.path = Path(str(self.url.database)).resolve() if self.is_sqlite else None
+        self.path = Path(str(self.url.database)) if self.is_sqlite else None
         try:
             self.engine = sa.create_engine(
                 self.url,
@@ -108,8 +108,8 @@ class Database:
 
 
 @contextmanager
-def reading_at(url: str | sa.URL) -> Iterator[sa.Connection]:
-    """Like ``Database.reading``, for a worker process, which cannot share its parent's connections."""
+def reading_at(url: sa.URL) -> Iterator[sa.Connection]:
+    """Like ``Database.reading``, for a worker process, which gets its parent's ``url`` but none of its connections."""
     with closing(_reopened(url)) as database, database.reading() as connection:
         yield connection
 
@@ -151,7 +151,7 @@ def _checked(address: str | sa.URL) -> sa.URL:
     except (sa.exc.ArgumentError, ValueError):
         raise ConfigError("the database address is not a URL, such as postgresql://user@host/name") from None
     if url.drivername in ("sqlite", "sqlite+pysqlite") and url.database not in (None, "", ":memory:"):
-        return url
+        return url.set(database=str(Path(str(url.database)).resolve()))
     if url.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
         raise ConfigError("the database address must read postgresql://user@host/name or sqlite:///file")
     if "@" in f"{url.host}{url.database}{list(url.query)}":

@@ -29,10 +29,10 @@ def period_of(table: sa.Table) -> sa.Column[Any]:
 
 def periods(table: sa.Table, row: Mapping[str, Any], span: tuple[date, date]) -> np.ndarray:
     """The days or months in a ``span`` that the plant of a stored ``row`` has: all from its first to its last."""
-    first, last = max(span[0], row["first_day"] or date.max), min(span[1], row["last_day"] or date.min)
-    if table is schema.daily:
-        return np.arange(np.datetime64(first), np.datetime64(last) + DAY)
-    return np.arange(np.datetime64(first, "M"), np.datetime64(last, "M") + MONTH)[: None if first <= last else 0]
+    ends = max(span[0], row["first_day"] or date.max), min(span[1], row["last_day"] or date.min)
+    kind, step = ("datetime64[D]", DAY) if table is schema.daily else ("datetime64[M]", MONTH)
+    first, last = np.array(ends, kind)
+    return np.arange(first, last + step)
 
 
 def extra_names(table: sa.Table, columns: Columns) -> list[str]:

@@ -8,6 +8,7 @@ from fleets import END, add_plant, records
 
 import sk_dss
 from sk_dss.jobs import streaming
+from sk_dss.jobs.tables import series_slice
 from sk_dss.store.upgrading import current_revision
 
 ALWAYS = (date.min, date.max)
@@ -91,3 +92,21 @@ def test_a_database_from_before_columns_were_listed_exports_them_all(tmp_path, d
         assert "consumption_score_low" in expected
         found = sk_dss.export(upgraded, table)
         pd.testing.assert_frame_equal(found.dropna(axis=1, how="all"), expected.dropna(axis=1, how="all"))
+
+
+def test_a_span_that_starts_after_the_last_day_still_has_that_month(tmp_path):
+    add_plant(tmp_path, "a", records(days=70)[:"2024-12-10"])
+    workspace, span = sk_dss.Workspace(tmp_path), (date(2024, 12, 20), date.max)
+    sk_dss.run(workspace)
+    assert sk_dss.export(workspace, "monthly", (), *span)["month"].tolist() == ["2024-12"]
+    assert [row["month"] for row in json.loads(text(workspace, "monthly", "json", span))] == ["2024-12"]
+    assert [row["month"] for row in series_slice(workspace, "monthly", ["a"], span, 0, 9).rows] == ["2024-12"]
+
+
+def test_a_relative_address_means_each_folders_own_database(tmp_path, monkeypatch):
+    for folder, kwh in (("north", 30), ("south", 60)):
+        add_plant(tmp_path / folder, "a", records(kwh_per_pe_year=kwh, days=200))
+        monkeypatch.chdir(tmp_path / folder)
+        workspace = sk_dss.Workspace(".", "sqlite:///results.sqlite")
+        sk_dss.run(workspace)
+        assert sk_dss.reported_ranking(workspace)["energy_kwh_per_pe_year"][0] == pytest.approx(kwh, rel=0.2)
