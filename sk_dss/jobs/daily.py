@@ -14,6 +14,7 @@ from sk_dss import estimation, intake, ranking
 from sk_dss.config.plant import Plant
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
 from sk_dss.jobs import league
+from sk_dss.jobs.arguments import public
 from sk_dss.jobs.cluster import cluster_pool
 from sk_dss.jobs.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
 from sk_dss.jobs.pool import Pool, local_pool
@@ -46,6 +47,7 @@ class RunResult:
         return 3 if self.updated or self.unchanged else min(error.exit_code for error in self.failed.values())
 
 
+@public
 def run(
     workspace: Workspace,
     only: Sequence[str] = (),
@@ -56,17 +58,18 @@ def run(
     cluster: str | None = None,
     today: date | str | None = None,
     progress: Callable[[str], object] = lambda plant: None,
-    first: Callable[[sa.Connection], object] = lambda connection: None,
+    prepare: Callable[[sa.Connection], object] = lambda connection: None,
 ) -> RunResult:
     """Assess every day that is new or changed, for all plants or ``only`` some; rank the fleet; write the reports.
 
     ``rebuild`` grades all history again, and ``retrain`` lets a challenger try against each active model. A plant
     that fails keeps its stored results, and does not stop the others. ``progress`` is told each finished plant.
-    ``first`` makes a change to the store that no other run may cross.
+    ``prepare`` makes a change to the store that no other run may cross.
 
     More than one of ``workers`` needs a script's usual ``if __name__ == "__main__"``. With ``cluster``, the address
     of a Dask scheduler, plants are assessed there. Raises BusyError if another run is using the database.
     """
+    only = listed(only)
     chosen = workspace.chosen(only)
     if not chosen:
         raise ConfigError(f"{workspace.root / 'plants'} has no plant yet: `sk-dss plant add FILE` writes one")
@@ -79,9 +82,9 @@ def run(
         cluster_pool(cluster) if cluster else nullcontext(local) as assessors,
     ):
         with workspace.database.writing() as connection:
-            first(connection)
+            prepare(connection)
             plants.register(connection, list(workspace.definitions))
-            run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not listed(only))
+            run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not only)
         job = _Run(workspace, run_id, assessors, today, rebuild, retrain, progress)
         try:
             job.assess(chosen)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sk_dss import fuzzy, glossary, kpi
 from sk_dss.findings import ConfigError, DataError
+from sk_dss.jobs.arguments import public
 from sk_dss.jobs.workspace import Workspace, as_day
 from sk_dss.records import Columns
 from sk_dss.store import plants, schema, series
@@ -35,6 +36,7 @@ class Explanation:
     model: str
 
 
+@public
 def explain(workspace: Workspace, plant: str, day: date | str | None = None, window: int = 1) -> Explanation:
     """Explain the grades of a day, or of the ``window`` days to it. The day defaults to the last with energy data."""
     workspace.plant(plant)

@@ -13,6 +13,7 @@ from sk_dss.config.base import load_rules, unknown, validate
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError
 from sk_dss.jobs import chain
+from sk_dss.jobs.arguments import public
 from sk_dss.jobs.workspace import Workspace, as_day, listed, load_rulebook
 from sk_dss.kpi import Rulebook
 from sk_dss.store import plants, rankings, schema
@@ -36,6 +37,7 @@ def _scenarios(rulebook: Rulebook) -> list[str]:
     return sorted({*named, ALERT_SCENARIO})
 
 
+@public
 def solution_table(workspace: Workspace | None, scenario: str | None = None) -> pd.DataFrame:
     """The solutions, for one scenario or all, those that saved most across the fleet first.
 
@@ -89,6 +91,7 @@ def scenarios_to_solve(found: Iterable[str], alerted: bool, least_saving_kwh: fl
     return list(dict.fromkeys([*found, *[ALERT_SCENARIO] * alerted, *[SAVING_SCENARIO] * could_save]))
 
 
+@public
 def add_solution(
     workspace: Workspace, title: str, text: str, scenarios: Sequence[str], source: str = "this fleet"
 ) -> str:
@@ -109,6 +112,7 @@ def add_solution(
     return key
 
 
+@public
 def apply_solution(workspace: Workspace, plant: str, solution: str, day: date | str) -> advice.Saving:
     """Record that a plant applied a solution on ``day``, and measure the saving so far. Each run measures it again."""
     if solution not in (known := solution_table(workspace)["id"].tolist()):

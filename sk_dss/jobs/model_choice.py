@@ -48,7 +48,7 @@ def choose_model(
     except DataError:
         return _trained(measured, plant, settings, state, "the stored model could not be read")
     active = ModelChoice(model, kpi.Basis(**stored["basis"]), {"model": stored["model"]})
-    if stored["model_pinned"]:
+    if stored["model_pinned"] and stored["model"] < state.last_version:
         return replace(active, comparison=_held(plant, state)) if retrain else active
     if model.method != chosen.method:
         return _trained(measured, plant, settings, state, f"the estimator was set to {chosen.method}")

@@ -10,6 +10,7 @@ from sk_dss import estimation
 from sk_dss.estimation.lifecycle import COMPARED
 from sk_dss.findings import ConfigError
 from sk_dss.jobs import chain
+from sk_dss.jobs.arguments import public
 from sk_dss.jobs.daily import RunResult, run
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.reports.backtest import write_backtest
@@ -18,9 +19,10 @@ from sk_dss.store import plants, schema
 _LISTED = ("plant", "version", "active", "method", "pollutant", "status", "samples", "relative_mae", "coverage")
 
 
+@public
 def list_models(workspace: Workspace, plant: str | None = None) -> pd.DataFrame:
     """A row for each pollutant of each version, of one plant or of all, with its validation."""
-    chosen = workspace.chosen([plant] if plant else ())
+    chosen = set(workspace.chosen([plant] if plant else ()))
     query = sa.select(*(column for column in schema.model.c if column.name != "data"), schema.plant.c.model)
     with workspace.database.reading() as connection:
         joined = query.join(schema.plant).order_by(*schema.model.primary_key)
@@ -36,6 +38,7 @@ def list_models(workspace: Workspace, plant: str | None = None) -> pd.DataFrame:
     return table[[*_LISTED, *table.columns.drop(list(_LISTED))]]
 
 
+@public
 def load_model(workspace: Workspace, plant: str, version: int | None = None) -> estimation.LoadModel:
     """A stored model: the given version, or the active one."""
     with workspace.database.reading() as connection:
@@ -65,6 +68,7 @@ def comparison_table(result: RunResult) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["plant", *COMPARED, "outcome", "reason"])
 
 
+@public
 def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
     """Estimate the plant's history with another version.
 
@@ -73,19 +77,25 @@ def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
 
     def activate(connection: sa.Connection) -> None:
         row = _row(connection, plant, version)
-        newest = plants.rows_of(connection, schema.model, plant)[-1]["version"]
+        frozen, fleet_basis = row["basis"], workspace.settings.pe_basis
+        if frozen["pollutant"] != fleet_basis and fleet_basis in frozen["correlation"]:
+            raise ConfigError(
+                f"version {version} is from before pe_basis was set to {fleet_basis}, and would put {plant} on "
+                "another basis than the fleet"
+            )
         fields = {
             "model": row["version"],
             "model_status": row["status"],
-            "model_pinned": row["version"] < newest,
+            "model_pinned": True,
             "model_checked": plants.plant_rows(connection, plant)[plant]["last_day"],  # or a challenger may try at once
-            "basis": row["basis"],
+            "basis": frozen,
         }
         plants.set_fields(connection, plant, fields)
 
-    return run(workspace, [plant], first=activate)
+    return run(workspace, [plant], prepare=activate)
 
 
+@public
 def backtest(workspace: Workspace, plant: str) -> tuple[estimation.Backtest, Path]:
     """Hide some of the plant's samples and estimate them, beside the published recipe; also the page that plots it."""
     definition = workspace.plant(plant)

@@ -104,3 +104,26 @@ def test_a_rollback_restores_the_results_and_holds_until_it_is_undone(tmp_path):
     assert active(tmp_path) == {2}
     add_plant(tmp_path, "a", table)
     assert sk_dss.run(workspace).new_models == {"a": 3}
+
+
+def test_the_newest_version_is_not_held_though_it_is_pinned(tmp_path):
+    table = records(days=700)
+    table.loc[table.index[500:], ["cod_in_mg_l", "bod_in_mg_l"]] *= 1.6
+    add_plant(tmp_path, "a", table.iloc[:500])
+    workspace = Workspace(tmp_path)
+    sk_dss.run(workspace)
+    with workspace.database.writing() as connection:
+        connection.exec_driver_sql("UPDATE plant SET model_pinned = true")
+    add_plant(tmp_path, "a", table)
+    assert sk_dss.run(workspace, retrain=True).new_models == {"a": 2}
+
+
+def test_a_version_from_another_pe_basis_cannot_be_activated(tmp_path):
+    add_plant(tmp_path, "a", records(days=300))
+    sk_dss.run(Workspace(tmp_path))
+    (tmp_path / "sk-dss.toml").write_text('pe_basis = "bod"')
+    workspace = Workspace(tmp_path)
+    assert sk_dss.run(workspace).new_models == {"a": 2}
+    with pytest.raises(sk_dss.ConfigError, match="another basis"):
+        sk_dss.activate_model(workspace, "a", 1)
+    assert sk_dss.rank(workspace)["pe_basis"].tolist() == ["bod"]
