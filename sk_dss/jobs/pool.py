@@ -50,8 +50,8 @@ class Pool:
                 yield self.wait(running.popleft())
         except BrokenExecutor:
             raise WorkerError(
-                "a worker process was killed, perhaps for lack of memory. The plants done so far are kept: "
-                "run again, with fewer --workers if need be"
+                "a worker process was killed, perhaps for lack of memory. Nothing stored is lost: "
+                "try again, a run with fewer --workers if need be"
             ) from None
 
 
@@ -78,9 +78,9 @@ def local_pool(workers: int) -> Iterator[Pool]:
         context = multiprocessing.get_context("fork" if forkable else "spawn")
         executor = ProcessPoolExecutor(workers, context, _prepare_worker)
         try:
-            pool = Pool(executor, workers)
-            list(pool.map(int, [0]))  # starts the workers now
-            yield pool
+            if executor.submit(int).exception():  # which starts the workers now
+                raise WorkerError('no worker could start: a script must call this under if __name__ == "__main__":')
+            yield Pool(executor, workers)
         finally:
             executor.shutdown(cancel_futures=True)
 

@@ -98,3 +98,15 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed_and_fails_cl
         dask.scheduler.kill()
         with pytest.raises(WorkerError, match="was lost"):
             list(pool.map(abs, [1]))
+
+
+def test_a_script_with_no_main_guard_is_told_so(tmp_path):
+    script = tmp_path / "unguarded.py"
+    script.write_text(
+        "import threading, time\n"
+        "from sk_dss.jobs.pool import local_pool\n"
+        "threading.Thread(target=time.sleep, args=[60], daemon=True).start()  # so that workers are spawned\n"
+        "with local_pool(2): pass\n"
+    )
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
+    assert "WorkerError: no worker could start" in ended.stderr
