@@ -179,3 +179,11 @@ def test_either_database_is_served_before_its_first_run_and_after(workspace, dat
     assert client.get("/metrics", headers=headers).status_code == 200
     assert client.get("/metrics").status_code == 401
     fresh.database.close()
+
+
+def test_a_past_days_savers_are_not_said_to_have_no_known_cause(client):
+    today, past = (client.get(f"http://localhost/{query}").text for query in ("", "?on=2024-12-01"))
+    assert "Where to act first" in past
+    assert ">Diagnosis</th>" in today
+    assert ">Diagnosis</th>" not in past
+    assert "cause not known" not in past
