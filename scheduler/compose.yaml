@@ -14,6 +14,7 @@ services:
       SK_DSS_DATABASE_URL: postgresql://sk_dss@database/sk_dss
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
       SK_DSS_LOG_FORMAT: json
+      SK_DSS_SMTP_PASSWORD: ${SK_DSS_SMTP_PASSWORD:-}
     volumes:
       - ${WORKSPACE:?give the full path of the workspace}:/workspace
     depends_on:

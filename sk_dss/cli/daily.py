@@ -5,12 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sk_dss.cli.common import (
-    open_workspace,
-    plants_option,
-    tell,
-    tell_by_kind,
-)
+from sk_dss.cli.common import open_workspace, plants_option, tell, tell_by_kind
 
 if TYPE_CHECKING:
     from sk_dss.jobs.daily import RunResult

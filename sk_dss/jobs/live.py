@@ -49,7 +49,7 @@ class Live:
         """When a run last ended with results."""
         runs = schema.run.c
         with self.workspace.database.reading() as connection:
-            ended = runs.kind.in_(("run", "retrain")) & runs.status.in_(COMPLETED)
+            ended = runs.status.in_(COMPLETED)
             last: datetime | None = connection.scalar(sa.select(sa.func.max(runs.finished)).where(ended))
         return last
 

@@ -61,15 +61,16 @@ def plant_items(workspace: Workspace, table: str, chosen: Sequence[str]) -> pd.D
 
 def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date | None = None) -> bytes:
     """The rankings, plants, months, diagnoses, alerts and findings as an Excel file; if asked, the days too."""
-    from sk_dss.reports.workbook import as_workbook
+    from sk_dss.reports.workbook import as_workbook, where_to_act
 
     chosen = visible(workspace, access)
     with workspace.database.reading() as connection:
         standings = pages.reported_standings(connection, workspace.today())
         months = shown.read_table(connection, schema.monthly, chosen, names=shown.column_names(schema.monthly, ()))
+    year = access.ranking(standings.year)
     sheets = {
-        "Where to act": _where_to_act(access.ranking(standings.year), workspace.settings.currency),
-        "Ranking": access.ranking(standings.year),
+        "Where to act": where_to_act(year, workspace.settings.currency),
+        "Ranking": year,
         "Ranking, 30 days": access.ranking(standings.month),
         "Plants": plant_table(workspace, access, chosen),
         "Months": months.assign(month=pd.to_datetime(months["month"], format="%Y-%m")),
@@ -82,17 +83,6 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
         with workspace.database.reading() as connection:
             sheets["Days"] = shown.read_table(connection, schema.daily, chosen, (days_from, date.max))
     return as_workbook(sheets)
-
-
-def _where_to_act(ranking: pd.DataFrame, currency: str) -> pd.DataFrame:
-    """The plants that could save something, the most first, under headings for people."""
-    labels = {"name": "Plant", "region": "Region", "rank": "Rank"}
-    for name, label in (("kwh", "Could save, kWh/y"), ("money", f"Worth, {currency}/y")):
-        ends = {"": "", "_low": ", low", "_high": ", high"}
-        labels |= {f"saving_{name}_per_year{end}": label + words for end, words in ends.items()}
-    labels |= {"energy_kwh_per_pe_year": "kWh/PE/y", "target_kwh_per_pe_year": "Target, kWh/PE/y", "pe": "PE"}
-    savers = ranking[ranking["saving_kwh_per_year"] > 0].sort_values("saving_kwh_per_year", ascending=False)
-    return savers[list(labels)].rename(columns=labels)
 
 
 def write_workbook(

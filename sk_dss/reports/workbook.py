@@ -33,6 +33,17 @@ def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
     return output.getvalue()
 
 
+def where_to_act(ranking: pd.DataFrame, currency: str) -> pd.DataFrame:
+    """The plants that could save something, the most first, under headings for people."""
+    labels = {"name": "Plant", "region": "Region", "rank": "Rank"}
+    for name, label in (("kwh", "Could save, kWh/y"), ("money", f"Worth, {currency}/y")):
+        ends = {"": "", "_low": ", low", "_high": ", high"}
+        labels |= {f"saving_{name}_per_year{end}": label + words for end, words in ends.items()}
+    labels |= {"energy_kwh_per_pe_year": "kWh/PE/y", "target_kwh_per_pe_year": "Target, kWh/PE/y", "pe": "PE"}
+    savers = ranking[ranking["saving_kwh_per_year"] > 0].sort_values("saving_kwh_per_year", ascending=False)
+    return savers[list(labels)].rename(columns=labels)
+
+
 def _number_format(column: pd.Series) -> str:
     """About three digits show; the cell keeps them all."""
     largest = column.abs().max()
