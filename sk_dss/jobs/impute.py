@@ -21,6 +21,7 @@ from sk_dss.reports.files import write_atomically
 from sk_dss.reports.tables import as_text
 
 _CODE = r"0\d+|\d{16,}"  # as a number, it would lose its leading zeros or its last digits
+_PLAIN = re.compile(r"[<>≤≥= ]*(-?\d+[.,]\d+)")
 _OFF_SCALE = ("trace", "traces", "trazas", "Spuren", "n.n.", "nil", "over range", "under range", "overflow", "inf")
 _RESULTS = frozenset(map(squeezed, (*NOTHING_FOUND, *SOMETHING_FOUND, *_OFF_SCALE)))
 _NOT_CSV = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json", ".parquet"}
@@ -149,15 +150,17 @@ def _written(
         unit = table.units.get(name, "")
         header = name if unit in name else f"{name} [{unit}]"
         if name in filled.mask:
-            columns[header] = _numbers(column, table.frame[name]).mask(np.isinf(column), spelt[name])
+            columns[header] = _numbers(column, table.frame[name], spelt[name]).mask(np.isinf(column), spelt[name])
             for sign, marked in (("<", table.below_limit), (">", table.above_limit)):
                 if name in marked:
                     columns[header] = columns[header].mask(marked[name], sign + columns[header].astype(str))
             if extras.mask:
                 added[f"{name}_filled"] = filled.mask[name].astype(int)
             if extras.ranges:
-                added[f"{name}_low"] = _numbers(filled.low[name], table.frame[name])
-                added[f"{name}_high"] = _numbers(filled.high[name], table.frame[name])
+                added[f"{name}_low"] = _numbers(filled.low[name], table.frame[name], spelt[name])
+                added[f"{name}_high"] = _numbers(filled.high[name], table.frame[name], spelt[name])
+        elif column.dtype.kind == "f":  # a time in numbers
+            columns[header] = _numbers(column, column, spelt[name]).fillna(spelt[name])
         elif isinstance(column.dtype, pd.DatetimeTZDtype):
             columns[header] = spelt[name]  # with its own offsets, not in UTC
         else:
@@ -165,12 +168,19 @@ def _written(
     return _joined(pd.DataFrame(columns), added)
 
 
-def _numbers(column: pd.Series, observed: pd.Series) -> pd.Series:
+def _numbers(column: pd.Series, observed: pd.Series, spelt: pd.Series) -> pd.Series:
     """Observed values to their last digit, and estimates to about a hundred-thousandth of the column's range."""
     column, observed = column.replace(np.inf, np.nan), observed.replace(np.inf, np.nan)
     if (span := observed.max() - observed.min()) > 0:
         column = observed.fillna(column.round(5 - int(np.floor(np.log10(span)))) + 0.0)
-    return column.map(lambda value: Decimal(repr(value).removesuffix(".0")), na_action="ignore").astype(object)
+    return pd.Series(list(map(_decimal, column.tolist(), spelt.fillna("").tolist())), column.index, object)
+
+
+def _decimal(value: float, spelt: str) -> Decimal | None:
+    """A number with the file's own digits where it is plainly spelt: a float has no closing zeros, and 17 at most."""
+    if (plain := _PLAIN.fullmatch(spelt)) and float(digits := plain[1].replace(",", ".")) == value:
+        return Decimal(digits)
+    return Decimal(repr(value).removesuffix(".0")) if value == value else None
 
 
 def _joined(table: pd.DataFrame, added: dict[str, Any]) -> pd.DataFrame:

@@ -132,3 +132,17 @@ def test_a_wrong_regression_is_refused(cli, plant, tmp_path):
 
 def test_methods_are_listed(cli):
     assert [row["method"] for row in json.loads(cli("impute", "methods", "--format", "json").stdout)] == list(METHODS)
+
+
+@pytest.mark.parametrize(("separator", "mark"), [",.", ";,"])
+def test_observed_numbers_keep_every_digit(separator, mark, filled):
+    text = "day,meter,long,lab\n1,123456789012.340,123456789133272.8281,<0.50\n2,{},{},{}\n"
+    text += "3,123456789014.345,123456789133274.8281,1.50\n4,123456789015.1,123456789133275.8281,2.00\n"
+    written = filled(text.format("", "", "").translate(str.maketrans(",.", separator + mark))).splitlines()
+    assert [written[row] for row in (0, 1, 3, 4)] == [text.splitlines()[row] for row in (0, 1, 3, 4)]
+    assert written[2].split(",")[1::2] == ["123456789013.3425", "1"]
+
+
+def test_a_time_in_numbers_stays_as_it_was(filled):
+    text = "minute,x\n-10,0\n0,{}\n2.5,5\n"
+    assert filled(text.format(""), "--time", "minute") == text.format(4)
