@@ -59,6 +59,21 @@ def allowed_failures(samples: int) -> int:
     return bisect_left(_SAMPLES, samples) + 1
 
 
+def measured(days: pd.DataFrame, name: str, rows: NDArray[np.bool_] | slice = slice(None)) -> Floats:
+    """A variable on some rows, NaN if it is not recorded. A result below its detection limit is half that limit."""
+    if name not in days:
+        return np.full(len(days), np.nan)[rows]
+    values: Floats = days[name].to_numpy()[rows]
+    flag = f"{name}_below_limit"
+    return np.where(days[flag].to_numpy()[rows] == 1, values / 2, values) if flag in days else values
+
+
+def discharged_share(inflow: Floats, outflow: Floats) -> Floats:
+    """Outflow over inflow; 1 where either is unknown."""
+    share = np.divide(outflow, inflow, out=np.ones(len(inflow)), where=(inflow > 0) & (outflow > 0))
+    return np.where(np.abs(share - 1) > 0.25, 1, share)  # a meter or a unit is wrong, and must not pass for removal
+
+
 def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None = None) -> Compliance:
     """The permit's verdict on the measured samples of the 365 days up to and including ``end``.
 
@@ -68,23 +83,14 @@ def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None =
     """
     dates = days.index.to_numpy().astype("datetime64[D]")
     rows = (dates > np.datetime64(end - timedelta(days=365))) & (dates <= np.datetime64(end))
-
-    def column(name: str) -> Floats:
-        if name not in days:
-            return np.full(rows.sum(), np.nan)
-        values: Floats = days[name].to_numpy()[rows]
-        flag = f"{name}_below_limit"
-        return np.where(days[flag].to_numpy()[rows] == 1, values / 2, values) if flag in days else values
-
-    inflow, outflow = column("flow_m3"), column("flow_out_m3")
-    discharged = np.divide(outflow, inflow, out=np.ones(len(inflow)), where=(inflow > 0) & (outflow > 0))
-    discharged[np.abs(discharged - 1) > 0.25] = 1  # a meter or a unit is wrong, and must not pass for removal
-    legal_pe = _legal_pe((dates[rows].astype(float) + 3) // 7, inflow * column("bod_in_mg_l"))
+    inflow = measured(days, "flow_m3", rows)
+    discharged = discharged_share(inflow, measured(days, "flow_out_m3", rows))
+    legal_pe = _legal_pe((dates[rows].astype(float) + 3) // 7, inflow * measured(days, "bod_in_mg_l", rows))
     size = pe if pe and pe > 0 else legal_pe
 
     results = []
     for limit in permit.limits_at(size or 0):
-        influent, effluent = (column(f"{limit.pollutant}_{side}_mg_l") for side in ("in", "out"))
+        influent, effluent = (measured(days, f"{limit.pollutant}_{side}_mg_l", rows) for side in ("in", "out"))
         result = _test(limit, influent / discharged, effluent, inflow * discharged, permit.min_samples)
         if result.samples or not limit.optional:
             results.append(result)

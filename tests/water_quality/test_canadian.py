@@ -53,3 +53,11 @@ def test_effluent_passes_by_removal_but_never_over_the_ceiling():
     )
     samples, _ = effluent_samples(days, (Limit(pollutant="cod", mg_l=125, removal_pct=75, ceiling_mg_l=250),))
     assert samples.values["cod"].tolist() == pytest.approx([150 / 125, 150 / 200, 300 / 250, 75 / 125])
+
+
+@pytest.mark.parametrize(("outflow", "allowed"), [(800, 187.5), (10, 150)])
+def test_a_wrong_outflow_meter_does_not_pass_for_removal(outflow, allowed):
+    day = {"flow_m3": 1000, "flow_out_m3": outflow, "cod_in_mg_l": 600, "cod_out_mg_l": 200}
+    days = pd.DataFrame(day, pd.date_range("2024-01-01", periods=1), dtype=float)
+    samples, _ = effluent_samples(days, (Limit(pollutant="cod", mg_l=125, removal_pct=75),))
+    assert samples.values["cod"].tolist() == pytest.approx([200 / allowed])
