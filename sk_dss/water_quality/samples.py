@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sk_dss.config.base import unknown
 from sk_dss.config.indices import Criterion
-from sk_dss.findings import Finding
+from sk_dss.findings import DataError, Finding
 
 Mask = NDArray[np.bool_]
 
@@ -33,7 +34,7 @@ class Samples:
     def results(self, name: str) -> tuple[NDArray[np.float64], Mask, Mask]:
         """One characteristic's values, and which are ``<`` and ``>``. Without a column it was never analysed."""
         count = len(self.values)
-        values = self.values[name].to_numpy(float) if name in self.values else np.full(count, np.nan)
+        values = self.values[name].to_numpy(float, na_value=np.nan) if name in self.values else np.full(count, np.nan)
         below, above = (
             marks[name].to_numpy(bool) if name in marks else np.zeros(count, bool) for marks in (self.below, self.above)
         )
@@ -49,12 +50,26 @@ class Verdicts:
     doubtful: pd.DataFrame
 
 
+def check(samples: Samples, criteria: Mapping[str, Criterion]) -> None:
+    """Refuse results that would count for nothing: a misspelt E. coli must not make water look safe."""
+    advice = "sk_dss.jobs.wqi.read_samples(path, index) reads a laboratory's own headers, units and results such as <1"
+    if not isinstance(samples, Samples):
+        raise DataError(f"give the results as Samples(frame), not as a {type(samples).__name__}; {advice}")
+    for name, column in samples.values.items():
+        if name not in criteria:
+            raise DataError(f"{unknown('characteristic', str(name), list(criteria))}. Rename or drop it; {advice}")
+        numbers = pd.to_numeric(column, errors="coerce")
+        if numbers.count() < column.count() or (numbers < 0).any():
+            raise DataError(f"{name} must hold numbers from 0 up, or gaps; {advice}")
+
+
 def judge(samples: Samples, criteria: Mapping[str, Criterion]) -> Verdicts:
     """Test each result against its criterion's limits, which are themselves acceptable.
 
     ``<x`` stands for anything from 0 up to x and ``>x`` for anything over x, and fails only if all of that does.
     Against a maximum of 0, ``<x`` is the laboratory's way to say that it found nothing, and passes.
     """
+    check(samples, criteria)
     analysed, failing, doubtful = {}, {}, {}
     for name, criterion in criteria.items():
         values, below, above = samples.results(name)

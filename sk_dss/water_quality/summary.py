@@ -56,12 +56,12 @@ def keys(samples: Samples, grouping: str) -> list[pd.Series]:
 def grouped(table: pd.DataFrame | pd.Series, samples: Samples, by: Sequence[str]) -> Any:
     """A table with a row per sample, grouped ``by`` any of site, year and month; by none, as one group."""
     columns: dict[str, pd.Series] = {}
-    for grouping in by:
+    for grouping in [by] if isinstance(by, str) else by:
         if not (found := keys(samples, grouping)):
             dates = '--date-order "dmy" or "mdy" for dates such as 01/02/2024, or --column date=HEADER'
             advice = "--column site=HEADER" if grouping == "site" else dates
             raise DataError(f"the table does not clearly give each sample's {grouping}; see {advice}")
-        columns |= {key.name: key for key in found}
+        columns |= {key.name: key.set_axis(table.index) for key in found}
     return table.groupby(list(columns.values()) or np.zeros(len(table), int), dropna=False)
 
 

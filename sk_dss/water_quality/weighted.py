@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from sk_dss.config.indices import Criterion, Index, Mean
 from sk_dss.findings import ConfigError
-from sk_dss.water_quality.samples import Samples
+from sk_dss.water_quality.samples import Samples, check
 from sk_dss.water_quality.summary import class_of
 
 
@@ -19,6 +19,7 @@ def weighted_index(samples: Samples, index: Index, mean: Mean | None = None) -> 
     """
     if index.method not in ("arithmetic", "geometric"):
         raise ConfigError(f"a weighted index needs the method arithmetic or geometric, not {index.method}")
+    check(samples, index.criteria)
     qualities = pd.DataFrame(
         {name: _sub_index(samples, name, criterion) for name, criterion in index.criteria.items()},
         index=samples.values.index,
