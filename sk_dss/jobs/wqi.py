@@ -63,6 +63,10 @@ def read_samples(
         findings.append(Finding("rows_are_means", message))
     if "date" in context and context["date"].dtype.kind == "f":  # a spreadsheet's day numbers
         context["date"] = read_stamps(Cells.of(context["date"].to_numpy())).times
+    if "month" in context and context["month"].dtype == "str":  # names, which would sort by their letters
+        names = context["month"].dropna().drop_duplicates()
+        days = read_stamps(Cells.of(("15 " + names + " 2000").to_numpy(object))).times
+        context["month"] = pd.Categorical(context["month"], names.iloc[days.argsort(kind="stable")])
     whole = [role for role in ("year", "month") if role in context]
     context[whole] = context[whole].convert_dtypes()
     return Samples(values, below, above, context, (*table.findings, *findings))

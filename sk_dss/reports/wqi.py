@@ -1,13 +1,14 @@
 """The page of a water quality index."""
 
 from collections.abc import Sequence
+from html import escape
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from sk_dss.findings import Finding
 from sk_dss.reports.frame import write_page
+from sk_dss.reports.plots import Figure
 
 MAX_SITES = 2000
 
@@ -46,16 +47,16 @@ def write_index_page(
     )
 
 
-def _bars(counts: pd.Series) -> dict[str, Any]:
+def _bars(counts: pd.Series) -> Figure:
     bars = {"type": "bar", "x": list(counts.index), "y": counts.tolist(), "text": counts.tolist()}
     return {"data": [bars], "layout": {"xaxis": {"type": "category"}, "yaxis": {"title": {"text": "samples"}}}}
 
 
-def _trend(months: pd.DataFrame, value: str) -> dict[str, Any]:
+def _trend(months: pd.DataFrame, value: str) -> Figure:
     months = months.dropna(subset="month")
-    names = months.filter(["year", "month"]).map(str).agg("-".join, axis=1)
+    names = [escape("-".join(map(str, parts))) for parts in months.filter(["year", "month"]).itertuples(index=False)]
     lines = [
-        {"x": list(names.to_numpy()), "y": months[column].tolist(), "name": column, "line": {"dash": dash}}
+        {"x": names, "y": months[column].tolist(), "name": column, "line": {"dash": dash}}
         for column, dash in (
             (value, "solid"),
             ("irca_lowest", "dot"),

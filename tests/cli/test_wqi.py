@@ -52,6 +52,14 @@ def test_ambiguous_dates_matter_only_for_months(run):
     assert table(run("irca", text, "--by", "month", "--date-order", "dmy"))["month"].tolist() == ["2024-02", "2024-04"]
 
 
+def test_months_by_name_come_in_the_calendars_order(run, tmp_path):
+    text = "Año,Mes,Turbiedad\n2024,Febrero,3\n2024,Abril,1\n2024,Enero,1\n2023,Diciembre,3\n"
+    months = table(run("irca", text, "--by", "month", "--report", tmp_path / "page.html"))
+    assert months["month"].tolist() == ["Diciembre", "Enero", "Febrero", "Abril"]
+    assert months["irca"].tolist() == [100, 0, 100, 0]
+    assert '["2023-Diciembre","2024-Enero","2024-Febrero","2024-Abril"]' in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_what_is_set_aside_is_told(run):
     result = run("irca", "turbidity,Acidez,nitrite\n-999,5,<0.5\n1,7,0\nbroken,7,0\n", "--column", "ph=Acidez")
     assert table(result)["irca"].tolist() == pytest.approx([100 / 3, 0, 0])
