@@ -7,7 +7,7 @@ import pandas as pd
 
 from sk_dss.enose.fingerprint import Matrix
 from sk_dss.enose.medoids import describe_clusters, pam
-from sk_dss.enose.readings import Measurements
+from sk_dss.enose.readings import Measurements, as_measurements
 from sk_dss.findings import DataError, Finding
 
 MAX_POINTS = 3000  # the distances between all pairs are held in memory
@@ -32,7 +32,7 @@ class Exploration:
     findings: tuple[Finding, ...]
 
 
-def explore(data: Measurements, clusters: int | None = None, *, seed: int = 0) -> Exploration:
+def explore(data: Measurements | pd.DataFrame, clusters: int | None = None, *, seed: int = 0) -> Exploration:
     """PCA and t-SNE maps, and k-medoids clusters by Euclidean distance over all the standardised features.
 
     There are as many clusters as labels; without labels, the number from 2 to 8 with the best mean silhouette. Rows
@@ -44,7 +44,7 @@ def explore(data: Measurements, clusters: int | None = None, *, seed: int = 0) -
     from sklearn.metrics import adjusted_rand_score, silhouette_samples
     from sklearn.preprocessing import scale
 
-    data = data.usable(labelled=False)
+    data = as_measurements(data).usable(labelled=False)
     findings = data.findings
     if (total := len(data.features)) > MAX_POINTS:
         data = data.take(np.sort(np.random.default_rng(seed).choice(total, MAX_POINTS, replace=False)))

@@ -1,6 +1,6 @@
 """A trained nose: classifying new samples, noticing strangers and drift, and saving without pickle."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from sk_dss.enose.classifier import Classifier, Recipe
 from sk_dss.enose.fingerprint import Fingerprint, Matrix
+from sk_dss.enose.readings import Measurements
 from sk_dss.findings import DataError, Finding
 from sk_dss.forests import Forest, pack, unpack
 
@@ -28,13 +29,13 @@ class NoseModel:
     features: tuple[str, ...]
     labels: tuple[str, ...]
     recipe: Recipe
-    classifier: Classifier
-    known_features: Matrix
-    known_classes: NDArray[np.intp]
-    reach: Matrix
+    classifier: Classifier = field(repr=False)
+    known_features: Matrix = field(repr=False)
+    known_classes: NDArray[np.intp] = field(repr=False)
+    reach: Matrix = field(repr=False)
 
     def matrix(self, features: pd.DataFrame) -> Matrix:
-        """The model's features from a table, in the model's order, whatever the case of their headers."""
+        """The model's features from a table, in the model's order, whatever their headers' case; text is a gap."""
         headers = {str(header).casefold(): header for header in features}
         wanted = [name if name in features else headers.get(name.casefold(), name) for name in self.features]
         if missing := [name for name in wanted if name not in features]:
@@ -42,7 +43,7 @@ class NoseModel:
                 f"the readings lack {len(missing)} of the model's {len(self.features)} features, such as "
                 f"{', '.join(missing[:3])}; they must have the same sensors and form as those it was trained on"
             )
-        return np.asarray(features[wanted], float)
+        return np.asarray(features[wanted].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan))
 
     def nearest(self, features: Matrix) -> tuple[NDArray[np.intp], Matrix]:
         """Each sample's nearest training sample by pattern, and the greater of its two distances over their reach."""
@@ -62,7 +63,7 @@ class NoseModel:
             raise DataError("this is not an e-nose model, or a newer version wrote it")
         try:
             recipe, labels = Recipe(**meta["recipe"]), tuple(meta["labels"])
-            fingerprint = Fingerprint(*(arrays[field.name] for field in fields(Fingerprint)))
+            fingerprint = Fingerprint(*(arrays[part.name] for part in fields(Fingerprint)))
             classifier = Classifier(recipe.method, np.arange(len(labels)), fingerprint, Forest.from_arrays(arrays))
             known = arrays["known_features"], arrays["known_classes"]
             model = cls(tuple(meta["features"]), labels, recipe, classifier, *known, arrays["reach"])
@@ -72,12 +73,13 @@ class NoseModel:
         return model
 
 
-def classify(model: NoseModel, features: pd.DataFrame) -> pd.DataFrame:
+def classify(model: NoseModel, features: pd.DataFrame | Measurements) -> pd.DataFrame:
     """Each sample's ``class``, and the ``probability`` of its ``likeliest`` class.
 
     ``distance`` is that to the nearest training sample, on a scale where nine in ten held-out samples were under 1.
     Over 2 the class is "unknown", however sure the trees are. So is that of a sample with a missing feature.
     """
+    features = features.features if isinstance(features, Measurements) else features
     matrix = model.matrix(features)
     complete = np.isfinite(matrix).all(axis=1)
     likeliest = np.full(len(matrix), None, object)
@@ -91,12 +93,12 @@ def classify(model: NoseModel, features: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, index=features.index)
 
 
-def drift(model: NoseModel, features: pd.DataFrame) -> list[Finding]:
+def drift(model: NoseModel, features: pd.DataFrame | Measurements) -> list[Finding]:
     """A warning when most of five or more samples are further from training than nine in ten held-out ones were.
 
     It names the features that differ most from the nearest training samples. A run of foreign odours looks the same.
     """
-    matrix = model.matrix(features)
+    matrix = model.matrix(features.features if isinstance(features, Measurements) else features)
     matrix = matrix[np.isfinite(matrix).all(axis=1)]
     if len(matrix) < FEWEST_FOR_DRIFT:
         return []

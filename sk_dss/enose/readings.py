@@ -111,6 +111,11 @@ def measurements(
     return Measurements(sensors, context, findings)
 
 
+def as_measurements(data: Measurements | pd.DataFrame) -> Measurements:
+    """Measurements as they are, or those of a table whose headers are the usual ones."""
+    return data if isinstance(data, Measurements) else measurements(data)
+
+
 def joined(parts: Sequence[Measurements]) -> Measurements:
     """Several sets of measurements, end to end. Where only some name their samples, the others' rows are one each."""
     features = pd.concat([part.features for part in parts], ignore_index=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from sk_dss.config.base import unknown
 from sk_dss.enose.classifier import Classifier, Method, Recipe
 from sk_dss.enose.fingerprint import Matrix
 from sk_dss.enose.model import UNKNOWN, NoseModel
-from sk_dss.enose.readings import Measurements
+from sk_dss.enose.readings import Measurements, as_measurements
 from sk_dss.enose.validation import (
     Codes,
     HoldOut,
@@ -22,7 +23,7 @@ from sk_dss.enose.validation import (
     sample_folds,
     scores,
 )
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import ConfigError, DataError, Finding
 
 FOLDS, TUNING_FOLDS = 5, 3
 TUNING_SHARE = 5  # tuning grows a fifth of the trees
@@ -31,7 +32,12 @@ CALIBRATION_SAMPLES = 5
 
 
 def train(
-    data: Measurements, method: Method = "forest", *, hold_out: HoldOut | None = None, trees: int = 300, seed: int = 0
+    data: Measurements | pd.DataFrame,
+    method: Method = "forest",
+    *,
+    hold_out: HoldOut | None = None,
+    trees: int = 300,
+    seed: int = 0,
 ) -> tuple[NoseModel, Validation]:
     """A model of all the labelled rows, and how its recipe does on rows that it has not seen.
 
@@ -40,7 +46,10 @@ def train(
     of the number of features per split, and keeps the lowest Brier score, since accuracies often tie. Rows with a
     missing label or feature are left out.
     """
-    data = data.usable(labelled=True)
+    for kind, choice, known in (("method", method, Method), ("hold_out", hold_out or "samples", HoldOut)):
+        if choice not in get_args(known):
+            raise ConfigError(unknown(kind, choice, list(get_args(known))))
+    data = as_measurements(data).usable(labelled=True)
     classes, labels = _classes(data)
     data = _without_codes(data, classes)
     features, samples = data.features.to_numpy(float), data.sample_codes()
@@ -63,13 +72,14 @@ def train(
     return model, Validation(held_out, scores(classes, chances), *tables, predictions, tuning, data.findings + findings)
 
 
-def recalibrate(model: NoseModel, data: Measurements) -> tuple[NoseModel, tuple[Finding, ...]]:
+def recalibrate(model: NoseModel, data: Measurements | pd.DataFrame) -> tuple[NoseModel, tuple[Finding, ...]]:
     """The model grown again with a few labelled samples from the sensors as they are now.
 
     The new rows are repeated, up to twenty times, until they weigh half as much as all the earlier ones. Those still
     show how classes vary with concentration, and the discriminants learn to ignore the direction of the drift.
     A few samples cover a class thinly, so the reach is widened until nine in ten of them lie within it when held out.
     """
+    data = as_measurements(data)
     data = replace(data, features=pd.DataFrame(model.matrix(data.features), data.features.index)).usable(labelled=True)
     codes = {label.casefold(): code for code, label in enumerate(model.labels)}
     given = data.context["label"]

@@ -9,7 +9,7 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sk_dss.enose import NoseModel, classify, drift, measurements, recalibrate, simulate_readings, train
 from sk_dss.enose.classifier import LEARNING_RATE, Classifier, Recipe
 from sk_dss.enose.validation import sample_folds, scores
-from sk_dss.findings import DataError
+from sk_dss.findings import ConfigError, DataError
 from sk_dss.forests import pack, unpack
 from sk_dss.jobs.enose import read_measurements
 
@@ -135,3 +135,25 @@ def test_real_gas_sensors(real_data):
         repaired, _ = recalibrate(model, data.take(chosen))
         hits.extend(classify(repaired, data.features[~chosen])["class"] == data.context["label"][~chosen])
     assert np.mean(hits) >= 0.9
+
+
+def test_frames_and_measurements_serve_alike():
+    readings = simulate_readings(4)
+    model, _ = train(readings, trees=10)
+    assert model.to_bytes() == train(measurements(readings), trees=10)[0].to_bytes()
+    new = simulated(1, seed=1)
+    pd.testing.assert_frame_equal(classify(model, new), classify(model, new.features))
+
+
+@pytest.mark.parametrize(("kind", "gap"), [("Float64", pd.NA), (object, "error")])
+def test_any_kind_of_gap_makes_only_its_own_sample_unknown(kind, gap, model):
+    data = simulated(1, seed=1)
+    features = data.features.astype(kind)
+    features.iloc[0, 0] = gap
+    assert classify(model, features)["class"].tolist() == ["unknown", *classify(model, data.features)["class"][1:]]
+
+
+@pytest.mark.parametrize("option", [{"method": "Forest"}, {"hold_out": "batch"}])
+def test_a_misspelt_choice_is_not_taken_for_another(option):
+    with pytest.raises(ConfigError, match="the nearest is"):
+        train(simulated(3), trees=5, **option)
