@@ -17,11 +17,11 @@ def consumption(meters: Columns, generates_power: bool) -> tuple[Columns, str | 
 
     The basis is the main ``meter``, else the ``balance`` bought + generated - exported, else the sum of all
     ``submeters``. Sub-meters never stand in for a missing day of a better meter, as they may cover only a part of the
-    plant. What a plant that generates power buys says nothing about its consumption.
+    plant. What a plant that generates or exports power buys says nothing about its consumption.
     """
     main, bought, generated = (meters.get(f"energy{part}_kwh") for part in ("", "_bought", "_generated"))
-    generates_power |= generated is not None
     exported = meters.get("energy_exported_kwh", 0.0)
+    generates_power |= generated is not None or bool(np.any(exported > 0))
     balance = None
     if bought is not None and (generated is not None or not generates_power):
         balance = bought + (0.0 if generated is None else generated) - exported

@@ -103,6 +103,14 @@ def test_what_a_generating_plant_buys_is_not_its_consumption():
     assert "energy_bought_only" in codes(generating)
 
 
+def test_a_plant_that_exports_power_generates_it():
+    meters = {"flow_m3": 1200, "cod_in_mg_l": 500, "energy_bought_kwh": 500}
+    assert assess(energy_exported_kwh=0, **meters).daily["energy_kwh"].tolist() == [500] * 4
+    exporting = assess(energy_exported_kwh=[0, 300, 400, 0], **meters)
+    assert exporting.daily["energy_kwh"].isna().all()
+    assert "energy_bought_only" in codes(exporting)
+
+
 def test_sub_meters_count_only_without_a_main_meter_and_when_all_report():
     meters = {"flow_m3": 1200, "submeter_a_kwh": [100, 110, np.nan, 130], "submeter_b_kwh": 200}
     summed = assess(**meters).daily
