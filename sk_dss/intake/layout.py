@@ -99,9 +99,10 @@ def _is_data(row: Sequence[_Kind], types: Sequence[_Kind]) -> bool:
 
 
 def _is_a_plant(headers: Sequence[str], row: Sequence[str], labelled: Sequence[int]) -> bool:
-    """Whether a row names a plant, and the words that it has in place of figures are neither units nor headers."""
+    """Whether a row names a plant, and has a figure or else words that are neither units nor headers."""
     named = any(word and roles(header) & {"plant", "name"} for header, word in zip(headers, row, strict=True))
-    return named and not any(is_unit(row[i]) or meaning(row[i]) or roles(row[i]) for i in labelled)
+    cells = [row[i] for i in labelled]
+    return named and (any(map(spelt, cells)) or not any(is_unit(c) or meaning(c) or roles(c) for c in cells))
 
 
 def _widest_heading(kinds: Sequence[Sequence[_Kind]], data: Sequence[bool], filled: Sequence[int]) -> int:

@@ -19,7 +19,7 @@ from sk_dss.intake.matching import match_columns
 from sk_dss.intake.plants import plant_grids, text_columns
 from sk_dss.intake.readings import read_column
 from sk_dss.intake.table import only_table, unread_finding
-from sk_dss.intake.tariffs import TARIFF, read_tariffs, tariff_column
+from sk_dss.intake.tariffs import TARIFF, perhaps_tariffs, read_tariffs, tariff_column
 from sk_dss.intake.units import conversion
 
 _YEAR_DAYS = 365
@@ -55,6 +55,8 @@ def read_plants(
             taken.append(priced)
             table[TARIFF], remarks = read_tariffs(grid, priced, source.entry(TARIFF))
             findings += remarks
+        else:
+            findings += perhaps_tariffs(grid)
         variables, remarks = _variables(grid, source, taken)
         return table.assign(**variables), (*findings, *remarks)
 

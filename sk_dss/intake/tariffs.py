@@ -18,7 +18,7 @@ TARIFF = "tariff_per_kwh"
 _CENTS = r"(?:(?<![a-z])(?:c|ct|cts|p|pence|rp|(?:euro)?cents?)(?![a-z$])|¢)"
 _CURRENCY = r"(?<![a-z])(?:eur|euros?|usd|gbp|[a-z]{3}(?=/))(?![a-z])"
 _PER = r"(?:/|(?<![a-z])(?:per|pro|par|por)(?![a-z]))"
-_PER_ENERGY = rf"{_PER}[\W_]*[km]wh"
+_PER_ENERGY = rf"{_PER}[\W_]*[km] ?wh"
 # What may stand beside the header's own words: a year, the money, and the energy that it buys.
 _BESIDE = re.compile(rf"\d{{4}}|\b(?:in|en)\b|{_CENTS}|{_CURRENCY}|{_PER_ENERGY}")
 
@@ -37,6 +37,20 @@ def tariff_column(grid: Grid, source: Source) -> int | None:
     return found[0] if found else None
 
 
+def perhaps_tariffs(grid: Grid) -> list[Finding]:
+    """For a table with no known tariff, findings about the columns of something for each kWh."""
+    return [
+        Finding(
+            "perhaps_tariff",
+            f"The column '{header}' was left out. If it is the price of electricity, write {TARIFF} = {toml(header)} "
+            "under [source.columns].",
+            "info",
+        )
+        for index, header in enumerate(grid.headers)
+        if re.search(_PER_ENERGY, _heading(grid, index))
+    ]
+
+
 def read_tariffs(grid: Grid, index: int, entry: Column) -> tuple[Floats, list[Finding]]:
     """Prices for a kWh in whole units of the currency. A factor replaces the conversion from cents or a MWh."""
     label, cells = grid.label(index), _bare(grid.columns[index])
@@ -46,7 +60,7 @@ def read_tariffs(grid: Grid, index: int, entry: Column) -> tuple[Floats, list[Fi
         raise DataError(f"the tariff in '{label}' cannot be below zero")
     if entry.factor == 1:
         unit = plain(entry.unit) if entry.unit else _heading(grid, index)
-        tariffs /= (100 if re.search(_CENTS, unit) else 1) * (1000 if "mwh" in unit else 1)
+        tariffs /= (100 if re.search(_CENTS, unit) else 1) * (1000 if re.search("m ?wh", unit) else 1)
     return np.round(tariffs, 12), [] if numbers.unread is None else [unread_finding(label, cells, numbers.unread)]
 
 

@@ -13,6 +13,7 @@ from sk_dss.intake import read_plants
         ("Tariff in cents", "24,1"),
         ("Tariff (C$/kWh)", "0,241"),
         ("Price AUD/kWh", "0,241"),
+        ("Tariff (Eur/M Wh)", "241"),
         ("Tariff 2024", "0,241"),
         ("Price per kWh", "0,241"),
         ("Price ct/kWh", "24,1"),
@@ -32,7 +33,9 @@ def test_a_tariff_is_for_a_kwh_in_whole_units(write, header, cell):
     "header", ["Tariff zone", "Tariff (EUR/PE)", "Gas price (ct/kWh)", "CO2 generated (kg/kWh)", "Energy cost (EUR)"]
 )
 def test_other_figures_are_not_taken_for_the_tariff(write, header):
-    assert "tariff_per_kwh" not in read_plants(write(f"Plant,{header}\na,2\nb,3\n"))[0]
+    plants, findings = read_plants(write(f"Plant,{header}\na,2\nb,3\n"))
+    assert "tariff_per_kwh" not in plants
+    assert [finding.code for finding in findings] == (["perhaps_tariff"] if "/kWh" in header else [])
 
 
 @pytest.mark.parametrize("head", ["Plant,Capacity (PE)", "Plant,Capacity [EW]", "Plant,Capacity (kg/d)"])
@@ -52,6 +55,11 @@ def test_a_word_among_the_first_plants_figures_is_reported_and_costs_no_row(writ
     plants, findings = read_plants(write(f"{head}\na,North,tbd{rest}\nb,South,0.2{rest}\nc,South,0.3{rest}\n"))
     assert plants["region"].tolist() == ["North", "South", "South"]
     assert [finding.code for finding in findings] == ["not_a_number"]
+
+
+def test_a_first_row_with_a_figure_is_data_though_another_cell_could_be_a_header(write):
+    plants, _ = read_plants(write("Plant,Capacity,Tariff\na,500,inf\nb,600,0.2\nc,700,0.3\n"))
+    assert plants["capacity_m3_d"].tolist() == [500, 600, 700]
 
 
 @pytest.mark.parametrize("total", [",Total,300", "Total,,300"])
