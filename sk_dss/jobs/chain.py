@@ -77,7 +77,10 @@ def measurements(records: Records, plant: Plant) -> Measurements:
     }
     if "flow_m3" not in values:
         raise DataError("no finished day has an inflow (flow_m3), and nothing can be assessed without it")
-    generates = plant.generates_power or any(bill.variable == "energy_generated_kwh" for bill in records.bills)
+    generates = plant.generates_power or any(
+        bill.variable == "energy_generated_kwh" or (bill.variable == "energy_exported_kwh" and bill.value > 0)
+        for bill in records.bills
+    )
     consumed, basis = kpi.consumption(values, generates)
     dates = records.days.index.to_numpy().astype("datetime64[D]")
     return Measurements(

@@ -8,6 +8,7 @@ import numpy as np
 import orjson
 import pandas as pd
 
+_FORMULA = re.compile(r"(?!(?:-+|[-+]\d[\d.,]*)\Z)[=+\-@\t\r]")  # but not a dash or a signed number
 _NEEDS_QUOTES = re.compile('[",\r\n]')
 
 
@@ -48,5 +49,5 @@ def _texts(column: np.ndarray) -> list[bytes]:
 
 def _field(value: object) -> bytes:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    text = f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else str(value)
+    text = f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
     return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()

@@ -27,7 +27,7 @@ def asset_path(name: str) -> Path:
 
 def as_json(value: object) -> Markup:
     """JSON that is safe inside a script element; NaN becomes null."""
-    return Markup(ujson_dumps(value, double_precision=6, iso_dates=True).replace("<", "\\u003c"))
+    return Markup(ujson_dumps(value, iso_dates=True).replace("<", "\\u003c"))
 
 
 def _stacked(texts: tuple[str, str]) -> Markup:

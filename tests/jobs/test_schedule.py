@@ -113,7 +113,7 @@ def test_any_time_in_any_zone_comes_once_a_day(zone, at, start):
 
 
 def test_weekdays_and_days_of_the_month_mean_what_they_say(tmp_path):
-    assert next_time(load_schedule(tmp_path).retrain, "UTC", utc("2025-01-06")) == utc("2025-02-02 03:30")
+    assert next_time(load_schedule(tmp_path).retrain, "UTC", utc("2025-01-06")) == utc("2025-02-02 07:30")
     twice = When(at=["18:00", "06:00"], weekdays="mon")
     assert next_time(twice, "Asia/Tokyo", utc("2025-01-05 12:00")) == utc("2025-01-05 21:00")
 

@@ -63,3 +63,9 @@ def test_a_table_aligns_numbers_right_and_keeps_a_row_to_a_line():
         "two lines  0.1235  x",
         "                   x",
     ]
+
+
+def test_a_dash_or_a_signed_number_is_no_formula():
+    texts = ["-", "-3.2", "+1", "-3+2", "+1\n", "--A1", "@x"]
+    read = csv.reader(io.StringIO(as_text(pd.DataFrame({"x": texts}), "csv"), newline=""))
+    assert [row[0] for row in read][1:] == ["-", "-3.2", "+1", "'-3+2", "'+1\n", "'--A1", "'@x"]
