@@ -44,6 +44,8 @@ rank
 rank --as-of each --window 30
 export daily --plant p0 --format csv
 export daily --format csv
+export daily --format json
+export daily
 export monthly --format csv
 export findings
 explain p0
@@ -68,6 +70,10 @@ db upgrade
 db copy
 plant rename p1 renamed
 plant add long.csv
+plant set --all tariff_per_kwh=0.2
+init together
+-C together plant add all.csv
+-C together run
 assess long.csv --format csv
 benchmark yearly.csv --format csv
 impute fill long.csv --output filled.csv
@@ -96,6 +102,7 @@ FUNCTIONS = {
     "add_solution": lambda workspace: sk_dss.add_solution(workspace, "Other", "Text", ["energy_high"]),
     "apply_solution": lambda workspace: sk_dss.apply_solution(workspace, "p0", "other", APPLIED),
     "solution_table": sk_dss.solution_table,
+    "add_plant": lambda workspace: sk_dss.add_plant(workspace, workspace.root / "long.csv", plant_id="again"),
     "assess": lambda workspace: sk_dss.assess(workspace.root / "long.csv"),
     "benchmark": lambda workspace: sk_dss.benchmark(workspace.root / "yearly.csv"),
 }
@@ -118,7 +125,12 @@ def write_fleet(root, count, last):
 
 
 def write_files(root, scale):
-    """For each step of the scale: 2 years of one plant, 500 yearly rows, 10,000 water samples, 30 e-nose samples."""
+    """For each step of the scale: 2 years of one plant, 500 yearly rows, 10,000 water samples, 30 e-nose samples.
+
+    The fleet's records are also put together in one file.
+    """
+    fleet = {path.stem: pd.read_csv(path, index_col=0) for path in sorted(root.glob("data/*.csv"))}
+    pd.concat(fleet, names=["plant"]).to_csv(root / "all.csv")
     random = np.random.default_rng(scale)
     plant = SimulatedPlant(id="long", pe=4e4, kwh_per_pe_year=45)
     simulate(plant, END, 730 * scale).records.round(2).to_csv(root / "long.csv")

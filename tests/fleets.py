@@ -4,7 +4,7 @@ import io
 from datetime import date
 
 import pandas as pd
-import tomli_w
+import tomlkit
 
 from sk_dss.simulation import SimulatedPlant, simulate
 
@@ -23,7 +23,7 @@ def add_plant(root, name, table, **definition):
         (root / folder).mkdir(parents=True, exist_ok=True)
     table.to_csv(root / "data" / f"{name}.csv")
     definition = {"name": name, "source": [{"path": f"data/{name}.csv"}]} | definition
-    (root / "plants" / f"{name}.toml").write_text(tomli_w.dumps(definition), encoding="utf-8")
+    (root / "plants" / f"{name}.toml").write_text(tomlkit.dumps(definition), encoding="utf-8")
 
 
 def printed(result):

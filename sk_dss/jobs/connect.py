@@ -17,6 +17,7 @@ from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
 from sk_dss.glossary import plain
 from sk_dss.intake.headers import roles
 from sk_dss.intake.plants import plants_in
+from sk_dss.jobs.arguments import public
 from sk_dss.jobs.workspace import Workspace, load_settings, today_in
 from sk_dss.reports.files import write_atomically
 
@@ -91,6 +92,7 @@ def unconnected(root: Path, drafts: Sequence[Draft]) -> list[Draft]:
     return [draft for draft in drafts if any(_place(Source(**table)) not in read for table in draft.sources)]
 
 
+@public
 def add_plant(
     workspace: Workspace,
     file: str | Path,

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-import tomli_w
+import tomlkit
 
 from sk_dss.config.base import read_toml, shipped, validate
 from sk_dss.findings import ConfigError
@@ -37,7 +37,7 @@ def write_demo(root: Path, today: date) -> None:
     for plant, described in fleet:
         data = f"data/{plant.id}.csv"
         definition = {**described, "simulated": True, **_design(plant), "source": [{"path": data}]}
-        (root / "plants" / f"{plant.id}.toml").write_text(tomli_w.dumps(definition), encoding="utf-8")
+        (root / "plants" / f"{plant.id}.toml").write_text(tomlkit.dumps(definition), encoding="utf-8")
         records = simulate(plant, today - timedelta(days=1)).records
         records.dropna(how="all").round(2).to_csv(root / data)
 

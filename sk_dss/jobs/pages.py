@@ -178,7 +178,16 @@ def plant_view(
     wanted = set(scenarios_to_solve(diagnosed, bool(facts.open_alerts), facts.year["saving_kwh_per_year_low"]))
     suggested = [solution for solution in solutions if not wanted.isdisjoint(solution["scenarios"])]
     evidence = _evidence(connection, facts, history) if history else {}
-    return PlantView(facts, history, solutions, suggested, evidence, currency)
+    last_year = _last_year(connection, facts, history) if history else {}
+    return PlantView(facts, history, solutions, suggested, evidence, last_year, currency)
+
+
+def _last_year(connection: sa.Connection, facts: PlantFacts, history: History) -> Row:
+    if (end := facts.year["last_score_date"]) is None:
+        return {}
+    days = series.read_days(connection, facts.id, kpi.window_start(end, YEAR, facts.bills), end)
+    kpis = kpi.window_kpis(days, facts.bills, end, YEAR, history.scheme)
+    return {name: column.item() for name, column in kpis.items()} if kpi.RANKED_KPI in kpis else {}
 
 
 def _evidence(connection: sa.Connection, facts: PlantFacts, history: History) -> Columns:

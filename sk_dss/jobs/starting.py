@@ -10,6 +10,7 @@ from sk_dss import intake
 from sk_dss.config.base import shipped
 from sk_dss.findings import Finding, SkDssError
 from sk_dss.jobs import chain
+from sk_dss.jobs.arguments import public
 from sk_dss.jobs.demo import write_demo
 from sk_dss.jobs.workspace import Workspace, listed, sqlite_url, today_in
 
@@ -41,6 +42,7 @@ def demo(root: str | Path) -> Workspace:
     return Workspace(root, sqlite_url(Path(root)))
 
 
+@public
 def check(workspace: Workspace, only: Sequence[str] = ()) -> Iterator[PlantCheck]:
     """Validate settings and rules, then read each plant's sources as a run would, storing nothing."""
     workspace.rulebook  # noqa: B018 (loading it checks it)

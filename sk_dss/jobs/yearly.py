@@ -102,7 +102,8 @@ def _mean_day(plants: pd.DataFrame) -> Columns:
         for name in plants
         if (variable := glossary.lookup(name))
     }
-    day |= kpi.consumption(day, generates_power=False)[0]
+    if "energy_bought_kwh" in day or any(name.startswith("submeter_") for name in day):
+        day["energy_kwh"] = np.array([_consumed(day, row) for row in range(len(plants))])
     for needed in (("flow_m3",), ("energy_kwh",), ("cod_in_mg_l", "bod_in_mg_l")):
         if not any(name in day for name in needed):
             raise DataError(
@@ -110,6 +111,15 @@ def _mean_day(plants: pd.DataFrame) -> Columns:
             )
     used = ("flow_m3", "energy_kwh", "cod_in_mg_l", "bod_in_mg_l")
     return {name: np.where(day.get(name, np.zeros(len(plants))) > 0, day.get(name, 0), np.nan) for name in used}
+
+
+def _consumed(day: Columns, row: int) -> float:
+    """One plant's consumption. A blank for generation or export says that this plant has none."""
+    blank = [
+        name for name in ("energy_generated_kwh", "energy_exported_kwh") if name in day and np.isnan(day[name][row])
+    ]
+    meters = {name: column[row] for name, column in day.items() if name not in blank}
+    return float(kpi.consumption(meters, generates_power=False)[0].get("energy_kwh", np.nan))
 
 
 def _reasons(day: Columns, scheme: kpi.Scheme) -> np.ndarray:

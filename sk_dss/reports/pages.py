@@ -87,7 +87,7 @@ def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "", sce
         stamp=stamp,
         plant=facts,
         currency=view.currency,
-        verdict=wording.verdict(facts, view.currency),
+        verdict=wording.verdict(facts, view.last_year, view.currency),
         solutions=view.solutions,
         suggested=view.suggested,
         titles={solution["id"]: solution["title"] for solution in view.solutions},

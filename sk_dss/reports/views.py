@@ -111,7 +111,8 @@ class History:
 class PlantView:
     """A plant's page. ``solutions`` are all of the fleet's, best first, and ``suggested`` those that suit it.
 
-    ``evidence`` has the KPIs behind its scenarios, with their ranges, on the history's days.
+    ``evidence`` has the KPIs behind its scenarios, with their ranges, on the history's days. ``last_year`` has those of
+    the year behind an unranked plant's last score.
     """
 
     facts: PlantFacts
@@ -119,6 +120,7 @@ class PlantView:
     solutions: Sequence[Row]
     suggested: Sequence[Row]
     evidence: Columns
+    last_year: Row
     currency: str
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from sk_dss.kpi import ENDS, RANKED_KPI
-from sk_dss.reports.numbers import about, figure
+from sk_dss.reports.numbers import about, figure, with_range
 from sk_dss.reports.views import FleetView, PlantFacts, Row
 
 _URGENCY = {"Not updated": "act", "Energy rise": "act", "Permit": "act", "Silent": "act", "Diagnosis": "check"}
@@ -110,12 +110,15 @@ def fleet_saving(fleet: FleetView, name: str) -> tuple[str, str]:
     return value, "" if low == high else f"{low}–{high}"
 
 
-def verdict(plant: PlantFacts, currency: str) -> str:
+def verdict(plant: PlantFacts, last_year: Row, currency: str) -> str:
     """How the plant stands, and what it could save."""
     year = plant.year
     if not year["rank"]:
         last = year["last_score"]
         before = "" if last is None else f" Its last score was {last:.0f}, on {day_words(year['last_score_date'])}."
+        if last_year:
+            use, pe = (with_range(*(last_year[name + end] for end in ENDS)) for name in (RANKED_KPI, "pe"))
+            before += f" In the year to that day it used {use} kWh per PE, at a load of {pe} PE."
         return f"It is not ranked ({year['reason'] or 'it has not been assessed yet'}).{before}"
     text = (
         f"Over the year its energy use was {year['grade']}: {ranged(year, RANKED_KPI)[0]} kWh per PE, where "

@@ -4,6 +4,8 @@ import pytest
 import sk_dss
 
 CALLS = {
+    "add_plant": ("x.csv",),
+    "check": (),
     "run": (),
     "rank": (),
     "reported_ranking": (),

@@ -64,3 +64,25 @@ def test_the_five_real_plants(tmp_path, real_data, cli):
     assert set(table.loc[["tilburg", "manresa", "muscatine"], "reason"]) == {"no energy data"}
     each = printed(cli("-C", tmp_path, "rank", "--as-of", "each", "--format", "csv"))
     assert each.dropna(subset="rank")["plant"].tolist() == ["oewa", "melbourne"]
+
+
+def test_in_a_yearly_table_each_plant_has_its_own_balance():
+    table = pd.DataFrame(
+        {
+            "plant": ["buys", "generates", "sells too", "only sells"],
+            "energy_bought_kwh": 300_000,
+            "energy_generated_kwh": [None, 100_000, 250_000, None],
+            "energy_exported_kwh": [None, None, 50_000, 50_000],
+        }
+    ).assign(flow_m3=730_000, cod_in_mg_l=600)  # 10,000 PE
+    found = sk_dss.benchmark(table).ranking.set_index("plant")["energy_kwh_per_pe_year"]
+    assert found.dropna().to_dict() == pytest.approx({"buys": 30, "generates": 40, "sells too": 50})
+
+
+def test_a_stale_plants_page_gives_its_last_year(tmp_path):
+    steady = pd.DataFrame({"flow_m3": 2000, "cod_in_mg_l": 600, "energy_kwh": 1200}, records(days=900).index)
+    add_plant(tmp_path, "current", steady)
+    add_plant(tmp_path, "old", steady[:400])
+    sk_dss.run(Workspace(tmp_path))
+    page = (tmp_path / "reports/plants/old.html").read_text(encoding="utf-8")
+    assert "it used 43.8 kWh per PE, at a load of 10,000 PE" in page

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
-import tomli_w
+import tomlkit
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
@@ -67,7 +67,7 @@ class Post:
         self.stack.callback(server.stop)
         mail = {"host": "127.0.0.1", "port": port, "sender": "dss@example.org", "recipients": [FLEET]}
         mail |= {"security": offers} | ({"username": "dss"} if offers == "starttls" else {}) | settings
-        (self.root / "sk-dss.toml").write_text(tomli_w.dumps({"mail": mail}))
+        (self.root / "sk-dss.toml").write_text(tomlkit.dumps({"mail": mail}))
 
     def run(self, later=0):
         """Publish, and list who got something new."""
