@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -130,16 +130,18 @@ def read_months(
 def _read(connection: sa.Connection, table: sa.Table, names: Sequence[str], **where: object) -> Columns:
     names = tuple(names or (column.name for column in table.c if column.name not in ("plant", "strengths")))
     with connection.execute(_query(table, names), where) as result:
-        rows = result.cursor.fetchall()  # the driver's own tuples, which NumPy converts a column at a time
+        # The driver's own tuples, each dropped at once: kept by the thousand, they set off the garbage collector.
+        every: list[Any] = list(chain.from_iterable(result.cursor))  # type: ignore[arg-type]
     columns: Columns = {}
-    for name, cells in zip(names, zip(*rows, strict=True) if rows else [()] * len(names), strict=True):
+    for position, name in enumerate(names):
+        cells = every[position :: len(names)]
         if name in _JSON:
             columns |= _spread(cells)
         elif name == "date":
             columns[name] = np.array(cells[:1], "datetime64[D]") + DAY * np.arange(len(cells))  # no day lacks its row
         elif isinstance(table.c[name].type, sa.Text):
             columns[name] = np.array(cells, dtype=object)
-        elif cells.count(None) < len(cells):
+        elif any(cells) or 0 in cells:
             columns[name] = np.array(cells, dtype=float)
     return columns
 
