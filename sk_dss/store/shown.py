@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from sk_dss.records import Columns
 from sk_dss.store import schema
-from sk_dss.store.series import extra_names, period_of, range_ends, read_days, read_months, with_ranges
+from sk_dss.store.plants import plant_rows
+from sk_dss.store.series import extra_names, period_of, periods, range_ends, read_days, read_months, with_ranges
 
 
 def column_names(table: sa.Table, extra: Iterable[str]) -> list[str]:
@@ -55,9 +56,16 @@ def read_table(
     span: tuple[date, date] = (date.min, date.max),
     names: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """The plants' days or months as users get them."""
-    names = names or stored_names(connection, table, plants)
-    return as_table(table, read_columns(connection, table, plants, span, names))
+    """The plants' days or months as users get them. Each is read into its place, so that none is held twice."""
+    names, rows = names or stored_names(connection, table, plants), plant_rows(connection)
+    counts = {plant: len(periods(table, rows[plant], span)) for plant in plants if plant in rows}
+    empty, start = read_columns(connection, table, [], span, names), 0
+    whole = {name: np.empty(sum(counts.values()), column.dtype) for name, column in empty.items()}
+    for plant, count in counts.items():
+        for name, column in read_columns(connection, table, [plant], span, names).items():
+            whole[name][start : start + count] = column
+        start += count
+    return as_table(table, whole)
 
 
 def unstored_table(table: sa.Table, plant: str, columns: Columns) -> pd.DataFrame:
