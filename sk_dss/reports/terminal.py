@@ -40,7 +40,8 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
         return f"{row['reason']}{last}"
 
     ranks = table[["rank", "rank_low", "rank_high"]].itertuples(index=False)
-    named = any(id_for(name) != id_for(plant) for plant, name in table[["plant", "name"]].dropna().to_numpy())
+    pairs = table[["plant", "name"]].dropna().to_numpy()
+    named = any(not f"{id_for(name)}-".startswith(f"{id_for(plant)}-") for plant, name in pairs)  # else the id says it
     brief = {
         "rank": ["" if pd.isna(r) else f"{r}" if low == high else f"{r} ({low}–{high})" for r, low, high in ranks],
         "plant": table["plant"].to_numpy(),
