@@ -74,7 +74,7 @@ def local_pool(workers: int) -> Iterator[Pool]:
             yield Pool()
             return
         # Forking spares each worker the imports, but is safe only on Linux, in a process with no other thread.
-        forkable = sys.platform == "linux" and threading.active_count() == 1
+        forkable = sys.platform == "linux" and len(sys._current_frames()) == 1  # threading knows only its own
         context = multiprocessing.get_context("fork" if forkable else "spawn")
         executor = ProcessPoolExecutor(workers, context, _prepare_worker)
         try:
