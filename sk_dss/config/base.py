@@ -1,6 +1,7 @@
 """The base of every settings model, and loading TOML with errors that name the file and the key."""
 
 import tomllib
+from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
@@ -36,6 +37,11 @@ def unknown(kind: str, name: str, known: list[str]) -> str:
     spellings = {each.casefold(): each for each in known}
     nearest = get_close_matches(name.casefold(), spellings, n=1, cutoff=0)
     return f"unknown {kind} '{name}'" + (f"; the nearest is '{spellings[nearest[0]]}'" if nearest else "")
+
+
+def listed(names: Iterable[str]) -> list[str]:
+    """Several names or one, as a list."""
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _known_zone(name: str) -> str:

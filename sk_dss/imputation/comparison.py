@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sk_dss import metrics
+from sk_dss.config.base import listed
 from sk_dss.findings import ConfigError, DataError, Finding
 from sk_dss.imputation.frames import Numbers, described
 from sk_dss.imputation.masks import OUTLIER_RULES, PROTOCOLS, Mask, outlying
@@ -79,7 +80,7 @@ def compare(
     the mean of its tables. ``outliers`` (``z`` or ``modified-z``) become gaps first. ``progress`` wraps the list of
     runs, as ``tqdm`` does.
     """
-    methods, protocols = ([names] if isinstance(names, str) else list(names) for names in (methods, protocols))
+    methods, protocols = listed(methods), listed(protocols)
     methods = list(dict.fromkeys(METHODS if "all" in methods else methods))
     methods = methods or [name for name, method in METHODS.items() if method.quick]
     _check(methods, protocols, share, repeats, outliers)

@@ -49,11 +49,15 @@ def extended(old: History, parts: Parts, source: Source, timezone: str, today: i
     return replace(new, blocks=tuple(blocks.values()))
 
 
-def grids_of(content: Content, source: Source) -> list[Grid]:
-    """A part's tables, in which the names of plants stay words."""
-    return (
-        content if isinstance(content, list) else read_grids(content, source, [*source.where, *role_headers("plant")])
-    )
+def grids_of(content: bytes | pd.DataFrame, source: Source) -> list[Grid]:
+    """The tables that have rows in a file or a query's result. The names of plants stay words."""
+    return [grid for grid in read_grids(content, source, [*source.where, *role_headers("plant")]) if len(grid)]
+
+
+def _own_rows(content: Content, source: Source) -> list[Grid]:
+    """The tables with just the rows that ``where`` keeps, as a share of them already is."""
+    grids = content if isinstance(content, list) else [select(grid, source) for grid in grids_of(content, source)]
+    return [grid for grid in grids if len(grid)]
 
 
 def _way_of_reading(source: Source) -> list[object]:
@@ -95,10 +99,9 @@ def _read(known: History, parts: Parts) -> tuple[History, list[Readings]]:
     tables = []
     for name, content in parts:
         with about(name):
-            for grid in grids_of(content, source):
-                if len(grid) and len(kept := select(grid, source)):
-                    tables.append((f"{name}, sheet '{grid.sheet}'" if source.sheet == "*" else name, kept))
-                    decimal = grid.decimal or decimal
+            for grid in _own_rows(content, source):
+                tables.append((f"{name}, sheet '{grid.sheet}'" if source.sheet == "*" else name, grid))
+                decimal = grid.decimal or decimal
     read: dict[int, tuple[list[Readings], list[Finding]]] = {}
     for last_try in (False, True):
         for index, (name, grid) in enumerate(tables):

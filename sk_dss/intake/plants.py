@@ -6,12 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from sk_dss.config.sources import Source
-from sk_dss.glossary import plain
 from sk_dss.intake import headers
 from sk_dss.intake.formats import about, read_file, read_grids
 from sk_dss.intake.grid import Grid, with_role
 from sk_dss.intake.readings import mostly_unnamed
-from sk_dss.intake.selection import select
+from sk_dss.intake.selection import name_key, select
 from sk_dss.intake.table import only_table
 
 TEXTS = ("plant", "name", "region", "process", "treatment")
@@ -34,10 +33,10 @@ def plants_in(path: Path, source: Source) -> list[PlantRows]:
     """
     with about(str(path)):
         grids = [grid for grid in plant_grids(path, source) if len(grid)]
-        found: dict[tuple[str, ...], PlantRows] = {}
+        found: dict[str, PlantRows] = {}
         for grid in grids:
             for each in _plants_in(grid, source):
-                found.setdefault(tuple(plain(each.name).split()), each)
+                found.setdefault(name_key(each.name), each)
     return list(found.values()) if len(found) > 1 else []
 
 

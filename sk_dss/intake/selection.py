@@ -19,13 +19,13 @@ class Selector:
         self._rows: dict[str, dict[str, np.ndarray]] = {}
         for reference in references:
             cells = grid.columns[one_column(grid.headers, reference)]
-            codes, values = pd.factorize(np.array([_normal(word) for word in cells.words], object))
+            codes, values = pd.factorize(np.array([name_key(word) for word in cells.words], object))
             groups = pd.Series(np.arange(len(grid))).groupby(cells.spread(codes.tolist(), -1, int)).indices
             self._rows[reference] = {values[code]: rows for code, rows in groups.items() if code >= 0}
 
     def rows(self, where: Mapping[str, str | int]) -> Grid:
         """The rows that have all these values."""
-        each = (self._rows[name].get(_normal(value), np.empty(0, np.intp)) for name, value in where.items())
+        each = (self._rows[name].get(name_key(value), np.empty(0, np.intp)) for name, value in where.items())
         fewest, *others = sorted(each, key=len)
         return self._grid.take(reduce(_among, others, fewest))
 
@@ -40,5 +40,6 @@ def _among(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.asarray(rows[others.take(np.searchsorted(others, rows), mode="clip") == rows])
 
 
-def _normal(value: object) -> str:
+def name_key(value: object) -> str:
+    """What ``where`` compares, and so what makes two spellings one plant's."""
     return " ".join(plain(str(value)).split())

@@ -1,9 +1,11 @@
 """Files and queries that hold several plants. Each is read once, and its rows are dealt out by their ``where``."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+
+import pandas as pd
 
 from sk_dss.config.sources import Source
 from sk_dss.findings import DataError
@@ -11,8 +13,8 @@ from sk_dss.intake.delivery import Parts, grids_of
 from sk_dss.intake.formats import about
 from sk_dss.intake.selection import Selector
 
-Delivery = tuple[str, Parts]
-"""A digest of what a source gave, and its parts."""
+Delivery = tuple[str, Sequence[tuple[str, bytes | pd.DataFrame]]]
+"""A digest of what a source gave, and its files or rows by name."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class SharedSources:
         self._waiting = Counter(_table_key(source) for source in sources if source.where)
         self._held: dict[str, tuple[date, _Indexed | DataError]] = {}
 
-    def delivery(self, source: Source, since: date, obtain: Callable[[], Delivery]) -> Delivery:
+    def delivery(self, source: Source, since: date, obtain: Callable[[], Delivery]) -> tuple[str, Parts]:
         """What ``obtain`` gives for the days from ``since``; if others share it, cut down to this source's rows."""
         key = _table_key(source) if source.where else ""
         self._waiting[key] -= 1
@@ -40,7 +42,7 @@ class SharedSources:
             return obtain()
         if held is None or since < asked:
             try:
-                asked, held = since, _indexed(source, *obtain())
+                asked, held = since, _indexed(source, obtain())
             except DataError as error:
                 asked, held = since, error
         if self._waiting[key] > 0:
@@ -62,11 +64,9 @@ def _table_key(source: Source) -> str:
     return source.model_dump_json(exclude=own) + repr(list(source.where))
 
 
-def _indexed(source: Source, digest: str, parts: Parts) -> _Indexed:
-    indexed = []
+def _indexed(source: Source, delivery: Delivery) -> _Indexed:
+    (digest, parts), indexed = delivery, []
     for name, content in parts:
         with about(name):
-            indexed.append(
-                (name, [Selector(grid, list(source.where)) for grid in grids_of(content, source) if len(grid)])
-            )
+            indexed.append((name, [Selector(grid, list(source.where)) for grid in grids_of(content, source)]))
     return _Indexed(digest, indexed)

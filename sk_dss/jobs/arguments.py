@@ -1,6 +1,7 @@
 """Checking the arguments that the public functions share."""
 
 from collections.abc import Callable
+from datetime import date, datetime
 from functools import wraps
 from inspect import signature
 from numbers import Integral
@@ -30,3 +31,12 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
         return function(*call.args, **call.kwargs)
 
     return checked
+
+
+def as_day(day: date | str) -> date:
+    """A date, the day of a time, or ISO text, as a plain date."""
+    try:
+        parsed = day if isinstance(day, date) else datetime.fromisoformat(str(day))
+        return date(parsed.year, parsed.month, parsed.day)
+    except (TypeError, ValueError):
+        raise ConfigError(f"{day!r} is not a date: write one as 2024-03-14") from None

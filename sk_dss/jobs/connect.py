@@ -14,9 +14,9 @@ from sk_dss.config.base import validate
 from sk_dss.config.plant import Plant, id_for, require_id
 from sk_dss.config.sources import Source
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
-from sk_dss.glossary import plain
 from sk_dss.intake.headers import roles
 from sk_dss.intake.plants import plants_in
+from sk_dss.intake.selection import name_key
 from sk_dss.jobs.arguments import public
 from sk_dss.jobs.workspace import Workspace, load_settings, today_in
 from sk_dss.reports.files import write_atomically
@@ -65,7 +65,7 @@ def draft_plants(
     keys = {key: value for key, value in (source or {}).items() if value != {}}
     hints = validate(Source, keys, "plant add")
     zone = {"timezone": timezone} if timezone else {}
-    drafts: dict[object, Draft] = {}
+    drafts: dict[tuple[str, str], Draft] = {}
     for file in files:
         table = {"path": _as_written(file, root)} | keys
         try:
@@ -76,10 +76,10 @@ def draft_plants(
             several = []  # adding it will say what is wrong
         if not several:
             heading = {"name": name or plant_id or file.stem} | zone
-            drafts[table["path"]] = Draft(plant_id or id_for(name or file.stem), heading, [table])
+            drafts["file", table["path"]] = Draft(plant_id or id_for(name or file.stem), heading, [table])
         for each in several:
             draft = Draft(id_for(each.name), {"name": each.name} | each.facts | zone)
-            drafts.setdefault(tuple(plain(each.name).split()), draft).sources.append(
+            drafts.setdefault(("plant", name_key(each.name)), draft).sources.append(
                 table | {"where": hints.where | each.where}
             )
     return list(drafts.values())

@@ -11,15 +11,16 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from sk_dss import estimation, intake, ranking
+from sk_dss.config.base import listed
 from sk_dss.config.plant import Plant
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
 from sk_dss.jobs import league
-from sk_dss.jobs.arguments import public
+from sk_dss.jobs.arguments import as_day, public
 from sk_dss.jobs.cluster import cluster_pool
 from sk_dss.jobs.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
 from sk_dss.jobs.pool import Pool, local_pool
 from sk_dss.jobs.publish import publish
-from sk_dss.jobs.workspace import Workspace, as_day, listed, today_in
+from sk_dss.jobs.workspace import Workspace, today_in
 from sk_dss.store import plants, rankings, runs
 from sk_dss.store.database import DatabaseError, RejectedError
 from sk_dss.store.lock import run_lock

@@ -51,8 +51,8 @@ def describe_plants(
         for plant in workspace.plants.values():
             for name in (plant.id, plant.name):
                 called.setdefault(id_for(name), set()).add(plant.id)
-        for label, (_, row) in zip(rows.index, rows.astype(object).iterrows(), strict=True):
-            if len(found := {label} & set(keys) or called.get(id_for(label), set())) == 1:
+        for label, row in rows.astype(object).iterrows():
+            if len(found := {label} if label in keys else called.get(id_for(label), set())) == 1:
                 keys[min(found)] |= row.dropna().to_dict()
             else:
                 unmatched.append(f"several plants are called '{label}'" if found else unknown("plant", label, [*keys]))

@@ -9,8 +9,8 @@ import pandas as pd
 
 from sk_dss import fuzzy, glossary, kpi
 from sk_dss.findings import ConfigError, DataError
-from sk_dss.jobs.arguments import public
-from sk_dss.jobs.workspace import Workspace, as_day
+from sk_dss.jobs.arguments import as_day, public
+from sk_dss.jobs.workspace import Workspace
 from sk_dss.records import Columns
 from sk_dss.store import plants, schema, series
 from sk_dss.store.plants import Row

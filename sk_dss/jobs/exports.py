@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from sk_dss import kpi
 from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError
-from sk_dss.jobs.arguments import public
-from sk_dss.jobs.workspace import Workspace, as_day
+from sk_dss.jobs.arguments import as_day, public
+from sk_dss.jobs.workspace import Workspace
 from sk_dss.records import Columns
 from sk_dss.store import plants, schema, series, shown
 

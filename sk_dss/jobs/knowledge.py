@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from sk_dss import advice
-from sk_dss.config.base import load_rules, unknown, validate
+from sk_dss.config.base import listed, load_rules, unknown, validate
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError
 from sk_dss.jobs import chain
-from sk_dss.jobs.arguments import public
-from sk_dss.jobs.workspace import Workspace, as_day, listed, load_rulebook
+from sk_dss.jobs.arguments import as_day, public
+from sk_dss.jobs.workspace import Workspace, load_rulebook
 from sk_dss.kpi import Rulebook
 from sk_dss.store import plants, rankings, schema
 

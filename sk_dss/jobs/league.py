@@ -12,10 +12,10 @@ from sk_dss import kpi, ranking
 from sk_dss.config.base import unknown
 from sk_dss.config.settings import Settings
 from sk_dss.findings import ConfigError
-from sk_dss.jobs.arguments import public
+from sk_dss.jobs.arguments import as_day, public
 from sk_dss.jobs.pool import Pool
 from sk_dss.jobs.standings import Entrant, standings
-from sk_dss.jobs.workspace import Workspace, as_day
+from sk_dss.jobs.workspace import Workspace
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.store import plants, rankings
 from sk_dss.store.database import reading_at

@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from sk_dss import intake
-from sk_dss.config.base import shipped
+from sk_dss.config.base import listed, shipped
 from sk_dss.findings import Finding, SkDssError
 from sk_dss.jobs import chain
 from sk_dss.jobs.arguments import public
 from sk_dss.jobs.demo import write_demo
-from sk_dss.jobs.workspace import Workspace, listed, sqlite_url, today_in
+from sk_dss.jobs.workspace import Workspace, sqlite_url, today_in
 
 
 @dataclass(frozen=True)

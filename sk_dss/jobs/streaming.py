@@ -11,7 +11,7 @@ from sk_dss.jobs.workspace import Workspace
 from sk_dss.reports.delimited import csv_header, csv_rows
 from sk_dss.reports.tables import as_text
 from sk_dss.reports.terminal import BRIEF_COLUMNS, brief_results
-from sk_dss.store import plants, schema, series, shown
+from sk_dss.store import schema, shown
 from sk_dss.store.database import reading_at
 
 _PIECE_ROWS = 3_000
@@ -45,9 +45,9 @@ def series_text(
     """``daily`` or ``monthly`` in UTF-8. In the style "table", a long one repeats its header, between plants."""
     chosen, stored = workspace.chosen(only), schema.metadata.tables[table]
     with workspace.database.reading() as connection:
-        names, rows = shown.stored_names(connection, stored, chosen), plants.plant_rows(connection)
+        names = shown.stored_names(connection, stored, chosen)
+        groups = list(_grouped(shown.row_counts(connection, stored, chosen, span)))
     workspace.database.close()  # before forking
-    groups = list(_grouped({key: len(series.periods(stored, rows[key], span)) for key in chosen if key in rows}))
     wanted = [name for name in names if style != "table" or name in BRIEF_COLUMNS]
     frames = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
     opening, between, closing = frames[style]

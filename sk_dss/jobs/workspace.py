@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from sk_dss import intake
-from sk_dss.config.base import load, load_rules, read_toml, unknown, validate
+from sk_dss.config.base import listed, load, load_rules, read_toml, unknown, validate
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.config.rules import Benchmark, Block, Kpi
@@ -48,20 +48,6 @@ def sqlite_url(root: Path) -> sa.URL:
 def today_in(timezone: str) -> date:
     """The date in a time zone."""
     return datetime.now(ZoneInfo(timezone)).date()
-
-
-def as_day(day: date | str) -> date:
-    """A date, the day of a time, or ISO text, as a plain date."""
-    try:
-        parsed = day if isinstance(day, date) else datetime.fromisoformat(str(day))
-        return date(parsed.year, parsed.month, parsed.day)
-    except (TypeError, ValueError):
-        raise ConfigError(f"{day!r} is not a date: write one as 2024-03-14") from None
-
-
-def listed(names: Iterable[str]) -> list[str]:
-    """Several names or one, as a list."""
-    return [names] if isinstance(names, str) else list(names)
 
 
 class Workspace:

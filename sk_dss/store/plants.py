@@ -75,11 +75,6 @@ def _rows_query(table: sa.Table, of_plant: bool) -> sa.Select[Any]:
     return query.where(table.c.plant == _PLANT) if of_plant else query
 
 
-@cache
-def _deleting(table: sa.Table) -> sa.Delete:
-    return table.delete().where(table.c.plant == _PLANT)
-
-
 def plant_rows(connection: sa.Connection, plant: str | None = None) -> dict[str, Row]:
     """The rows of ``plant`` by id, for one plant or for all, without their long lists."""
     lists = ("digests", "daily_extra", "monthly_extra")
@@ -149,7 +144,7 @@ def write_update(connection: sa.Connection, plant: str, update: PlantUpdate, now
     ):
         stored = rows_of(connection, table, plant)
         if len(stored) != len(rows) or any(old | new != old for old, new in zip(stored, rows, strict=True)):
-            connection.execute(_deleting(table), {"plant": plant})
+            connection.execute(series.deletion(table, everything=True), {"plant": plant})
             _insert(connection, table, rows, plant=plant)
     _write_alerts(connection, plant, update.alerts)
     for row in update.applications:

@@ -36,7 +36,8 @@ _KEY = Text().with_variant(Text(collation="C"), "postgresql")  # sorts as in SQL
 def frame_types(columns: Iterable[Column[Any]]) -> dict[str, Any]:
     """The pandas type in which users get each of these columns."""
     kinds = {Integer: "Int64", Text: "str", Double: float, Date: "datetime64[s]", Boolean: "boolean"}
-    return {column.name: (kinds | {Moment: "datetime64[us, UTC]"})[type(column.type)] for column in columns}
+    kinds[Moment] = "datetime64[us, UTC]"
+    return {column.name: kinds[type(column.type)] for column in columns}
 
 
 def shown_columns(table: Table) -> list[Column[Any]]:

@@ -43,7 +43,7 @@ def extra_names(table: sa.Table, columns: Columns) -> list[str]:
 def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns, *, everything: bool) -> None:
     """Put ``columns`` in place of the plant's rows from their first day or month on, or of ``everything`` it has."""
     period, is_sqlite = columns[period_of(table).name], connection.dialect.name == "sqlite"
-    connection.execute(_deletion(table, everything), {"plant": plant, "first": period[:1].tolist()[0]})
+    connection.execute(deletion(table, everything=everything), {"plant": plant, "first": period[:1].tolist()[0]})
     own = {name: array for name, array in columns.items() if name in table.c}
     if extra := {name: _unless_exact(name, columns) for name in extra_names(table, columns)}:
         own["extra"] = _objects(extra)
@@ -59,7 +59,8 @@ def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns
 
 
 @cache
-def _deletion(table: sa.Table, everything: bool) -> sa.Delete:
+def deletion(table: sa.Table, *, everything: bool) -> sa.Delete:
+    """The statement that deletes a ``plant``'s rows: all in any table, or its days or months from the ``first`` on."""
     stale = table.delete().where(table.c.plant == sa.bindparam("plant"))
     return stale if everything else stale.where(period_of(table) >= sa.bindparam("first"))
 

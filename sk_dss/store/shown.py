@@ -27,6 +27,14 @@ def stored_names(connection: sa.Connection, table: sa.Table, plants: Sequence[st
     return column_names(table, chain.from_iterable(extra for plant, extra in found if extra and plant in wanted))
 
 
+def row_counts(
+    connection: sa.Connection, table: sa.Table, plants: Sequence[str], span: tuple[date, date]
+) -> dict[str, int]:
+    """How many days or months each of these plants has in a ``span``, if it is stored at all."""
+    rows = plant_rows(connection)
+    return {plant: len(periods(table, rows[plant], span)) for plant in plants if plant in rows}
+
+
 def read_columns(
     connection: sa.Connection, table: sa.Table, plants: Sequence[str], span: tuple[date, date], names: Sequence[str]
 ) -> Columns:
@@ -57,8 +65,7 @@ def read_table(
     names: Sequence[str] = (),
 ) -> pd.DataFrame:
     """The plants' days or months as users get them. Each is read into its place, so that none is held twice."""
-    names, rows = names or stored_names(connection, table, plants), plant_rows(connection)
-    counts = {plant: len(periods(table, rows[plant], span)) for plant in plants if plant in rows}
+    names, counts = names or stored_names(connection, table, plants), row_counts(connection, table, plants, span)
     empty, start = read_columns(connection, table, [], span, names), 0
     whole = {name: np.empty(sum(counts.values()), column.dtype) for name, column in empty.items()}
     for plant, count in counts.items():

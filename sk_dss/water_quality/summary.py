@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from sk_dss.config.base import unknown
+from sk_dss.config.base import listed, unknown
 from sk_dss.findings import ConfigError, DataError
 from sk_dss.water_quality.samples import Samples
 
@@ -56,7 +56,7 @@ def keys(samples: Samples, grouping: str) -> list[pd.Series]:
 def grouped(table: pd.DataFrame | pd.Series, samples: Samples, by: Sequence[str]) -> Any:
     """A table with a row per sample, grouped ``by`` any of site, year and month; by none, as one group."""
     columns: dict[str, pd.Series] = {}
-    for grouping in [by] if isinstance(by, str) else by:
+    for grouping in listed(by):
         if not (found := keys(samples, grouping)):
             dates = '--date-order "dmy" or "mdy" for dates such as 01/02/2024, or --column date=HEADER'
             advice = "--column site=HEADER" if grouping == "site" else dates
