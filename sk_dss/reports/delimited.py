@@ -1,4 +1,4 @@
-"""Columns as CSV in UTF-8. Whole columns are spelt at once, since ``DataFrame.to_csv`` takes ten times as long."""
+"""Columns as CSV in UTF-8. Whole columns are spelt at once, since ``DataFrame.to_csv`` takes far longer."""
 
 import re
 from collections.abc import Iterable, Sequence

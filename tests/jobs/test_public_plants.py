@@ -36,7 +36,7 @@ def test_oewas_engine_is_judged_on_its_bills_by_month_and_by_year(workspace):
 
 def test_helsinki_has_seven_pump_efficiencies_an_idle_pump_and_no_trends(workspace, cli):
     efficiencies = sk_dss.export(workspace, "monthly", ["helsinki"]).filter(regex="efficiency_pct$").iloc[0]
-    assert efficiencies.between(50, 100).sum() == 7
+    assert efficiencies.between(50, 100).sum() == efficiencies.count() == 7
     assert efficiencies[efficiencies.isna()].index.tolist() == ["pump_1_3_efficiency_pct"]
     codes = sk_dss.export(workspace, "findings", ["helsinki"])["code"].tolist()
     assert (codes.count("pump_idle"), codes.count("pump_history_short")) == (1, 1)

@@ -9,7 +9,8 @@ import pytest
 import sk_dss
 from sk_dss import kpi
 from sk_dss.config.plant import Pump
-from sk_dss.records import Bill
+from sk_dss.jobs.chain import measurements
+from sk_dss.records import Bill, Records
 
 
 def assess(days=4, plant=None, **columns):
@@ -130,6 +131,18 @@ def test_a_daily_meter_completes_the_balance_of_a_bill():
     ]
     completed = kpi.billed_consumption(bills, dates, {"energy_generated_kwh": generated}, generates_power=False)
     assert [(bill.start.month, bill.value) for bill in completed if bill.variable == "energy_kwh"] == [(1, 4000)]
+
+
+@pytest.mark.parametrize(("exported", "consumed"), [(0, [900, 800]), (300, [])])
+def test_one_bill_for_exported_power_tells_on_every_period(exported, consumed):
+    bills = (
+        Bill("energy_bought_kwh", date(2024, 1, 1), date(2024, 1, 31), 900),
+        Bill("energy_bought_kwh", date(2024, 2, 1), date(2024, 2, 29), 800),
+        Bill("energy_exported_kwh", date(2024, 2, 1), date(2024, 2, 29), exported),
+    )
+    days = pd.DataFrame({"flow_m3": 100.0}, pd.date_range("2024-01-01", "2024-02-29"))
+    measured = measurements(Records(days, bills), sk_dss.Plant(id="p", name="p"))
+    assert [bill.value for bill in measured.bills if bill.variable == "energy_kwh"] == consumed
 
 
 def test_a_pumps_planted_ageing_and_fault_are_recovered():
