@@ -29,3 +29,28 @@ def sampled(truth, every=7, columns=LAB):
     days = truth.copy()
     days.loc[np.arange(len(days)) % every != 0, columns] = np.nan
     return days
+
+
+def with_industry(truth, share):
+    """From Monday to Friday, industry adds a share to the load, a quarter as much to the flow, and no ammonium."""
+    working, days = truth.index.day_of_week < 5, truth.copy()
+    more_flow = 1 + share / 4 * working
+    days["flow_m3"] *= more_flow
+    days["nh4_in_mg_l"] /= more_flow
+    days[LAB] = days[LAB].mul((1 + share * working) / more_flow, axis=0)
+    return days
+
+
+def with_spills(truth, chance, seed):
+    """On a share of the days, at random, the load is two to five times the usual."""
+    random, days = np.random.default_rng([seed, 1]), truth.copy()
+    spill = random.random(len(days)) < chance
+    days[LAB] = days[LAB].mul(np.where(spill, random.uniform(2, 5, len(days)), 1), axis=0)
+    return days
+
+
+def with_scatter(truth, sd, seed):
+    """With more daily noise in the logarithm of the load; ``sd`` has a value for each day."""
+    days = truth.copy()
+    days[LAB] = days[LAB].mul(np.random.default_rng([seed, 2]).lognormal(0, sd), axis=0)
+    return days

@@ -66,6 +66,11 @@ def covariance_table(variances: Floats) -> Floats:
     return variances @ _processes()
 
 
+def runs_of(count: int) -> list[slice]:
+    """So many samples, in runs of about equal length and at most ``RUN_SAMPLES``."""
+    return [slice(run[0], run[-1] + 1) for run in np.array_split(np.arange(count), -(-count // RUN_SAMPLES))]
+
+
 def regress(
     cells: Cells, values: Floats, design: Floats, prior_mean: Floats, prior_covariance: Floats
 ) -> tuple[Regression, Floats, Floats]:
@@ -75,7 +80,7 @@ def regress(
     Also returns each sample's error when it is predicted from other days, and that error's variance.
     """
     count, common = len(values), np.array(EXPECTED_IN_COMMON)
-    runs = [slice(run[0], run[-1] + 1) for run in np.array_split(np.arange(count), -(-count // RUN_SAMPLES))]
+    runs = runs_of(count)
     pairs = [cells[run].pairs(cells[run]) for run in runs]
     shares = (np.array([common, 1 - common]) * EXPECTED_SHARES).ravel()
     variances, extra = EXPECTED_TOTAL * shares, np.zeros(count)
@@ -101,17 +106,25 @@ def regress(
     return Regression(prior_mean + shift, uncertainty, variances), error, variance
 
 
-def kriging_weights(among: Floats, between: Floats, day: Ints, residuals: Floats) -> Floats:
+def kriging_weights(among: Floats, between: Floats, day: Ints, residuals: Floats) -> tuple[Floats, Floats, Floats]:
     """Each sample's weight in each wanted cell, from the covariances ``among`` samples and ``between`` cells and them.
 
-    A sample that its neighbours contradict, such as a spill, weighs less.
+    A sample that its neighbours contradict, such as a spill, weighs less. Also returns each sample's error when it
+    is predicted from the other days, and that error's variance.
     """
     precision = np.asarray(np.linalg.inv(among), np.float64)
-    extra = _outlier_variance(*_without_own_day(precision, precision @ residuals, day))
+    error, variance = _without_own_day(precision, precision @ residuals, day)
+    extra = _outlier_variance(error, variance)
     if (odd := np.flatnonzero(extra)).size:  # Woodbury's identity saves a second inversion
         rows = precision[odd]
         precision -= rows.T @ np.linalg.solve(rows[:, odd] + np.diag(1 / extra[odd]), rows)
-    return np.asarray(between @ precision)
+    return np.asarray(between @ precision), error, variance
+
+
+def from_other_days(among: Floats, day: Ints, residuals: Floats) -> tuple[Floats, Floats]:
+    """Each sample's error and its variance, given the samples of all other days."""
+    precision = np.asarray(np.linalg.inv(among), np.float64)
+    return _without_own_day(precision, precision @ residuals, day)
 
 
 def from_earlier_days(among: Floats, day: Ints, residuals: Floats) -> tuple[Floats, Floats]:

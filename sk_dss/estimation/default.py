@@ -7,15 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from sk_dss.estimation import covariance
+from sk_dss.estimation import calibration, covariance, weekly
 from sk_dss.estimation.covariance import Cells, Regression, covariance_table
-from sk_dss.estimation.history import FLOW, History, Ints, Prediction, column
+from sk_dss.estimation.history import FLOW, MAX_SPREAD, History, Ints, Prediction, column, weekday
 from sk_dss.estimation.importance import permutation_shares
 from sk_dss.estimation.periods import YEAR_DAYS, YearOfErrors
 from sk_dss.estimation.predictors import Design, Predictors
 from sk_dss.estimation.residual_forest import ResidualForest
 from sk_dss.forests import Arrays, Forest
-from sk_dss.metrics import Z90, Floats
+from sk_dss.metrics import Floats
 
 # Days are estimated in blocks that are fixed in the calendar, each from the samples in and around it.
 REACH_DAYS = 90  # a sample changes no estimate further than this before its own day
@@ -26,17 +26,17 @@ MEMORY_DAYS = 730
 # Product defaults.
 USUAL_SPREAD = 0.25  # of the log concentration; it steadies the spread of a few samples
 POLLUTANTS_ALIKE = 0.9  # the prior correlation of a predictor's effects on COD and on BOD
-CALIBRATION_SAMPLES = 20  # with this many, a plant's own errors count as much as the normal distribution
-WEEKDAY_VARIANCE = 0.05  # of the effect of a weekday that is never sampled
+SMALLEST_USUAL_MISS = 0.4  # standard deviations, half that of normal errors; a few samples can be fitted too well
 
 
 @dataclass(frozen=True, eq=False)
 class DefaultEstimator:
     """log concentration = centre + scale x (regression + forest + kriged residuals of the samples nearby) + correction.
 
-    Only the kriging reads samples when predicting, so a new or corrected one counts at once. ``correction`` makes the
-    result a mean rather than a median, and ``widening`` makes the range hold nine samples in ten. Those two, ``centre``
-    and ``scale`` have an entry for each pollutant.
+    Only the kriging reads samples when predicting, so a new or corrected one counts at once. ``centre``, ``scale``
+    and the four fields of a ``Calibration`` have an entry for each pollutant. ``usual_miss`` is the mean size of the
+    training samples' errors, against which those near a day are held; at 0, they change no range. ``weekday_doubt``
+    is the covariance of what the regression does not know of the seven weekdays.
     """
 
     pollutants: tuple[str, ...]
@@ -47,6 +47,10 @@ class DefaultEstimator:
     scale: Floats
     correction: Floats
     widening: Floats
+    spill_factor: Floats
+    spill_variance: Floats
+    usual_miss: Floats
+    weekday_doubt: Floats
 
     @classmethod
     def fit(cls, history: History, pollutants: tuple[str, ...], seed: int) -> Self:
@@ -54,16 +58,36 @@ class DefaultEstimator:
         each = [cells.pollutant == position for position in range(len(pollutants))]
         centre, scale = np.array([_centre_and_scale(logs[own]) for own in each]).T
         predictors = Predictors.choose(history, cells.day)
-        inputs = predictors.design(history, history.start).values[cells.day - history.start]
+        design, weekdays = predictors.design(history, history.start), weekday(np.arange(history.start, history.stop))
+        inputs = design.values[cells.day - history.start]
         values = (logs - centre[cells.pollutant]) / scale[cells.pollutant]
         rows = _by_pollutant(inputs, cells.pollutant, len(pollutants))
-        regression, error, variance = covariance.regress(cells, values, rows, *_prior(predictors, scale))
+        mean, doubt = _prior(predictors, scale)
+        doubt = weekly.for_own_scatter(mean, doubt, rows, values, len(predictors.terms))
+        prior = weekly.with_industry(mean, doubt, predictors, design, weekdays, scale)
+        regression, error, variance = covariance.regress(cells, values, rows, *prior)
         sd, inputs = np.sqrt(variance), _forest_inputs(inputs, cells.pollutant)
         trees = ResidualForest.grow(inputs, error.clip(-3 * sd, 3 * sd), cells.day, seed)
-        error = error - trees.predict_unseen(inputs, cells.day)
-        error, sd = error * scale[cells.pollutant], sd * scale[cells.pollutant]
-        correction, widening = np.array([_calibration(error[own], sd[own]) for own in each]).T
-        return cls(pollutants, predictors, regression, trees, centre, scale, correction, widening)
+        forest = trees.predict_unseen(inputs, cells.day)
+        usual_miss, nearby = _usual_miss(cells, values - rows @ regression.coefficients - forest, regression)
+        error, sd = (error - forest) * scale[cells.pollutant], nearby * sd * scale[cells.pollutant]
+        calibrations = np.array([calibration.calibrate(error[own], sd[own]) for own in each]).T
+        correction, widening, spill_factor, spill_variance = calibrations
+        week = _by_pollutant(weekly.weekday_means(design, weekdays), np.zeros(7, np.int64), len(pollutants))
+        return cls(
+            pollutants,
+            predictors,
+            regression,
+            trees,
+            centre,
+            scale,
+            correction,
+            widening,
+            spill_factor,
+            spill_variance,
+            usual_miss,
+            weekday_doubt=week @ regression.uncertainty @ week.T,
+        )
 
     def predict(self, history: History, start: int) -> Prediction:
         cells, logs = _samples(history, self.pollutants)
@@ -75,16 +99,18 @@ class DefaultEstimator:
         wanted = Cells(days.repeat(count), np.tile(np.arange(count), len(days)))
         inputs = design.values[wanted.day - design.start]
         level, variance = self._trend(inputs, wanted.pollutant), np.empty(len(inputs))
+        nearby = np.empty(len(inputs))
         own_rows, table = _by_pollutant(inputs, wanted.pollutant, count), covariance_table(self.regression.variances)
         for block, near in _blocks(cells.day, start, history.stop):
             part = slice(count * block.start, count * block.stop)
             among, between = table[cells[near].pairs(cells[near])], table[wanted[part].pairs(cells[near])]
-            weights = covariance.kriging_weights(among, between, cells.day[near], residuals[near])
+            weights, *errors = covariance.kriging_weights(among, between, cells.day[near], residuals[near])
+            nearby[part] = self._nearby_scale(days[block], cells.day[near], calibration.miss(*errors)).repeat(count)
             level[part] += weights @ residuals[near]
             unmatched = own_rows[part] - weights @ rows[near]  # where the coefficients' errors do not cancel
             variance[part] = self.regression.variances.sum() - (weights * between).sum(axis=1)
             variance[part] += (unmatched @ self.regression.uncertainty * unmatched).sum(axis=1)
-        return self._prediction(design, wanted, level, variance, (len(days), count))
+        return self._prediction(design, wanted, level, variance, nearby, (len(days), count))
 
     def forecast(self, history: History, start: int) -> tuple[Ints, Ints, Prediction]:
         cells, logs = _samples(history, self.pollutants)
@@ -94,20 +120,25 @@ class DefaultEstimator:
         residuals, rows = self._residuals(design, cells, logs)
         first, table = int(np.searchsorted(cells.day, start)), covariance_table(self.regression.variances)
         level, variance = self._standardised(cells, logs) - residuals, np.empty(len(logs))
+        nearby = np.empty(len(logs))
         for new in range(first, len(logs), MEMORY_SAMPLES):
             near = slice(max(new - MEMORY_SAMPLES, 0), new + MEMORY_SAMPLES)
             among = table[cells[near].pairs(cells[near])] + rows[near] @ self.regression.uncertainty @ rows[near].T
             expected, left = covariance.from_earlier_days(among, cells.day[near], residuals[near])
             level[new : near.stop] += expected[new - near.start :]
             variance[new : near.stop] = left[new - near.start :]
+            day, misses = cells.day[near], calibration.miss(residuals[near] - expected, left)
+            nearby[new : near.stop] = self._nearby_scale(day, day, misses, day[:, None] > day)[new - near.start :]
         cells = cells[first:]
-        return cells.day, cells.pollutant, self._prediction(design, cells, level[first:], variance[first:], (-1,))
+        prediction = self._prediction(design, cells, level[first:], variance[first:], nearby[first:], (-1,))
+        return cells.day, cells.pollutant, prediction
 
     def errors(self, sampled: Ints) -> YearOfErrors:
         year = Cells(np.arange(YEAR_DAYS), np.zeros(YEAR_DAYS, np.int64))
         moving = covariance_table(self.regression.variances)[year[:1].pairs(year)[0]]
+        spills = np.mean(self.spill_variance * (self.spill_factor / self.widening / self.scale) ** 2)
         unknown_level = 1.0
-        return YearOfErrors.given(moving + WEEKDAY_VARIANCE * (year.day % 7 == 0) + unknown_level, sampled)
+        return YearOfErrors.given(moving + spills * (year.day == 0) + unknown_level, sampled, self.weekday_doubt)
 
     def importance(self, history: History) -> dict[str, dict[str, float]]:
         inputs = self.predictors.design(history, history.start).values
@@ -125,12 +156,21 @@ class DefaultEstimator:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, names: dict[str, list[str]]) -> Self:
+        """A model of version 0.2.0 lacks the last four fields, and gives the estimates that it always gave."""
+        ones = np.ones_like(arrays["scale"])
         return cls(
             tuple(names["pollutants"]),
             Predictors(tuple(names["variables"]), arrays["summary"]),
             Regression(arrays["coefficients"], arrays["uncertainty"], arrays["variances"]),
             ResidualForest(Forest.from_arrays(arrays), arrays["left_out"]),
-            *(arrays[name] for name in ("centre", "scale", "correction", "widening")),
+            centre=arrays["centre"],
+            scale=arrays["scale"],
+            correction=arrays["correction"],
+            widening=arrays["widening"],
+            spill_factor=arrays.get("spill_factor", ones),
+            spill_variance=arrays.get("spill_variance", 0 * ones),
+            usual_miss=arrays.get("usual_miss", np.zeros(1)),
+            weekday_doubt=arrays.get("weekday_doubt", np.zeros((7, 7))),
         )
 
     @property
@@ -152,16 +192,22 @@ class DefaultEstimator:
         forest = self.trees.predict_unseen(_forest_inputs(inputs, cells.pollutant), cells.day)
         return self._standardised(cells, logs) - rows @ self.regression.coefficients - forest, rows
 
+    def _nearby_scale(self, day: Ints, sample_day: Ints, misses: Floats, counted: np.ndarray | bool = True) -> Floats:
+        if not self.usual_miss.any():
+            return np.ones(len(day))
+        return calibration.nearby_scale(day, sample_day, misses / self.usual_miss, counted)
+
     def _prediction(
-        self, design: Design, cells: Cells, level: Floats, variance: Floats, shape: tuple[int, ...]
+        self, design: Design, cells: Cells, level: Floats, variance: Floats, nearby: Floats, shape: tuple[int, ...]
     ) -> Prediction:
         """Back to mg/L, with more variance for missing predictors and for days unlike any in training."""
         row, at = cells.day - design.start, cells.pollutant
         variance = variance + (design.unknown @ self._coefficients.T**2)[row, at]
         variance += np.minimum(design.novelty[row] / 4, 2) ** 2
-        mean = np.exp(self.centre[at] + self.scale[at] * level + self.correction[at])
-        spread = self.widening[at] * self.scale[at] * np.sqrt(np.maximum(variance, 0))
-        return Prediction.of(mean.reshape(shape), spread.reshape(shape))
+        mean = self.spill_factor[at] * np.exp(self.centre[at] + self.scale[at] * level + self.correction[at])
+        spread = np.minimum(nearby * self.widening[at] * self.scale[at] * np.sqrt(np.maximum(variance, 0)), MAX_SPREAD)
+        fields = (mean, spread, self.spill_factor[at], self.spill_variance[at], nearby)
+        return Prediction(*(values.reshape(shape) for values in fields))
 
 
 def _samples(history: History, pollutants: tuple[str, ...]) -> tuple[Cells, Floats]:
@@ -200,15 +246,19 @@ def _prior(predictors: Predictors, scale: Floats) -> tuple[Floats, Floats]:
     return mean, np.kron(alike, np.eye(len(terms))) * np.outer(sd, sd)
 
 
-def _calibration(error: Floats, sd: Floats) -> tuple[float, float]:
-    """The bias correction and the range's widening, from the errors on days left out one at a time.
-
-    The correction is the logarithm of the mean of exp(error), with a spill's error capped.
-    """
-    trust = len(error) / (len(error) + CALIBRATION_SAMPLES)
-    smearing = np.log(np.exp(np.minimum(error, 3.5 * sd)).mean())
-    width = np.quantile(np.abs(error) / sd, 0.9, method="weibull") / Z90
-    return trust * smearing + (1 - trust) * np.median(sd) ** 2 / 2, trust * min(width, 2) + (1 - trust) * 1.1
+def _usual_miss(cells: Cells, residuals: Floats, regression: Regression) -> tuple[Floats, Floats]:
+    """The mean size of the samples' errors, and the ``nearby_scale`` of each sample without its own day."""
+    table, runs = covariance_table(regression.variances), covariance.runs_of(len(residuals))
+    misses, nearby = np.empty((2, len(residuals)))
+    for run in runs:
+        among = table[cells[run].pairs(cells[run])]
+        misses[run] = calibration.miss(*covariance.from_other_days(among, cells.day[run], residuals[run]))
+    usual = np.maximum(misses.mean(keepdims=True), SMALLEST_USUAL_MISS)
+    for run in runs:
+        near = slice(max(run.start - MEMORY_SAMPLES, 0), run.stop + MEMORY_SAMPLES)
+        day, sample_day = cells.day[run], cells.day[near]
+        nearby[run] = calibration.nearby_scale(day, sample_day, misses[near] / usual, day[:, None] != sample_day)
+    return usual, nearby
 
 
 def _blocks(sample_day: Ints, start: int, stop: int) -> Iterator[tuple[slice, slice]]:

@@ -86,26 +86,40 @@ class History:
 
 @dataclass(frozen=True)
 class Prediction:
-    """Log-normal concentrations: the mean in mg/L, and the logarithm's deviation."""
+    """Concentrations in mg/L: log-normal on ordinary days, with the logarithm's deviation ``spread``, and spills.
+
+    ``mean`` includes the spills, which make it ``spill_factor`` times that of ordinary days. They add
+    ``spill_variance`` times its square to the variance. ``nearby_scale`` is the factor by which the errors of the
+    samples nearby have changed the spread.
+    """
 
     mean: Floats
     spread: Floats
+    spill_factor: Floats
+    spill_variance: Floats
+    nearby_scale: Floats
 
     @classmethod
     def of(cls, mean: Floats, spread: Floats) -> Self:
-        return cls(mean, np.minimum(spread, MAX_SPREAD))
+        """With no spills, and a spread that no sample nearby has changed."""
+        ones = np.ones_like(mean)
+        return cls(mean, np.minimum(spread, MAX_SPREAD), ones, np.zeros_like(mean), ones)
+
+    def __getitem__(self, cells: np.ndarray | tuple[Ints, Ints]) -> "Prediction":
+        return Prediction(*(values[cells] for values in vars(self).values()))
 
     @property
     def low(self) -> Floats:
-        return self.mean * np.exp(-Z90 * self.spread - self.spread**2 / 2)
+        return self.mean / self.spill_factor * np.exp(-Z90 * self.spread - self.spread**2 / 2)
 
     @property
     def high(self) -> Floats:
-        return self.mean * np.exp(Z90 * self.spread - self.spread**2 / 2)
+        """Never under the mean, where rare and very large spills could leave it."""
+        return np.maximum(self.mean / self.spill_factor * np.exp(Z90 * self.spread - self.spread**2 / 2), self.mean)
 
     @property
     def sd(self) -> Floats:
-        return self.mean * np.sqrt(np.expm1(self.spread**2))
+        return self.mean * np.sqrt(np.expm1(self.spread**2) / self.spill_factor**2 + self.spill_variance)
 
 
 class Estimator(Protocol):
@@ -121,7 +135,7 @@ class Estimator(Protocol):
         """Each sample from ``start`` on: its day, its pollutant's position, and what earlier samples gave for it."""
 
     def errors(self, sampled: Ints) -> YearOfErrors:
-        """How the errors would covary, up to a factor, in a year with samples on these of its days."""
+        """How errors would covary, up to a factor, in a year that begins on a Monday and is sampled on these days."""
 
     def importance(self, history: History) -> dict[str, dict[str, float]]:
         """For each pollutant, each variable's share in what the predictors explain."""

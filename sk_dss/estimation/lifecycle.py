@@ -110,7 +110,8 @@ def _drift(model: LoadModel, history: History, new: dict[str, Ints]) -> str | No
     results, last = forecasts(model.estimator, history, min(starts.values())), slice(-DRIFT_SAMPLES, None)
     for name in starts:
         measured, forecast = results[name]
-        errors = (np.log(measured / forecast.mean) / forecast.spread)[last].clip(-3, 3)
+        usual_spread = forecast.spread / forecast.nearby_scale  # a range that has grown with the errors would hide them
+        errors = (np.log(measured * forecast.spill_factor / forecast.mean) / usual_spread)[last].clip(-3, 3)
         if abs(errors.mean()) > DRIFT_OFFSET or np.median(np.abs(errors)) > DRIFT_SCATTER:
             missed = metrics.relative_mae(measured[last], forecast.mean[last])
             return f"drift: the last {DRIFT_SAMPLES} {name.upper()} samples were missed by {missed:.0%} on average"

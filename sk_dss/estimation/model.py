@@ -16,6 +16,8 @@ from sk_dss.findings import DataError
 from sk_dss.forests import pack, unpack
 from sk_dss.records import Columns
 
+_MISSED_WEEK, _LAST_SAMPLED_DAY, _PAUSE_AGE = 25, 120, 15  # product defaults, for the year in ``_correlation``
+
 
 @dataclass(frozen=True, eq=False)
 class LoadModel:
@@ -117,8 +119,14 @@ def estimated_columns(model: LoadModel, history: History, start: int) -> Columns
 
 
 def _correlation(estimator: Estimator, sampled: Ints) -> tuple[float, ...]:
-    """With the sixth month's samples missed, as happens even where they are taken daily."""
-    return estimator.errors(sampled[sampled // periods.MONTH_DAYS != 5]).correlation()
+    """With the usual sampling, and then with none.
+
+    The usual sampling misses a week, as happens even where it is daily. For none, it ends after four months, and the
+    periods begin a little later, since a pause seldom begins with a period.
+    """
+    usual = estimator.errors(sampled[sampled // 7 != _MISSED_WEEK])
+    ended = sampled[sampled <= max(_LAST_SAMPLED_DAY, sampled[0])]
+    return usual.correlation() + estimator.errors(ended).correlation_from(int(ended[-1]) + _PAUSE_AGE)
 
 
 def _doubling_gain(estimator: Estimator, sampled: Ints) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,10 @@ MONTH_DAYS = 30
 YEAR_DAYS = 12 * MONTH_DAYS
 PERIOD_DAYS = (3, 8, MONTH_DAYS, 90, YEAR_DAYS)  # the lengths at which a model's correlation is given
 
+# Product defaults.
+SHORTEST_PAUSE = 15  # days in a row without a sample; shorter stretches are part of the usual sampling
+USUAL_PAUSE_CORRELATION = (0.45, 0.35, 0.25, 0.2, 0.15)  # for a model that states none of its own
+
 
 def period_sd(sum_sd: ArrayLike, sum_sd_squared: ArrayLike, days: ArrayLike, correlation: Sequence[float]) -> Floats:
     """The standard deviation of each period's total load, in the unit of ``sum_sd``.
@@ -20,43 +25,95 @@ def period_sd(sum_sd: ArrayLike, sum_sd_squared: ArrayLike, days: ArrayLike, cor
     variance = sum(sd²) + r x (sum(sd)² - sum(sd²)), where the sums are over the period's days, sd is flow times the
     concentration's deviation (0 when measured), and r is the mean correlation between two days' errors in a period
     of that length. Beyond a year r stays as it is, which errs on the wide side. NaN gives NaN.
+
+    ``correlation`` is a model's: r at each of ``PERIOD_DAYS`` with its usual sampling, and then with no sample at all.
+    This is for the usual sampling; ``pause_variance`` gives what a pause in it adds.
     """
     squares = np.asarray(sum_sd_squared, float)
-    mean_correlation = np.exp(np.interp(np.log(np.maximum(days, 1)), np.log(PERIOD_DAYS), np.log(correlation)))
+    mean_correlation = _at_length(days, correlation[: len(PERIOD_DAYS)])
     return np.asarray(np.sqrt(squares + mean_correlation * (np.square(sum_sd) - squares)))
 
 
+def pause_variance(sd: Floats, period: NDArray[np.int64], count: int, correlation: Sequence[float]) -> Floats:
+    """What pauses in the sampling add to the variance of the total load of each of ``count`` periods.
+
+    ``sd`` is for the days of one period after another: 0 when measured, and NaN for a day that is not in the total.
+    ``period`` tells whose each day is. With no sample to correct them, errors are more alike than usual. So each
+    stretch of 15 days or more without one adds (r with no sample - usual r) x (sum(sd)² - sum(sd²)), at its length.
+    """
+    begins = (sd == 0) | (np.diff(period, prepend=-1) != 0)
+    stretch, known = begins.cumsum() - 1, np.nan_to_num(sd)
+    length = np.bincount(stretch, sd != 0)
+    if not (length >= SHORTEST_PAUSE).any():
+        return np.zeros(count)
+    usual, paused = correlation[: len(PERIOD_DAYS)], correlation[len(PERIOD_DAYS) :] or USUAL_PAUSE_CORRELATION
+    more_alike = np.maximum(_at_length(length, paused) - _at_length(length, usual), 0) * (length >= SHORTEST_PAUSE)
+    pairs = np.bincount(stretch, known) ** 2 - np.bincount(stretch, known**2)
+    return np.asarray(np.bincount(period[begins], more_alike * pairs, count), float)
+
+
+def _at_length(days: ArrayLike, correlation: Sequence[float]) -> Floats:
+    return np.asarray(np.exp(np.interp(np.log(np.maximum(days, 1)), np.log(PERIOD_DAYS), np.log(correlation))))
+
+
 def sampling_pattern(sample_days: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The days of a year that would be sampled if the latest intervals went on, none being over 120 days."""
+    """The days of a year that would be sampled at the latest intervals, none being over 120 days.
+
+    The year begins on a Monday, and the latest sample keeps its weekday.
+    """
     gaps = np.resize(np.diff(sample_days)[::-1].clip(max=120), YEAR_DAYS)
-    days = np.cumsum(gaps) - gaps[0] // 2 - 1
-    return np.asarray(days[days < YEAR_DAYS])
+    latest = YEAR_DAYS - 1 - gaps[0] // 2
+    latest -= (latest - (sample_days[-1] - 1)) % 7  # day 1 of the calendar was a Monday
+    days = latest - np.append(0, np.cumsum(gaps))
+    return np.asarray(days[days >= 0][::-1])
 
 
 @dataclass(frozen=True, eq=False)
 class YearOfErrors:
-    """The covariance of a year's daily errors: a stationary process's, less ``explained.T @ explained``."""
+    """The covariance of a year's daily errors: a stationary process's and the weekdays', less what samples explain.
+
+    ``weekdays`` is the covariance of seven lasting effects, Monday first. Samples explain ``explained.T @ explained``.
+    """
 
     autocovariance: Floats
+    weekdays: Floats
     explained: Floats
 
     @classmethod
-    def given(cls, autocovariance: Floats, sampled: NDArray[np.int64]) -> Self:
+    def given(cls, autocovariance: Floats, sampled: NDArray[np.int64], weekdays: Floats | None = None) -> Self:
         """What is left of a process, with a covariance for each lag, once it is known on the days ``sampled``."""
-        between = autocovariance[np.abs(sampled[:, None] - np.arange(YEAR_DAYS))]
-        return cls(autocovariance, np.linalg.inv(np.linalg.cholesky(between[:, sampled])) @ between)
+        weekdays, days = np.zeros((7, 7)) if weekdays is None else weekdays, np.arange(YEAR_DAYS)
+        between = autocovariance[np.abs(sampled[:, None] - days)] + weekdays[sampled % 7][:, days % 7]
+        return cls(autocovariance, weekdays, np.linalg.inv(np.linalg.cholesky(between[:, sampled])) @ between)
 
     def total_variance(self, length: int) -> float:
         """The variance of a period's total, on average over the year's periods of that length."""
-        lags = np.arange(1, length)
-        unsampled = length * self.autocovariance[0] + 2 * (length - lags) @ self.autocovariance[lags]
-        explained = self.explained.reshape(len(self.explained), YEAR_DAYS // length, length).sum(axis=2)
-        return max(float(unsampled - (explained**2).sum(axis=0).mean()), 0)
+        return float(self._variances(np.arange(0, YEAR_DAYS, length), length).mean())
 
     def correlation(self) -> tuple[float, ...]:
         """The mean correlation between two days' errors, in periods of each of ``PERIOD_DAYS``."""
-        sd = np.sqrt(np.maximum(self.autocovariance[0] - (self.explained**2).sum(axis=0), 0))
-        total = np.array([self.total_variance(length) for length in PERIOD_DAYS])
-        if_alike = np.array([np.mean(sd.reshape(-1, length).sum(axis=1) ** 2) for length in PERIOD_DAYS])
-        if_independent = np.mean(sd**2) * np.array(PERIOD_DAYS)
-        return tuple(((total - if_independent) / (if_alike - if_independent)).clip(1e-3, 1).tolist())
+        return tuple(self._correlation(np.arange(0, YEAR_DAYS, length), length) for length in PERIOD_DAYS)
+
+    def correlation_from(self, first: int) -> tuple[float, ...]:
+        """The same for the one period of each length that begins on the day ``first``, as far as the year goes."""
+        return tuple(self._correlation(np.array([first]), min(length, YEAR_DAYS - first)) for length in PERIOD_DAYS)
+
+    @cached_property
+    def _sd(self) -> Floats:
+        unsampled = self.autocovariance[0] + np.resize(self.weekdays.diagonal(), YEAR_DAYS)
+        return np.asarray(np.sqrt(np.maximum(unsampled - (self.explained**2).sum(axis=0), 0)))
+
+    def _variances(self, firsts: NDArray[np.int64], length: int) -> Floats:
+        """The variance of the total of each period; they follow each other without a break."""
+        lags = np.arange(1, length)
+        stationary = length * self.autocovariance[0] + 2 * (length - lags) @ self.autocovariance[lags]
+        each_weekday = length // 7 + ((np.arange(7) - firsts[:, None]) % 7 < length % 7)
+        weekly = (each_weekday @ self.weekdays * each_weekday).sum(axis=1)
+        explained = self.explained[:, firsts[0] : firsts[-1] + length].reshape(-1, len(firsts), length).sum(axis=2)
+        return np.asarray(np.maximum(stationary + weekly - (explained**2).sum(axis=0), 0))
+
+    def _correlation(self, firsts: NDArray[np.int64], length: int) -> float:
+        sd = self._sd[firsts[:, None] + np.arange(length)]
+        if_independent, if_alike = (sd**2).sum(), (sd.sum(axis=1) ** 2).sum()
+        total = self._variances(firsts, length).sum()
+        return float(np.clip((total - if_independent) / (if_alike - if_independent), 1e-3, 1))

@@ -46,6 +46,7 @@ class Term(NamedTuple):
 
 
 # Every variable has three terms: today against the past month, that month against the long run, and yesterday.
+TERMS_PER_VARIABLE = 3
 FLOW_TERMS = (Term(FLOW, -0.25, 0.25), Term(FLOW, -0.35, 0.25), Term(FLOW, -0.15, 0.15))
 WET_WEATHER_TERMS = (
     Term(FLOW, -0.15, 0.25),  # today again, if above the month: rain dilutes more than a quiet day concentrates
@@ -60,6 +61,7 @@ CALENDAR_TERMS = (
     *[Term("weekday", 0.0, 0.35)] * 2,
     Term("level", 0.0, 3.0),
 )
+WEEKEND_COLUMN, WEEKDAY_COLUMNS = -9, slice(-8, -1)  # of a design; the weekdays run from Monday to Sunday
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class PublishedEstimator:
     def forecast(self, history: History, start: int) -> tuple[Ints, Ints, Prediction]:
         row, at = np.nonzero(np.column_stack([history.values(column(name), start) for name in self.pollutants]) > 0)
         every = self.predict(history, start)
-        return start + row, at, Prediction(every.mean[row, at], every.spread[row, at])
+        return start + row, at, every[row, at]
 
     def errors(self, sampled: Ints) -> YearOfErrors:
         """Noise, swings of days and months and a lasting bias, in shares that are product defaults. No sample helps."""

@@ -39,7 +39,7 @@ def forecasts(estimator: Estimator, history: History, start: int) -> dict[str, t
     """Each pollutant's samples from ``start`` on, and what the samples of earlier days gave for them."""
     days, at, every = estimator.forecast(history, start)
     return {
-        name: (history.on(column(name), days[own]), Prediction(every.mean[own], every.spread[own]))
+        name: (history.on(column(name), days[own]), every[own])
         for position, name in enumerate(estimator.pollutants)
         if (own := at == position).any()
     }

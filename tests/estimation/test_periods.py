@@ -1,10 +1,12 @@
+from datetime import date
+
 import numpy as np
 import pytest
 from planted_loads import sampled, true_days
 
 from sk_dss.config.estimation import EstimationSettings
-from sk_dss.estimation import estimate, period_sd, train
-from sk_dss.estimation.periods import YEAR_DAYS, YearOfErrors
+from sk_dss.estimation import estimate, pause_variance, period_sd, train
+from sk_dss.estimation.periods import YEAR_DAYS, YearOfErrors, sampling_pattern
 
 COD = "cod_in_mg_l"
 
@@ -16,13 +18,26 @@ def test_period_sd_is_that_of_a_sum_of_equally_correlated_errors():
     np.testing.assert_allclose(result, [expected, 0, np.nan])
 
 
+def test_a_pause_gives_its_own_days_the_correlation_of_a_period_without_samples():
+    sd = np.random.default_rng(0).uniform(1, 3, 60)
+    sd[30::7] = 0  # the second month is sampled weekly
+    added = pause_variance(sd, np.arange(60) // 30, 2, (0.1,) * 5 + (0.4,) * 5)
+    np.testing.assert_allclose(added, [sd[:30] @ (0.3 - 0.3 * np.eye(30)) @ sd[:30], 0])
+
+
+def test_the_sampling_pattern_keeps_the_weekday():
+    fridays = date(2024, 1, 5).toordinal() + 7 * np.arange(10)
+    assert set(sampling_pattern(fridays) % 7) == {4}
+
+
 def test_a_years_errors_agree_with_the_full_conditional_covariance():
     days, seen = np.arange(YEAR_DAYS), np.arange(3, YEAR_DAYS, 7)
     autocovariance = (days == 0) + np.exp(-days / 20)
-    prior = autocovariance[np.abs(days[:, None] - days)]
+    weekdays = np.cov(np.random.default_rng(0).normal(size=(7, 9)))
+    prior = autocovariance[np.abs(days[:, None] - days)] + weekdays[days[:, None] % 7, days % 7]
     left = prior - prior[:, seen] @ np.linalg.solve(prior[np.ix_(seen, seen)], prior[seen])
     months = [left[first : first + 30, first : first + 30].sum() for first in range(0, YEAR_DAYS, 30)]
-    errors, sd = YearOfErrors.given(autocovariance, seen), np.sqrt(left.diagonal().clip(0))
+    errors, sd = YearOfErrors.given(autocovariance, seen, weekdays), np.sqrt(left.diagonal().clip(0))
     assert errors.total_variance(30) == pytest.approx(np.mean(months))
     assert period_sd(sd.sum(), sd @ sd, YEAR_DAYS, errors.correlation()) == pytest.approx(np.sqrt(left.sum()))
 
