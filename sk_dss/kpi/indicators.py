@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from sk_dss.kpi.formulas import evaluate
-from sk_dss.kpi.inputs import ENDS
+from sk_dss.kpi.inputs import ENDS, grows_with_flow
 from sk_dss.kpi.scheme import Indicator, Scheme
 from sk_dss.records import Columns
 
@@ -37,10 +37,20 @@ def implausible(indicator: Indicator, values: np.ndarray) -> np.ndarray:
     return (values < lowest) | (values > highest)
 
 
+def flow_cancels(indicator: Indicator, columns: Columns, scheme: Scheme) -> bool:
+    """Whether an indicator rests on the flow, and yet is the same at twice the flow, as a removal in % is."""
+    doubled = {column: 2 * columns[column] for column in indicator.inputs.values() if grows_with_flow(column)}
+    if len(doubled) < 2:
+        return False
+    usual, other = (central(indicator, each, scheme) for each in (columns, columns | doubled))
+    return not (np.abs(other - usual) > 1e-9 * np.abs(usual)).any()
+
+
 def with_range(name: str, indicator: Indicator, columns: Columns, scheme: Scheme) -> Columns:
     """An indicator and its 90 % range; all NaN where an input is missing or the value is implausible.
 
     The range is the formula's span over the ends of its inputs' ranges. Inputs that share an estimate move together.
+    It ends at the indicator's plausible limits.
     """
     value = central(indicator, columns, scheme)
     value[implausible(indicator, value)] = np.nan
@@ -51,6 +61,8 @@ def with_range(name: str, indicator: Indicator, columns: Columns, scheme: Scheme
         ends = {column: corner[distinct.index(cause)] for column, cause in causes.items()}
         at_corner = central(indicator, columns, scheme, ends)
         low, high = np.fmin(low, at_corner), np.fmax(high, at_corner)
+    if distinct and indicator.plausible:
+        low, high = np.maximum(low, indicator.plausible[0]), np.minimum(high, indicator.plausible[1])
     withheld = np.isnan(value)
     return {
         name: value,
@@ -63,5 +75,19 @@ def row_kpis(columns: Columns, scheme: Scheme) -> Columns:
     """The columns with every KPI that they allow, row by row."""
     kpis: Columns = {}
     for name, indicator in computable(columns, scheme):
-        kpis |= with_range(name, indicator, columns, scheme)
+        inputs = _with_exact_flow(columns, scheme) if flow_cancels(indicator, columns, scheme) else columns
+        kpis |= with_range(name, indicator, inputs, scheme)
     return columns | kpis
+
+
+def _with_exact_flow(columns: Columns, scheme: Scheme) -> Columns:
+    """The columns as if the flow were beyond doubt, so that a load's range is only that of its concentration."""
+    ends = {f"flow_m3{end}": columns["flow_m3"] for end in ENDS[1:] if "flow_m3" in columns}
+    for name, pollutant in scheme.pollutants.items():
+        concentration = f"{pollutant}_in_mg_l"
+        if grows_with_flow(name) and f"{name}_low" in columns and concentration in columns:
+            middle = columns[concentration]
+            for end in ENDS[1:]:
+                bound = columns.get(concentration + end, middle)
+                ends[name + end] = columns[name] * np.divide(bound, middle, out=np.ones_like(middle), where=middle > 0)
+    return columns | ends

@@ -42,6 +42,11 @@ class Basis:
     correlation: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
 
+def grows_with_flow(column: str) -> bool:
+    """Whether a daily input is the flow times something: the flow itself, a load, or a population equivalent."""
+    return column in ("flow_m3", "pe", "pe_local") or column.endswith("_load_kg_d")
+
+
 def freeze_basis(measured: Columns, preferred: str, correlation: Mapping[str, tuple[float, ...]]) -> Basis:
     """A plant's basis, from the measured loads of its last three years with samples.
 

@@ -1,29 +1,60 @@
 """KPIs of months, bills and ranking windows: totals over totals, on the days that have every input."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
+from typing import Self
 
 import numpy as np
 
-from sk_dss.estimation import period_sd
+from sk_dss.estimation import pause_variance, period_sd
 from sk_dss.findings import ConfigError
 from sk_dss.kpi.consumption import METERED_SHARE
 from sk_dss.kpi.indicators import central, computable, implausible, with_range
+from sk_dss.kpi.inputs import grows_with_flow
+from sk_dss.kpi.meter_doubt import doubted_meters, other_readings
+from sk_dss.kpi.missing_days import KnownDays
+from sk_dss.kpi.period_ranges import joined, missing_days_reach
 from sk_dss.kpi.rulebook import RANKED_KPI
-from sk_dss.kpi.scheme import Scheme
+from sk_dss.kpi.scheme import Indicator, Scheme
 from sk_dss.metrics import Z90, Floats
 from sk_dss.records import DAY, Bill, Columns
 
 LONGEST_WINDOW = 3660
+_PUMP_CONDITION = ("trend_pct", "ageing_pct_year", "fault")  # these sum up a pump's past, and sample no day
 
 
 @dataclass(frozen=True)
 class _Periods:
-    """Periods as row spans of a table of days."""
+    """Periods as row spans of a table of days.
+
+    ``rows`` are the rows of one period after another. ``period`` tells whose each is, and ``day`` its place there.
+    Many KPIs rest on the same days, so ``load_factors`` keeps each pollutant's range for each set of days.
+    """
 
     bounds: np.ndarray
     lengths: np.ndarray
+    rows: np.ndarray
+    period: np.ndarray
+    day: np.ndarray
+    load_factors: dict[tuple[str, bytes], Floats] = field(default_factory=dict)
+    _patterns: dict[bytes, tuple[np.ndarray, KnownDays]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, dates: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Self:
+        bounds = np.searchsorted(dates, np.column_stack([starts, ends + DAY]).ravel())
+        counts = bounds[1::2] - bounds[::2]
+        period = np.arange(len(starts)).repeat(counts)
+        rows = np.arange(len(period)) + (bounds[1::2] - counts.cumsum())[period]
+        return cls(bounds, (ends - starts).astype(int) + 1, rows, period, (dates[rows] - starts[period]).astype(int))
+
+    def known_days(self, where: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, KnownDays]:
+        """The rows marked in ``where`` of the ``chosen`` periods, and their pattern, which many KPIs share."""
+        kept = where[self.rows] & chosen[self.period]
+        if (key := kept.tobytes()) not in self._patterns:
+            period = (chosen.cumsum() - 1)[self.period[kept]]
+            self._patterns[key] = self.rows[kept], KnownDays.of(period, self.day[kept], self.lengths[chosen])
+        return self._patterns[key]
 
     def totals(self, where: np.ndarray, *columns: np.ndarray) -> Floats:
         """For each period, the number of days marked in ``where``, and then each column's sum over those days."""
@@ -49,10 +80,16 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
     ``days`` has a row for every calendar day. A day counts for a KPI if it has all its inputs, its flow was not
     filled, and its own value is plausible. ``coverage`` is the share of the period's days behind the ranked KPI, and
     ``withheld_days`` counts those left out of it as implausible. A bill counts only in a period that holds all of it.
+
+    A range is for the figure of all the period's days. It joins the error of estimated loads, that of the days which
+    do not count, and the doubt in ``flow_m3_low``, ``flow_m3_high``, ``energy_kwh_low`` and ``energy_kwh_high``, which
+    may be absent. With every day measured and no meter in doubt, both ends equal the value.
     """
-    bounds = np.searchsorted(days["date"], np.column_stack([starts, ends + DAY]).ravel())
-    periods = _Periods(bounds, (ends - starts).astype(int) + 1)
-    days, billed = _with_bills(days, bills, starts, ends)
+    periods = _Periods.of(days["date"], starts, ends)
+    doubted = doubted_meters(days)
+    days, billed, from_bills = _with_bills(days, bills, starts, ends)
+    for meter in doubted.keys() & from_bills.keys():
+        doubted[meter][:, from_bills[meter]] = 1
     real = days["flow_origin"] != "filled"
     result: Columns = {
         "first_day": starts,
@@ -69,13 +106,25 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
     for name, indicator in computable(days, scheme):
         columns = [column for column in indicator.inputs.values() if column not in scheme.constants]
         usable = ~np.isnan(sum(days[column] for column in columns))
-        if any(column == "flow_m3" or column in scheme.pollutants or "_load_" in column for column in columns):
+        if any(grows_with_flow(column) or column in scheme.pollutants for column in columns):
             usable &= real
         withheld = usable & (implausible(indicator, central(indicator, days, scheme)) if indicator.plausible else False)
-        means = _means(columns, days, usable & ~withheld, periods, scheme)
-        result |= with_range(name, indicator, means, scheme)
+        counted = usable & ~withheld
+        result |= with_range(name, indicator, _means(columns, days, counted, periods, scheme), scheme)
+        value, estimated = result[name], np.array([result[f"{name}_low"], result[f"{name}_high"]])
+        reach = np.zeros(len(starts))
+        if not (name.startswith("pump_") and name.endswith(_PUMP_CONDITION)):
+            reach = _reach(indicator, columns, days, from_bills, counted, value, periods, scheme)
+        by_other_meters = [
+            central(indicator, dict(zip(columns, periods.means(counted, *readings), strict=True)), scheme)
+            for readings in other_readings(indicator, columns, days, doubted, scheme)
+        ]
+        if reach.any() or by_other_meters:
+            never_negative = _never_negative(indicator, days, counted, periods, scheme)
+            both = joined(value, estimated, reach, by_other_meters, never_negative)
+            result[f"{name}_low"], result[f"{name}_high"] = both.clip(*indicator.plausible or (-np.inf, np.inf))
         if name == RANKED_KPI:
-            result["coverage"] = periods.count(usable & ~withheld) / periods.lengths
+            result["coverage"] = periods.count(counted) / periods.lengths
             result["withheld_days"] = periods.count(withheld)
     return result
 
@@ -94,32 +143,73 @@ def window_kpis(days: Columns, bills: Sequence[Bill], end: date, length: int, sc
     return period_kpis(days, bills, starts, ends, scheme)
 
 
+def _reach(
+    indicator: Indicator,
+    columns: list[str],
+    days: Columns,
+    from_bills: Columns,
+    counted: np.ndarray,
+    value: Floats,
+    periods: _Periods,
+    scheme: Scheme,
+) -> Floats:
+    """How far the days that are not ``counted`` could move each period's ``value``; 0 where all are counted."""
+    reach = np.zeros(len(value))
+    incomplete = ~np.isnan(value) & (periods.count(counted) < periods.lengths)
+    if incomplete.any():
+        rows, known = periods.known_days(counted, incomplete)
+        inputs = {column: days[column][rows] for column in columns}
+        billed = {column: from_bills[column][rows] for column in columns if column in from_bills}
+        reach[incomplete] = missing_days_reach(indicator, inputs, billed, known, scheme)
+    return reach
+
+
+def _never_negative(
+    indicator: Indicator, days: Columns, counted: np.ndarray, periods: _Periods, scheme: Scheme
+) -> np.ndarray:
+    """In which periods a KPI cannot be under zero: by its plausible limits, or else because it is so on no day."""
+    if indicator.plausible:
+        return np.full(len(periods.lengths), indicator.plausible[0] >= 0)
+    return np.asarray(periods.count(counted & (central(indicator, days, scheme) < 0)) == 0)
+
+
 def _means(columns: list[str], days: Columns, usable: np.ndarray, periods: _Periods, scheme: Scheme) -> Columns:
     """The columns' means. An estimated one's range is that of its total load, whose errors are correlated."""
     means: Columns = dict(zip(columns, periods.means(usable, *(days[column] for column in columns)), strict=True))
     for column in columns:
         pollutant = scheme.pollutants.get(column, "")
         if pollutant in scheme.basis.correlation and f"{pollutant}_load_kg_d_sd" in days:
-            load, sd = days[f"{pollutant}_load_kg_d"], days[f"{pollutant}_load_kg_d_sd"]
-            _, total, sum_sd, sum_squares = periods.totals(usable & ~np.isnan(sd), load, sd, sd**2)
-            total_sd = period_sd(sum_sd, sum_squares, periods.lengths, scheme.basis.correlation[pollutant])
-            factor = np.exp(Z90 * _over(total_sd, total))
+            if (key := (pollutant, usable.tobytes())) not in periods.load_factors:
+                periods.load_factors[key] = _load_factor(pollutant, days, usable, periods, scheme)
+            factor = periods.load_factors[key]
             means |= {f"{column}_low": means[column] / factor, f"{column}_high": means[column] * factor}
     return means
 
 
+def _load_factor(pollutant: str, days: Columns, usable: np.ndarray, periods: _Periods, scheme: Scheme) -> Floats:
+    """The factor from each period's estimated load to either end of its range."""
+    load, sd = days[f"{pollutant}_load_kg_d"], days[f"{pollutant}_load_kg_d_sd"]
+    correlation = scheme.basis.correlation[pollutant]
+    _, total, sum_sd, sum_squares = periods.totals(usable & ~np.isnan(sd), load, sd, sd**2)
+    usual_sd = period_sd(sum_sd, sum_squares, periods.lengths, correlation)
+    in_total = np.where(usable | (sd == 0), sd, np.nan)[periods.rows]
+    in_pauses = pause_variance(in_total, periods.period, len(periods.lengths), correlation)
+    return np.exp(Z90 * _over(np.sqrt(usual_sd**2 + in_pauses), total))
+
+
 def _with_bills(
     days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: np.ndarray
-) -> tuple[Columns, np.ndarray]:
-    """A working copy in which each whole bill is shared among its days, and the periods whose energy uses one.
+) -> tuple[Columns, np.ndarray, Columns]:
+    """A working copy with each whole bill shared among its days, the periods whose energy uses one, and those days.
 
     The shares add up to the bill again, and are never shown or stored. A bill outranks sub-meters, in all its period.
     """
     billed = np.zeros(len(starts), dtype=bool)
     if not bills:
-        return days, billed
+        return days, billed, {}
     dates = days["date"]
     shared = {bill.variable: days.get(bill.variable, np.full(len(dates), np.nan)).copy() for bill in bills}
+    from_bills = {variable: np.zeros(len(dates), dtype=bool) for variable in shared}
     submetered = "submeters" in days.get("energy_basis", ())
     for bill in bills:
         first, last = np.datetime64(bill.start), np.datetime64(bill.end)
@@ -133,5 +223,6 @@ def _with_bills(
             values[(starts[period] <= dates) & (dates <= ends[period])] = np.nan
         if np.isfinite(values[rows]).sum() < METERED_SHARE * length:
             values[rows] = bill.value / length
+            from_bills[bill.variable][rows] = True
             billed[period] |= is_consumption
-    return days | shared, billed
+    return days | shared, billed, from_bills
