@@ -35,9 +35,11 @@ def period_loads(simulation, settings):
     loads = pd.DataFrame({"true": true, "estimated": guess[COD], "sd": guess[f"{COD}_sd"]})
     loads = loads.mul(days["flow_m3"], axis=0).dropna().assign(square=lambda table: table["sd"] ** 2)
     for period, code, length in (("day", "D", 1), ("month", "M", 30), ("year", "Y", 365)):
-        sums = loads.groupby(loads.index.to_period(code)).sum().query("sd > 0")
-        sd = estimation.period_sd(sums["sd"], sums["square"], length, model.correlation["cod"])
-        yield sums.assign(sd=sd, period=period)
+        groups, correlation = loads.groupby(loads.index.to_period(code)), model.correlation["cod"]
+        sums = groups.sum()
+        usual = estimation.period_sd(sums["sd"], sums["square"], length, correlation)
+        pauses = estimation.pause_variance(loads["sd"].to_numpy(), groups.ngroup().to_numpy(), len(sums), correlation)
+        yield sums.assign(sd=np.sqrt(usual**2 + pauses), period=period).query("sd > 0")
 
 
 def accuracy(count):
