@@ -12,5 +12,5 @@ The names, listed in ``__init__.pyi``, are imported when first used, to keep sta
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

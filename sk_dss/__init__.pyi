@@ -11,8 +11,12 @@ from .findings import ConfigError as ConfigError
 from .findings import DataError as DataError
 from .findings import Finding as Finding
 from .findings import SkDssError as SkDssError
+from .jobs.confirming import confirm as confirm
+from .jobs.confirming import withdraw_confirmation as withdraw_confirmation
 from .jobs.connect import add_plant as add_plant
 from .jobs.daily import run as run
+from .jobs.deliveries import list_deliveries as list_deliveries
+from .jobs.deliveries import undo_delivery as undo_delivery
 from .jobs.explain import explain as explain
 from .jobs.exports import export as export
 from .jobs.knowledge import add_solution as add_solution

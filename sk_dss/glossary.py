@@ -62,6 +62,7 @@ VARIABLES: dict[str, Variable] = {
             Variable(f"{name}_out_mg_l", f"Effluent {label}", "mg/L", 0, high)
             for name, (label, high) in _POLLUTANTS.items()
         ),
+        Variable("tin_out_mg_l", "Effluent inorganic nitrogen", "mg/L", 0, 5_000),
         Variable("water_temp_c", "Water temperature", "degC", -2, 50, zero_is_missing=True),
         Variable("air_temp_c", "Air temperature", "degC", -70, 55),
         Variable("rain_mm", "Rain", "mm", 0, 2_000, "total"),
@@ -91,6 +92,11 @@ def lookup(name: str) -> Variable | None:
         if match := re.fullmatch(pattern.name.replace("<id>", "([a-z0-9_]+)"), name):
             return replace(pattern, name=name, label=pattern.label.replace("<id>", match[1]))
     return None
+
+
+def is_stage_meter(name: str) -> bool:
+    """Whether a variable is the electricity of one part of a plant: aeration, a pump or a sub-meter."""
+    return name == "aeration_kwh" or (name.startswith(("pump_", "submeter_")) and name.endswith("_kwh"))
 
 
 def plain(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -35,11 +35,53 @@ def month_ends(months: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Bill:
-    """An energy total known only for a whole period, from ``start`` to ``end`` inclusive."""
+    """An energy total known only for a whole period, from ``start`` to ``end`` inclusive.
+
+    Its ``origin`` is "billed", "derived" from other bills, or "bought" where what was bought stands for consumption.
+    """
 
     variable: str
     start: date
     end: date
+    value: float
+    origin: str = "billed"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A lab result that a person entered, and may have ``confirmed``. If ``below_limit``, the value is that limit."""
+
+    day: date
+    variable: str
+    value: float
+    below_limit: bool = False
+    confirmed: bool = False
+
+
+Reason = Literal["stuck", "unit", "decimal_point", "fall", "rise", "effluent"]
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A variable's ``values`` by day, from ``start`` to ``end``, that count nowhere until someone confirms them.
+
+    A bill stands under its last day. ``usual`` is the level that the values were held against, if there is one.
+    """
+
+    variable: str
+    reason: Reason
+    start: date
+    end: date
+    usual: float | None
+    values: dict[date, float]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One of several effluent results of one day, in mg/L. A result below its detection limit is half that limit."""
+
+    variable: str
+    day: date
     value: float
 
 
@@ -49,11 +91,15 @@ class Records:
 
     ``days`` has one row for every calendar day from the first record to the last, on a DatetimeIndex named ``date``,
     and one float column for each glossary variable that has a value. A missing value is NaN. A result below its
-    detection limit holds that limit, with 1.0 in the column ``<variable>_below_limit``.
+    detection limit holds that limit, with 1.0 in the column ``<variable>_below_limit``. A day with several
+    effluent results has one value in ``days``, and each result in ``samples``. ``suspects`` is what the quality checks
+    have taken out of the days and the bills.
     """
 
     days: pd.DataFrame
     bills: tuple[Bill, ...] = ()
+    samples: tuple[Sample, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,10 +118,27 @@ class SourceState:
 
 @dataclass(frozen=True)
 class Revision:
-    """A value that its source has since corrected."""
+    """A value that its source has since corrected, or taken back if ``new`` is None."""
 
     source: str
     variable: str
     day: date
     old: float
-    new: float
+    new: float | None
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How many values a source ``added``, ``changed`` and ``withdrew`` at one time, from ``first_day`` to ``last_day``.
+
+    It ``rewrites`` if it changed most of a variable's past. Only ``intake`` interprets ``changes``, which undo it.
+    """
+
+    source: str
+    first_day: date | None
+    last_day: date | None
+    added: int
+    changed: int
+    withdrew: int
+    rewrites: bool
+    changes: bytes = field(repr=False)

@@ -21,7 +21,7 @@ from sk_dss.store.lock import run_lock
 
 TODAY = END + timedelta(1)
 PATIENCE_S = 180  # only a test that is failing waits this long
-_INCIDENTAL = {"run", "updated_run", "trained", "revised"}
+_INCIDENTAL = {"run", "updated_run", "trained", "revised", "received"}
 
 PROCESSES = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
 if sys.platform != "win32":

@@ -1,7 +1,7 @@
 """From assessments to decisions: effluent compliance, energy alerts, and what a solution saved."""
 
 from sk_dss.advice.alerts import Alert, AlertReport, energy_alerts
-from sk_dss.advice.effluent import Compliance, LimitResult, compliance
+from sk_dss.advice.effluent import Compliance, LimitResult, compliance, each_sample
 from sk_dss.advice.measurement import Saving, measure_saving
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "LimitResult",
     "Saving",
     "compliance",
+    "each_sample",
     "energy_alerts",
     "measure_saving",
 ]

@@ -34,7 +34,11 @@ def diagnose(days: Columns, bills: Sequence[Bill], scheme: Scheme) -> list[Scena
     Each block is judged on the KPIs of the first of the ``diagnosis_windows`` that has its inputs.
     """
     found: list[Scenario] = []
-    waiting = {key: block for key, block in scheme.blocks.items() if any(rule.scenario for rule in block.written.rules)}
+    waiting = {
+        key: block
+        for key, block in scheme.blocks.items()
+        if any(rule.scenario for rule in block.written.rules) and not block.guessed
+    }
     needed = {name: scheme.indicators[name] for block in waiting.values() for name in block.inputs.values()}
     scheme = replace(scheme, indicators=needed, blocks=dict(waiting))
     for length in diagnosis_windows(bills):

@@ -1,7 +1,7 @@
 """Whether a plant's effluent met its permit."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Literal
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sk_dss.config.permits import Limit, Permit
 from sk_dss.metrics import Floats
+from sk_dss.records import Records
 
 Status = Literal["met", "failed", "unknown"]
 
@@ -18,13 +19,14 @@ Status = Literal["met", "failed", "unknown"]
 _SAMPLES = (
     7, 16, 28, 40, 53, 67, 81, 95, 110, 125, 140, 155, 171, 187, 203, 219, 235, 251, 268, 284, 300, 317, 334, 350, 365,
 )  # fmt: skip
-_BOD_G_PER_PE_DAY = 60
+_GRAMS_PER_PE_DAY = {"bod": 60, "cod": 120}  # the directive's own figure is that of BOD
 _NAMES = {
     "bod": "BOD",
     "cod": "COD",
     "tss": "suspended solids",
     "nh4": "ammonium",
     "tn": "nitrogen",
+    "tin": "inorganic nitrogen",
     "tp": "phosphorus",
 }
 _ROUNDING = 1e-9  # a value exactly at its limit meets it
@@ -74,24 +76,54 @@ def discharged_share(inflow: Floats, outflow: Floats) -> Floats:
     return np.where(np.abs(share - 1) > 0.25, 1, share)  # a meter or a unit is wrong, and must not pass for removal
 
 
+def each_sample(records: Records) -> pd.DataFrame:
+    """The days, with a further row for each further effluent sample of a day. Such a row repeats the day's influent."""
+    if not records.samples:
+        return records.days
+    samples = pd.DataFrame(records.samples).astype({"day": records.days.index.dtype})
+    samples["position"] = samples.groupby(["day", "variable"]).cumcount()
+    wide = samples.pivot(index=["position", "day"], columns="variable", values="value")
+    flags = [f"{name}_below_limit" for name in wide if f"{name}_below_limit" in records.days]
+    first = records.days.copy()
+    for name in wide:  # the results in ``samples`` have been halved already, where they were limits
+        own = wide.loc[0, name].dropna()
+        first.loc[own.index, name] = own
+        first.loc[own.index, [flag for flag in flags if flag.startswith(name)]] = np.nan
+    further = wide.drop(0).droplevel("position")
+    shared = [name for name in first if "_out_mg_l" not in name]
+    return pd.concat([first, further.join(first[shared])]).sort_index(kind="stable")
+
+
 def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None = None) -> Compliance:
     """The permit's verdict on the measured samples of the 365 days up to and including ``end``.
 
-    ``pe``, the design or long-run PE, selects the limits that depend on size; without it the legal PE does. A sample
-    passes by its concentration, or by its removal against the same day's influent. Effluent below the detection limit
-    counts as half that limit. The legal PE is the mean BOD load of the highest calendar week with a sample, over 60 g.
+    ``days`` has a row for each sample, so a date may repeat. The plant's size selects its limits and the number of
+    samples that are due. It is ``pe`` if that is given, and otherwise the legal PE: the mean BOD load of the highest
+    calendar week with a sample, over 60 g. A plant with no BOD sample is sized by its COD, over 120 g.
+
+    A sample passes by its concentration, or by its removal against the same day's influent. Effluent below the
+    detection limit counts as half that limit. Source: Directive 91/271/EEC, via Real Decreto 509/1996, annex III.
     """
     dates = days.index.to_numpy().astype("datetime64[D]")
     rows = (dates > np.datetime64(end - timedelta(days=365))) & (dates <= np.datetime64(end))
     inflow = measured(days, "flow_m3", rows)
     discharged = discharged_share(inflow, measured(days, "flow_out_m3", rows))
-    legal_pe = _legal_pe((dates[rows].astype(float) + 3) // 7, inflow * measured(days, "bod_in_mg_l", rows))
+    loads = (inflow * measured(days, f"{name}_in_mg_l", rows) / grams for name, grams in _GRAMS_PER_PE_DAY.items())
+    legal_pe = next((_highest_week(dates[rows], load) for load in loads if (load > 0).any()), None)
     size = pe if pe and pe > 0 else legal_pe
+    due = permit.samples_at(size or 0)
+
+    def test(limit: Limit, effluent: Floats) -> LimitResult:
+        influent = measured(days, f"{limit.pollutant}_in_mg_l", rows)
+        return _test(limit, influent / discharged, effluent, inflow * discharged, permit.min_samples, due)
 
     results = []
     for limit in permit.limits_at(size or 0):
-        influent, effluent = (measured(days, f"{limit.pollutant}_{side}_mg_l", rows) for side in ("in", "out"))
-        result = _test(limit, influent / discharged, effluent, inflow * discharged, permit.min_samples)
+        effluent = measured(days, f"{limit.pollutant}_out_mg_l", rows)
+        result = test(limit, effluent)
+        if limit.pollutant == "tn" and result.status == "unknown" and "tin_out_mg_l" in days:
+            at_least = test(limit, np.where(np.isnan(effluent), measured(days, "tin_out_mg_l", rows), effluent))
+            result = _with_inorganic_nitrogen(result, at_least)
         if result.samples or not limit.optional:
             results.append(result)
     if size is None:
@@ -101,16 +133,28 @@ def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None =
     return Compliance(*_verdict(results, f"({permit.title}) in the year to {end}"), tuple(results), legal_pe)
 
 
-def _legal_pe(weeks: Floats, bod_g: Floats) -> float | None:
-    sampled = ~np.isnan(bod_g)
-    if not sampled.any():
-        return None
-    week = np.unique(weeks[sampled], return_inverse=True)[1]
-    return float(np.max(np.bincount(week, bod_g[sampled]) / np.bincount(week)) / _BOD_G_PER_PE_DAY)
+def _highest_week(dates: np.ndarray, pe: Floats) -> float:
+    """The highest mean of a calendar week's sampled days."""
+    days, first_rows = np.unique(dates[pe > 0], return_index=True)
+    week = np.unique((days.astype(int) + 3) // 7, return_inverse=True)[1]  # day 0 was a Thursday
+    return float(np.max(np.bincount(week, pe[pe > 0][first_rows]) / np.bincount(week)))
 
 
-def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_samples: int) -> LimitResult:
-    """Test one limit. ``influent`` is the incoming load per volume discharged, so that removal is of load."""
+def _with_inorganic_nitrogen(total: LimitResult, at_least: LimitResult) -> LimitResult:
+    """Inorganic nitrogen is a part of the total. It can show that the total's limit is broken, but never met."""
+    if at_least.status == "failed":
+        return replace(at_least, summary=f"{at_least.summary}, by its inorganic part alone")
+    if at_least.samples == total.samples:
+        return total
+    summary = "only inorganic nitrogen (Nges) is measured often enough, and the limit is on the total"
+    return LimitResult("tn", "unknown", summary, at_least.samples)
+
+
+def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_samples: int, due: int) -> LimitResult:
+    """Test one limit. ``influent`` is the incoming load per volume discharged, so that removal is of load.
+
+    A mean can fail from ``min_samples`` on. Any limit can be met only with the samples that are ``due``.
+    """
     name, sampled = _NAMES[limit.pollutant], ~np.isnan(effluent)
     influent, effluent, flow, count = influent[sampled], effluent[sampled], flow[sampled], int(sampled.sum())
     if not count:
@@ -121,12 +165,13 @@ def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_sa
     removal = float(100 - 100 * (effluent[paired] @ weights) / (influent[paired] @ weights)) if paired.any() else None
     tested = count if limit.mg_l else int(paired.sum())
 
+    passed = _passes(limit, effluent, 100 - 100 * effluent / np.where(paired, influent, np.nan))
+    worst_failure = effluent.max(where=~passed, initial=0)
     failing = allowed = None
     if limit.test == "mean":
         failed = tested >= min_samples and not _passes(limit, np.array(mean), np.array(removal, float))
         summary = f"{name} averaged {mean:.3g} mg/L" + ("" if removal is None else f" with {removal:.0f} % removed")
     else:
-        passed = _passes(limit, effluent, 100 - 100 * effluent / np.where(paired, influent, np.nan))
         failing = int((~passed & (paired | bool(limit.mg_l))).sum())
         allowed = allowed_failures(tested) if limit.test == "most" else 0
         failed = failing > allowed
@@ -134,12 +179,14 @@ def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_sa
     summary += f" (limit: {_limit_text(limit)})"
 
     status: Status = "failed" if failed else "met"
-    if not failed and limit.ceiling_mg_l and effluent.max() > limit.ceiling_mg_l:
+    if not failed and limit.ceiling_mg_l and worst_failure > limit.ceiling_mg_l:
         status = "failed"
-        summary = f"{name} reached {effluent.max():.4g} mg/L, and no sample may exceed {limit.ceiling_mg_l:g} mg/L"
-    elif not failed and tested < min_samples:
+        summary = (
+            f"{name} reached {worst_failure:.4g} mg/L, and no failing sample may exceed {limit.ceiling_mg_l:g} mg/L"
+        )
+    elif not failed and tested < due:
         status = "unknown"
-        summary = f"{name} has {tested} of the {min_samples} samples needed" + ("" if limit.mg_l else ", in and out")
+        summary = f"{name} has {tested} of the {due} samples needed" + ("" if limit.mg_l else ", in and out")
     return LimitResult(limit.pollutant, status, summary, count, failing, allowed, mean, removal)
 
 

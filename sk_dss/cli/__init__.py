@@ -16,6 +16,7 @@ MODULES = (
     "start",
     "plant",
     "daily",
+    "records",
     "ranking",
     "export",
     "advice",

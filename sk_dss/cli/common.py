@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -22,6 +23,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _MOST_FINDINGS = 30
 _MOST_ALIKE = 3
 _MOST_NAMED = 8
+_URGENCY = ("error", "warning", "info")
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
@@ -59,20 +61,26 @@ def tell_findings(findings: Iterable[Finding], plant: str = "") -> None:
 
 
 def tell_by_kind(findings: Mapping[str, Sequence[Finding]], where_all: str) -> None:
-    """Print plants' findings, warnings first. A kind that many plants share is printed once, with their ids."""
-    kinds: dict[tuple[bool, str], list[tuple[str, Finding]]] = {}
+    """Print plants' findings, the gravest first. A kind that many plants share is printed once, with their ids."""
+    kinds: dict[tuple[int, str], list[tuple[str, Finding]]] = {}
     for plant, found in findings.items():
         for finding in found:
             if finding.code != "outlier":  # many, and nothing to act on
-                kinds.setdefault((finding.severity == "info", finding.code), []).append((plant, finding))
+                kinds.setdefault((_URGENCY.index(finding.severity), finding.code), []).append((plant, finding))
     lines = []
     for _, alike in sorted(kinds.items(), key=lambda kind: kind[0][0]):
         first, *others = dict.fromkeys(plant for plant, _ in alike)
-        if len(others) < _MOST_ALIKE:
+        if len(others) < _MOST_ALIKE or alike[0][1].severity == "error":
             lines += alike
         else:
             named = ", ".join(others) if len(others) <= _MOST_NAMED else f"{len(others)} more plants"
-            lines.append((f"{first} (and likewise {named})", alike[0][1]))
+            # A message with no figure of its own holds for all. Any other must not be put in another plant's name.
+            is_shared = len({finding.message for _, finding in alike}) == 1
+            finding = alike[0][1]
+            noted = f"{finding.message} There are findings of this kind for {named} too."
+            lines.append(
+                (f"{first} (and likewise {named})", finding) if is_shared else (first, replace(finding, message=noted))
+            )
     for plant, finding in lines[:_MOST_FINDINGS]:
         tell_findings([finding], plant)
     if more := sum(map(len, kinds.values())) - len(lines[:_MOST_FINDINGS]):

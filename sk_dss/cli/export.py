@@ -11,7 +11,12 @@ from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option,
 @click.command()
 @click.argument(
     "table",
-    type=click.Choice(["daily", "monthly", "bills", "findings", "scenarios", "alerts", "applications", "revisions"]),
+    type=click.Choice(
+        [
+            *("daily", "monthly", "bills", "findings", "scenarios", "alerts", "applications"),
+            *("suspect", "confirmations", "revisions"),
+        ]
+    ),
 )
 @plants_option
 @click.option("--from", "first", type=DAY, metavar="DATE", help="The first day.")

@@ -44,7 +44,7 @@ def fill(file: Path, output: Path, method: str, mask: bool, ranges: bool, each: 
     """Write FILE with its gaps filled, and print how well each column did on values that were hidden."""
     from sk_dss.jobs.impute import Extras, fill_file
 
-    filled = fill_file(file, output, method, Extras(mask, ranges, each), **rest)
+    filled = fill_file(file, output, method, Extras(mask, ranges, each), root=click.get_current_context().obj, **rest)
     show(filled.quality, style)
     tell_findings(filled.findings)
     tell(f"Wrote {output}. Gaps filled: {filled.mask.to_numpy().sum():,}.")

@@ -11,11 +11,11 @@ class Limit(Model):
     """A limit on one pollutant, met by the concentration ``mg_l`` or by the removal ``removal_pct``.
 
     ``test`` says what must meet it: ``most`` samples (all but the number that Directive 91/271/EEC allows), ``every``
-    sample, or the yearly ``mean``. No sample may exceed ``ceiling_mg_l``. It holds for plants above ``above_pe``.
-    An ``optional`` limit is tested only where the pollutant is measured.
+    sample, or the yearly ``mean``. No failing sample may exceed ``ceiling_mg_l``. It holds for plants above
+    ``above_pe``. An ``optional`` limit is tested only where the pollutant is measured.
     """
 
-    pollutant: Literal["bod", "cod", "tss", "nh4", "tn", "tp"]
+    pollutant: Literal["bod", "cod", "tss", "nh4", "tn", "tin", "tp"]
     mg_l: PositiveFloat | None = None
     removal_pct: float | None = Field(default=None, gt=1, lt=100)
     ceiling_mg_l: PositiveFloat | None = None
@@ -32,13 +32,24 @@ class Limit(Model):
         return self
 
 
+class SamplesDue(Model):
+    """The samples that a plant must take in a year, from a size on."""
+
+    from_pe: PositiveFloat
+    samples: PositiveInt
+
+
 class Permit(Model):
-    """A set of limits. With fewer than ``min_samples`` samples in a year, a limit cannot be shown to be met."""
+    """A set of limits. With fewer samples in a year than are due, a limit cannot be shown to be met.
+
+    That number is ``min_samples``, or more for the larger plants that ``samples_due`` names.
+    """
 
     title: str
     source: str
     limits: tuple[Limit, ...] = Field(alias="limit", min_length=1)
     min_samples: PositiveInt = 4
+    samples_due: tuple[SamplesDue, ...] = ()
 
     @model_validator(mode="after")
     def _no_limit_twice(self) -> Self:
@@ -47,6 +58,10 @@ class Permit(Model):
             if keys.count(key) > 1:
                 raise ValueError(f"two limits on {key[0]} have the same test and above_pe")
         return self
+
+    def samples_at(self, pe: float) -> int:
+        """The samples that are due in a year from a plant of this size."""
+        return max([self.min_samples, *(due.samples for due in self.samples_due if pe >= due.from_pe)])
 
     def limits_at(self, pe: float) -> tuple[Limit, ...]:
         """The limits for a plant of this size: of each pollutant and test, the one with the highest ``above_pe``."""

@@ -4,14 +4,14 @@ import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from sk_dss.config.base import Model, TimeZone
-from sk_dss.config.sources import Exclusion, Source
+from sk_dss.config.sources import Confirmation, Exclusion, Source
 from sk_dss.findings import ConfigError
-from sk_dss.glossary import plain
+from sk_dss.glossary import is_stage_meter, lookup, plain
 
-Address = Annotated[str, Field(pattern=r"^[^@\s<>,;]+@[^@\s<>,;]+$")]
+Address = Annotated[str, Field(pattern=r"^[^@\s<>,;?]+@[^@\s<>,;?]+$")]  # "=?" would open encoded text in a header
 Pollutant = Literal["cod", "bod"]
 Treatment = Literal["trickling_filter", "activated_sludge", "filtration", "nitrification"]
 
@@ -56,13 +56,15 @@ class LocalPe(Model):
 
 
 class Plant(Model):
-    """A treatment plant. Its ``id`` is the name of its file."""
+    """A treatment plant. Its ``id`` is the name of its file, and ``added`` is when ``plant add`` wrote that."""
 
     id: str
     name: str
+    added: AwareDatetime | None = None
     sources: tuple[Source, ...] = Field(alias="source", default=())
     timezone: TimeZone = "UTC"
     exclude: tuple[Exclusion, ...] = ()
+    confirm: tuple[Confirmation, ...] = ()
     retired: date | None = None
     estimator: Literal["default", "thesis", "neural"] | None = None
     simulated: bool = False
@@ -71,13 +73,23 @@ class Plant(Model):
     treatment: Treatment = "activated_sludge"
     capacity_m3_d: PositiveFloat | None = None
     digester_volume_m3: PositiveFloat | None = None
-    generates_power: bool = False
+    generates_power: bool | None = None
+    stage_meters: tuple[str, ...] = ()
     tariff_per_kwh: NonNegativeFloat | None = None
     grid_kg_co2_per_kwh: NonNegativeFloat | None = None
     local_pe: LocalPe | None = None
     permit: str = "eu"
+    legal_pe: PositiveFloat | None = None
     pumps: dict[str, Pump] = Field(default_factory=dict)
     recipients: tuple[Address, ...] = ()
+
+    @field_validator("stage_meters")
+    @classmethod
+    def _known_meters(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if not (lookup(name) and is_stage_meter(name)):
+                raise ValueError(f"'{name}' is none of aeration_kwh, pump_<id>_kwh and submeter_<id>_kwh")
+        return tuple(dict.fromkeys(names))
 
     def is_active(self, day: date) -> bool:
         """Whether the plant still operates on ``day``."""

@@ -1,4 +1,4 @@
-"""Where a plant's records are, how their columns map to the glossary, and which periods to disregard."""
+"""Where a plant's records are, how their columns map to the glossary, and which periods are true or false."""
 
 from datetime import date
 from typing import Annotated, Any, Literal, Self
@@ -19,6 +19,13 @@ ROLES = ("date", "start", "parameter", "value", "unit")
 
 PLANT_FIELDS = ("plant", "name", "region", "process", "treatment", "capacity_m3_d", "tariff_per_kwh")
 """Columns that describe a plant, in a table with a row for each."""
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        return urlsplit(url).scheme in ("http", "https")
+    except ValueError:  # whose text would quote the address
+        return False
 
 
 class Column(Model):
@@ -51,15 +58,15 @@ class Source(Model):
     """A file or glob, a web address or a query, with what is needed to read it. See docs/connecting.md."""
 
     path: str | None = Field(None, min_length=1)
-    url: str | None = None
-    query: str | None = None
+    url: str | None = Field(None, repr=False)
+    query: str | None = Field(None, repr=False)
     name: str | None = Field(None, min_length=1, max_length=200)
     forget: tuple[str, ...] = ()
 
     database: str | None = Field(None, repr=False)
-    database_env: str | None = None
+    database_env: str | None = Field(None, repr=False)
     look_back_days: int = Field(60, ge=0, le=36_500)
-    token_env: str | None = None
+    token_env: str | None = Field(None, repr=False)
     timeout_s: float = Field(30, gt=0, le=3_600)
 
     sheet: Reference | None = None
@@ -121,8 +128,10 @@ class Source(Model):
             raise ValueError("give only one of path, url and query")
         if (self.query is not None) != ((self.database is None) != (self.database_env is None)):
             raise ValueError("a query goes with one of database and database_env")
-        if self.url is not None and urlsplit(self.url).scheme not in ("http", "https"):
-            raise ValueError("url must start with https:// or http://")
+        if self.url is not None and not _is_web_address(self.url):
+            raise ValueError("url must start with https:// or http://, and be well formed")
+        if self.path is not None and "://" in self.path:
+            raise ValueError("an address goes under url or database, not under path")
         return self
 
     def entry(self, role: str) -> Column:
@@ -134,12 +143,11 @@ class Source(Model):
         return self.entry(role).column if role in self.columns else ()
 
 
-class Exclusion(Model):
-    """A period to disregard, from ``start`` to ``until`` inclusive, for the named variables or else for all."""
+class _Period(Model):
+    """The days from ``start`` to ``until`` inclusive, for the named variables or else for all."""
 
     start: date = Field(alias="from")
     until: date
-    reason: str = Field(min_length=1)
     variables: tuple[str, ...] = ()
 
     @model_validator(mode="after")
@@ -150,3 +158,23 @@ class Exclusion(Model):
             if lookup(name) is None:
                 raise ValueError(unknown("variable", name, list(VARIABLES)))
         return self
+
+    def covers(self, variable: str) -> bool:
+        """Whether the period is about this variable."""
+        return not self.variables or variable in self.variables
+
+    def touches(self, variable: str, first: date, last: date) -> bool:
+        """Whether the period is about this variable, and has a day from ``first`` to ``last``."""
+        return self.covers(variable) and self.start <= last and first <= self.until
+
+
+class Exclusion(_Period):
+    """A period to disregard."""
+
+    reason: str = Field(min_length=1)
+
+
+class Confirmation(_Period):
+    """A period whose values are true. A suspect spell that it touches counts as a whole, also as it goes on."""
+
+    reason: str = ""

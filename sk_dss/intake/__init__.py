@@ -8,6 +8,7 @@ from sk_dss.intake.fetching import Fetched, fetch, source_keys
 from sk_dss.intake.ingestion import Intake, ingest, read_records
 from sk_dss.intake.matching import ColumnReading
 from sk_dss.intake.plant_table import read_plants
+from sk_dss.intake.revising import continues, joined_states, undo_delivery
 from sk_dss.intake.sharing import SharedSources
 from sk_dss.intake.table import Table, read_table
 
@@ -17,10 +18,13 @@ __all__ = [
     "Intake",
     "SharedSources",
     "Table",
+    "continues",
     "fetch",
     "ingest",
+    "joined_states",
     "read_plants",
     "read_records",
     "read_table",
     "source_keys",
+    "undo_delivery",
 ]

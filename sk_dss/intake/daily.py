@@ -1,9 +1,10 @@
 """Readings at any interval as days, summed up in every way that a mapping might ask for."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from sk_dss.config.sources import Source
@@ -12,23 +13,36 @@ from sk_dss.intake import counters, limits
 from sk_dss.intake.cells import Floats, Mask
 from sk_dss.intake.clock import as_date, place
 from sk_dss.intake.dates import DAY, Stamps
-from sk_dss.intake.history import Block
-from sk_dss.intake.readings import Readings
+from sk_dss.intake.headers import meaning
+from sk_dss.intake.history import SAMPLE_LAYERS, Block
+from sk_dss.intake.readings import Heading, Readings
 
 LEAST_COVERAGE = 0.8
 """A day's total needs readings for this share of the day; it is then scaled up to the whole."""
 
 _DAILY_S = 20 * 3600
 _HOLD_S = 3600
+_STRAY_ROWS = 3
 
 Days = NDArray[np.int64]
 
 
-def to_days(parts: Sequence[Readings], source: Source, timezone: str, today: int) -> tuple[Block, int | None, Days]:
-    """The days before ``today`` in tables with the same columns.
+@dataclass(frozen=True)
+class Delivered:
+    """Tables with the same columns, as a ``block`` of the days that have ended.
 
-    With them come the first later day that has a row, and the days after ``today`` that already have a value.
+    ``whole_days`` marks those of its days that lie wholly within one of the tables, with or without a row. ``pending``
+    is the first later day that has a row, and ``future`` has the days after today that already have a value.
     """
+
+    block: Block
+    whole_days: Mask
+    pending: int | None
+    future: Days
+
+
+def to_days(parts: Sequence[Readings], source: Source, timezone: str, today: int) -> Delivered:
+    """The days before ``today`` in tables with the same columns."""
     stamps = _joined_stamps([part.stamps for part in parts])
     clock = place(stamps, source.timezone, timezone, source.stamp == "end")
     later = clock.days[clock.days >= today]
@@ -53,21 +67,25 @@ def to_days(parts: Sequence[Readings], source: Source, timezone: str, today: int
         begun = np.concatenate([part.starts for part in parts]).astype("M8[D]")[rows]
         starts = np.where(np.isnat(begun), np.nan, begun.view(np.int64))
 
+    tables = np.repeat(np.arange(len(parts)), [len(part.stamps.times) for part in parts])
     headings = list(parts[-1].headings)
     layers = {"mean": np.full((len(headings), count + 1), np.nan)}
-    future, foretold = np.flatnonzero(clock.days > today), np.empty(0, np.int64)
+    ahead, future = np.flatnonzero(clock.days > today), np.empty(0, np.int64)
     for index in range(len(headings)):
         troubled = max((part.headings[index] for part in parts), key=lambda each: (len(each.problem), each.remark))
         headings[index] = replace(headings[index], problem=troubled.problem, remark=troubled.remark)
         if all(part.columns[index] is None for part in parts):
             continue
         values, below = _joined_column(parts, index)
-        if len(future):
-            foretold = np.union1d(foretold, clock.days[future][~np.isnan(values[future])])
+        if len(ahead):
+            future = np.union1d(future, clock.days[ahead][~np.isnan(values[ahead])])
         values = values[rows]
         known = np.flatnonzero(~np.isnan(values))
-        found = {}
+        found: dict[str, Floats] = {}
         if not one_a_day and len(known):
+            if _may_be_effluent(headings[index], parts[0].side):
+                results = values if below is None else np.where(below[rows], values / 2, values)
+                found |= _samples(days[known], seconds[known], tables[rows][known], results[known], count + 1)
             known, found["conflict"] = _last_of_each(known, seconds, values, days, count + 1)
             found |= _summaries(seconds[known], days[known], values[known], midnights, source.stamp == "end")
         else:
@@ -80,7 +98,46 @@ def to_days(parts: Sequence[Readings], source: Source, timezone: str, today: int
             if not np.isnan(layer).all():
                 layers.setdefault(name, np.full_like(layers["mean"], np.nan))[index] = layer
     layers = {name: layer[:, :count] for name, layer in layers.items()}
-    return Block(parts[0].shape, parts[0].side, first, tuple(headings), layers), pending, foretold
+    whole_days = np.zeros(count, bool)
+    for own in np.split(clock.days - first, np.flatnonzero(np.diff(tables)) + 1):
+        _mark_whole_days(whole_days, own)
+    block = Block(parts[0].shape, parts[0].side, first, tuple(headings), layers)
+    return Delivered(block, whole_days, pending, future)
+
+
+def _mark_whole_days(whole_days: Mask, days: Days) -> None:
+    """Mark a table's span. A row whose date was mistyped must not stretch that over days which the table never had."""
+    distinct = np.unique(days)
+    margin = int(len(days) > 1.5 * len(distinct))  # a log's first and last day may be parts
+    gaps = np.diff(distinct)
+    parted = gaps > 366
+    if len(gaps):
+        near_end = np.minimum(np.arange(len(gaps)), np.arange(len(gaps))[::-1]) < _STRAY_ROWS
+        parted |= near_end & (gaps > 5 * np.median(gaps))
+    for stretch in np.split(distinct, np.flatnonzero(parted) + 1):
+        whole_days[stretch[0] + margin : stretch[-1] + 1 - margin] = True
+
+
+def _may_be_effluent(heading: Heading, side: str) -> bool:
+    found = meaning(heading.header, side)
+    return found is None or found.variable.endswith("_out_mg_l")
+
+
+def _samples(days: Days, seconds: Floats, tables: Days, values: Floats, count: int) -> dict[str, Floats]:
+    """The layers with each result of the days that have a few. More are an analyser's, and count as their mean.
+
+    Rows of one table are samples of their own, even at one time. A later table's rows correct those of an earlier one.
+    """
+    few = np.isin(np.bincount(days)[days], range(2, 4 * len(SAMPLE_LAYERS)))
+    if not few.any():
+        return {}
+    rows = pd.DataFrame({"day": days, "time": seconds, "table": tables, "value": values})[few]
+    rows = rows[rows["table"] == rows.groupby("time")["table"].transform("max")].drop_duplicates(["time", "value"])
+    rows = rows[rows.groupby("day")["value"].transform("size").between(2, len(SAMPLE_LAYERS))]
+    return {
+        SAMPLE_LAYERS[position]: _by_day(own["day"].to_numpy(), own["value"].to_numpy(), count)
+        for position, own in rows.groupby(rows.groupby("day").cumcount())
+    }
 
 
 def _joined_stamps(parts: Sequence[Stamps]) -> Stamps:

@@ -5,18 +5,20 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from sk_dss.config.sources import ROLES, Source
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.clock import as_date
-from sk_dss.intake.daily import to_days
+from sk_dss.intake.daily import Delivered, to_days
 from sk_dss.intake.dates import AmbiguousDatesError
 from sk_dss.intake.formats import about, read_grids
 from sk_dss.intake.grid import Grid
 from sk_dss.intake.headers import role_headers
 from sk_dss.intake.history import Block, History
 from sk_dss.intake.readings import NoDatesError, Readings, read_readings
+from sk_dss.intake.retraction import retract
 from sk_dss.intake.selection import select
 
 Content: TypeAlias = bytes | pd.DataFrame | list[Grid]
@@ -27,26 +29,57 @@ _READING_KEYS = ("encoding", "delimiter", "header_row", "decimal", "date_order",
 
 
 def extended(old: History, parts: Parts, source: Source, timezone: str, today: int) -> History:
-    """The history with a new delivery. Values are added or corrected, and none is removed.
+    """The history with a new delivery, whose values are added, corrected or taken back.
 
-    The exception is a change in how the source is read, such as its order of day and month: what the former way makes
-    of this delivery is then taken out first, since it lies on the wrong days.
+    If the source is now read in another way, such as another order of day and month, then what the former way makes
+    of this delivery is taken out first, since it lies on the wrong days.
     """
-    blocks = {block.shape: block for block in old.blocks}
-    if blocks and (old.timezone, _way_of_reading(old.source)) != (timezone, _way_of_reading(source)):
+    if old.blocks and (old.timezone, _way_of_reading(old.source)) != (timezone, _way_of_reading(source)):
         with suppress(DataError):
-            for wrong in _delivered(old, parts, today).blocks:
-                if wrong.shape in blocks:
-                    blocks[wrong.shape] = blocks[wrong.shape].without(wrong)
-    new = _delivered(replace(old, source=source, timezone=timezone), parts, today)
-    if new.blocks:
-        blocks = {shape: replace(block, current=False) for shape, block in blocks.items()}
-    else:
+            old = _without(old, _delivered(old, parts, today)[1])
+    new, tables = _delivered(replace(old, source=source, timezone=timezone), parts, today)
+    if not tables:
         empty = Finding("source_empty", f"{parts[0][0]} has no rows of data. What it gave before is kept.")
-        new = replace(new, findings=(empty,))
-    for block in new.blocks:
+        return replace(new, findings=(empty,))
+    blocks: dict[str, Block] = {}
+    if old.blocks:
+        retraction = retract(new, tables)
+        new = retraction.history
+        blocks = {block.shape: replace(block, current=False) for block in new.blocks}
+        if retraction.blank:
+            new = replace(new, findings=(*new.findings, _came_blank(parts[0][0], retraction.blank)))
+    for block in _joined(tables):
         blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
-    return replace(new, blocks=tuple(blocks.values()))
+    trimmed = (block.trimmed() for block in blocks.values())
+    return replace(new, blocks=tuple(block for block in trimmed if block.count or block.current))
+
+
+def delivered_blocks(source: Source, timezone: str, parts: Parts, today: int, known: History) -> list[Block]:
+    """A delivery alone, read with the habits that the ``known`` history has proven."""
+    return _joined(_delivered(replace(known, source=source, timezone=timezone), parts, today)[1])
+
+
+def _joined(tables: Sequence[Delivered]) -> list[Block]:
+    blocks: dict[str, Block] = {}
+    for block in (table.block for table in tables):
+        blocks[block.shape] = blocks[block.shape].updated(block) if block.shape in blocks else block
+    return list(blocks.values())
+
+
+def _without(history: History, wrong: Sequence[Delivered]) -> History:
+    blocks = {block.shape: block for block in history.blocks}
+    for block in _joined(wrong):
+        if (stored := blocks.get(block.shape)) is not None:
+            blocks[block.shape] = stored.without(~np.isnan(block.laid_on(stored).layers["mean"]))
+    return replace(history, blocks=tuple(blocks.values()))
+
+
+def _came_blank(name: str, headers: Sequence[str]) -> Finding:
+    message = (
+        f"{name} came with {', '.join(map(repr, headers))} mostly blank. The values that it gave before are kept; "
+        "if they were wrong, exclude them."
+    )
+    return Finding("column_blank", message)
 
 
 def grids_of(content: bytes | pd.DataFrame, source: Source) -> list[Grid]:
@@ -64,24 +97,19 @@ def _way_of_reading(source: Source) -> list[object]:
     return [getattr(source, key) for key in _READING_KEYS] + [source.references(role) for role in ROLES]
 
 
-def _delivered(known: History, parts: Parts, today: int) -> History:
-    """The delivery alone, read with the definition and the proven habits in ``known``."""
+def _delivered(known: History, parts: Parts, today: int) -> tuple[History, list[Delivered]]:
+    """The delivery's tables, read with the definition and habits in ``known``; and that, with what they have shown."""
     known, readings = _read(known, parts)
     alike: dict[object, list[Readings]] = {}
     for part in readings:
         key = part.shape, *(heading.identity for heading in part.headings)
         alike[key] = [*alike.pop(key, []), part]
-    blocks: dict[str, Block] = {}
-    pending, future = [], []
-    for group in alike.values():
-        with about(parts[0][0]):
-            block, later, foretold = to_days(group, known.source, known.timezone, today)
-        blocks[block.shape] = blocks[block.shape].updated(block) if block.shape in blocks else block
-        pending += [] if later is None else [later]
-        future += foretold.tolist()
-    if future:
-        known = replace(known, findings=(*known.findings, _in_future(parts[0][0], sorted(set(future)))))
-    return replace(known, blocks=tuple(blocks.values()), pending=min(pending, default=None))
+    with about(parts[0][0]):
+        tables = [to_days(group, known.source, known.timezone, today) for group in alike.values()]
+    if future := {day for table in tables for day in table.future.tolist()}:
+        known = replace(known, findings=(*known.findings, _in_future(parts[0][0], sorted(future))))
+    pending = min((table.pending for table in tables if table.pending is not None), default=None)
+    return replace(known, pending=pending), tables
 
 
 def _in_future(name: str, days: Sequence[int]) -> Finding:

@@ -2,12 +2,13 @@
 
 import glob
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import pandas as pd
 
@@ -18,7 +19,7 @@ from sk_dss.intake.clock import as_date, day_number
 from sk_dss.intake.delivery import Parts
 from sk_dss.intake.formats import about, read_file
 from sk_dss.intake.history import History, last_day
-from sk_dss.intake.sharing import Delivery, SharedSources, same_cells
+from sk_dss.intake.sharing import Obtained, SharedSources, same_cells
 from sk_dss.records import SourceState
 
 _BEGINNING = date(1950, 1, 1)
@@ -46,16 +47,22 @@ def source_keys(sources: Sequence[Source]) -> list[str]:
 
 
 def place(source: Source) -> str:
-    """Where a source is, as far as that can be shown."""
+    """Where a source is, as far as that can be shown. Any part of an address but its host may be a secret."""
     if source.url is not None:
         url = urlsplit(source.url)
-        where = f"{url.hostname}/{url.path.rpartition('/')[2][:40]} {_digest((url.path + url.query).encode())[:6]}"
+        where = f"{_host(url)} {_digest((url.path + url.query).encode())[:6]}"
     elif source.query is not None:
         database = source.database_env or str(source.database).rpartition("@")[2]
         where = f"query {_digest(' '.join([database, *source.query.split()]).encode())[:6]}"
     else:
         where = source.path or "table"
     return where if source.sheet is None else f"{where} [{source.sheet}]"
+
+
+def _host(url: SplitResult) -> str:
+    """The host's name. In an address that is malformed, what stands in its place may be a user or a session."""
+    host = url.hostname or ""
+    return host if re.fullmatch(r"[\w.:-]+", host) and "@" not in url.path + url.query + url.fragment else "web"
 
 
 def fetch(
@@ -89,7 +96,7 @@ def fetch(
     return fetched
 
 
-def _obtain(source: Source, root: Path, since: date, today: date) -> Delivery:
+def _obtain(source: Source, root: Path, since: date, today: date) -> Obtained:
     parts: Sequence[tuple[str, bytes | pd.DataFrame]]
     if source.path is not None:
         parts = _files(source.path, root)

@@ -1,8 +1,7 @@
 """From what was fetched and what was known to a plant's records."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -14,27 +13,33 @@ from sk_dss.glossary import VARIABLES, lookup
 from sk_dss.intake import merging
 from sk_dss.intake.clock import day_number
 from sk_dss.intake.delivery import extended
-from sk_dss.intake.fetching import Fetched, place, source_keys
+from sk_dss.intake.fetching import Fetched, source_keys
 from sk_dss.intake.formats import about, read_file
+from sk_dss.intake.former import former_sources
 from sk_dss.intake.history import History
 from sk_dss.intake.mapping import Mapped, map_history
 from sk_dss.intake.matching import ColumnReading, entry_for
-from sk_dss.intake.readings import Heading, toml
+from sk_dss.intake.readings import Heading
+from sk_dss.intake.revising import account_for
 from sk_dss.intake.units import likely_units
-from sk_dss.intake.values import Values
 from sk_dss.quality.checks import implausible_intensity
-from sk_dss.records import Records, Revision, SourceState
+from sk_dss.records import Delivery, Records, Revision, SourceState
 
 
 @dataclass(frozen=True)
 class Intake:
-    """A plant's records, the states to store (only those that changed), and an account of the reading."""
+    """A plant's records, the states to store (only those that changed), and an account of the reading.
+
+    ``guessed`` names the variables whose unit nothing states.
+    """
 
     records: Records
     states: tuple[SourceState, ...]
     revisions: tuple[Revision, ...]
     findings: tuple[Finding, ...]
     columns: tuple[ColumnReading, ...]
+    deliveries: tuple[Delivery, ...] = ()
+    guessed: tuple[str, ...] = ()
 
 
 def ingest(
@@ -53,30 +58,40 @@ def ingest(
     now, delivered = day_number(today), {each.key: each for each in fetched}
     listed = dict(zip(source_keys(sources), sources, strict=True))
     mapped: dict[str, Mapped] = {}
-    states, revisions = [], []
+    states, revisions, deliveries = [], [], []
     for key, source in listed.items():
         old = history = History.from_state(known[key]) if key in known else History(source, timezone)
         if (new := delivered.get(key)) and (new.changed or old.timezone != timezone):
             history = extended(old, new.parts, source, timezone, now)
-            states.append(history.to_state(key, new.fingerprint))
         with about(key):
             mapped[key] = map_history(key, history, source)
-        if not history.merely_extends(old):
-            with suppress(DataError):  # the definition may fit only what has just come
-                revisions += merging.revisions(key, map_history(key, old, source).values, mapped[key].values, now)
+        if new and history is not old:
+            change = account_for(key, old, history, mapped[key].values, now)
+            revisions += change.revisions
+            deliveries += [change.delivery] if change.delivery else []
+            mapped[key].findings.extend(change.findings)
+            history = replace(history, findings=(*history.findings, *change.findings))
+            states.append(history.to_state(key, new.fingerprint))
 
     values = [each for one in mapped.values() for each in one.values]
-    former, findings = _former_sources(listed, known, values)
+    former, findings = former_sources(listed, known, values, now)
     records = merging.to_records(former + values, now)
     findings += [finding for one in mapped.values() for finding in one.findings]
     findings += merging.disagreements([(key, one.values) for key, one in mapped.items()], now)
-    findings += _assumed_units(
-        records, {name: column for one in mapped.values() for name, column in one.assumed.items()}
-    )
+    assumed = {name: column for one in mapped.values() for name, column in one.assumed.items()}
+    findings += _assumed_units(records, assumed)
     columns = tuple(column for one in mapped.values() for column in one.columns)
     if "flow_m3" not in records.days and (fetched or known):
         raise DataError(f"{', '.join(listed)}: {_no_flow(columns, sources, today)}")
-    return Intake(records, tuple(states), tuple(revisions), tuple(dict.fromkeys(findings)), columns)
+    return Intake(
+        records,
+        tuple(states),
+        tuple(revisions),
+        tuple(dict.fromkeys(findings)),
+        columns,
+        tuple(deliveries),
+        tuple(sorted(assumed)),
+    )
 
 
 def read_records(
@@ -88,32 +103,6 @@ def read_records(
         content = data if isinstance(data, pd.DataFrame) else read_file(Path(data))
     named = (source or Source()).model_copy(update={"name": name})
     return ingest([named], [Fetched(name, "", True, [(name, content)])], {}, timezone=timezone, today=today)
-
-
-def _former_sources(
-    listed: Mapping[str, Source], known: Mapping[str, SourceState], present: Sequence[Values]
-) -> tuple[list[Values], list[Finding]]:
-    """What sources no longer listed gave before the present ones begin, as when a file is named by its year."""
-    forgotten = {key for source in listed.values() for key in source.forget}
-    values: list[Values] = []
-    findings = []
-    for key in sorted(known.keys() - listed.keys() - forgotten):
-        history = History.from_state(known[key])
-        with about(key):
-            earlier = merging.preceding(map_history(key, history, history.source).values, present)
-        if not earlier:
-            continue
-        message = f"{key} is no longer a source, but its days from before the present sources begin are "
-        # Other rows of the same table are probably another plant's.
-        if any(key.startswith(place(each)) and each.where != history.source.where for each in listed.values()):
-            message += (
-                f"stored. They are not used; if they are this plant's, write name = {toml(key)} under [[source]]."
-            )
-        else:
-            message += f"still used. To drop them, write forget = [{toml(key)}] under [[source]]."
-            values += earlier
-        findings.append(Finding("former_source", message, "info"))
-    return values, findings
 
 
 def _assumed_units(records: Records, assumed: Mapping[str, Heading]) -> list[Finding]:
@@ -132,8 +121,9 @@ def _assumed_units(records: Records, assumed: Mapping[str, Heading]) -> list[Fin
         Finding(
             "unit_assumed",
             f"{variable.label} has no stated unit and was read as {variable.unit} a day. "
-            f"{entry_for(variable, heading, unit=f'{variable.unit}/d')}, or its true unit.",
-            "warning" if name.startswith("flow") else "info",
+            f"{entry_for(variable, heading, unit=f'{variable.unit}/d')}, or its true unit. "
+            "Until then, no diagnosis rests on it.",
+            "info" if name == "rain_mm" else "warning",
             name,
         )
         for name, heading in assumed.items()

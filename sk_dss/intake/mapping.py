@@ -148,7 +148,7 @@ def _absent(key: str, history: History, source: Source, found: set[str]) -> list
     findings = []
     ever = [[heading.header for heading in block.headings] for block in history.blocks]
     now = [names for names, block in zip(ever, history.blocks, strict=True) if block.current]
-    long = any(not block.headings[0].position for block in history.blocks)
+    long = any(block.is_long for block in history.blocks)
     for name, entries in source.columns.items():
         references = [reference for entry in entries for reference in entry.column] if lookup(name) else []
         for reference in references:

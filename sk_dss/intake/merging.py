@@ -1,7 +1,6 @@
 """Joining the variables of several sources into one plant's records."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from sk_dss.intake.cells import Floats
 from sk_dss.intake.clock import as_date
 from sk_dss.intake.values import Values
 from sk_dss.quality.periods import on_periods, quote
-from sk_dss.records import Bill, Records, Revision
+from sk_dss.records import Bill, Records, Sample
 
 _ORDER = {name: position for position, name in enumerate(VARIABLES)}
 
@@ -49,7 +48,18 @@ def to_records(values: Sequence[Values], today: int) -> Records:
     low, high = (rows[0], rows[-1] + 1) if len(rows) else (0, 0)
     index = pd.date_range(as_date(days.start + low), periods=high - low, name="date", unit="us")
     bills = [bill for bill in latest_bills(values) if bill.end < as_date(today)]
-    return Records(pd.DataFrame(table[:, low:high].T, index, names, copy=False), tuple(bills))
+    return Records(pd.DataFrame(table[:, low:high].T, index, names, copy=False), tuple(bills), _samples(values))
+
+
+def _samples(values: Sequence[Values]) -> tuple[Sample, ...]:
+    """The samples of the days that have several. As with a day's value, those of the later source count."""
+    kept: list[Sample] = []
+    for each in values:
+        if kept or each.samples:
+            days = {as_date(each.first + row) for row in np.flatnonzero(~np.isnan(each.days))}
+            kept = [sample for sample in kept if sample.variable != each.variable or sample.day not in days]
+            kept += [sample for sample in each.samples if sample.day in days]
+    return tuple(sorted(kept, key=lambda sample: (sample.day, sample.variable, sample.value)))
 
 
 def latest_bills(values: Iterable[Values]) -> list[Bill]:
@@ -59,24 +69,6 @@ def latest_bills(values: Iterable[Values]) -> list[Bill]:
         others = kept.get(bill.variable, [])
         kept[bill.variable] = [other for other in others if other.end < bill.start or bill.end < other.start] + [bill]
     return sorted((bill for bills in kept.values() for bill in bills), key=lambda bill: (bill.start, bill.variable))
-
-
-def revisions(key: str, old: Sequence[Values], new: Sequence[Values], today: int) -> list[Revision]:
-    """The values and bills that a source has changed."""
-    days = span([*old, *new], today)
-    before, after = overlaid(old, days), overlaid(new, days)
-    found = [
-        Revision(key, name, as_date(days.start + row), float(was[row]), float(after[name][row]))
-        for name, was in before.items()
-        if name in after
-        for row in np.flatnonzero(np.abs(after[name] - was) > 1e-9 * np.abs(was))
-    ]
-    billed = {(bill.variable, bill.end): bill.value for bill in latest_bills(old)}
-    return found + [
-        Revision(key, bill.variable, bill.end, billed[bill.variable, bill.end], bill.value)
-        for bill in latest_bills(new)
-        if billed.get((bill.variable, bill.end), bill.value) != bill.value
-    ]
 
 
 def disagreements(sources: Sequence[tuple[str, Sequence[Values]]], today: int) -> list[Finding]:
@@ -103,20 +95,3 @@ def disagreements(sources: Sequence[tuple[str, Sequence[Values]]], today: int) -
                 findings += compare(key, name, earlier[name], column)
             earlier[name] = np.where(np.isnan(column), earlier.get(name, np.nan), column)
     return findings
-
-
-def preceding(former: Sequence[Values], present: Sequence[Values]) -> list[Values]:
-    """What ``former`` has of each variable from before the first value or bill in ``present``."""
-    begins: dict[str, int] = {}
-    for each in present:
-        firsts = [each.first + int(row) for row in np.flatnonzero(~np.isnan(each.days))[:1]]
-        for first in firsts + [(bill.start - as_date(0)).days for bill in each.bills[:1]]:
-            begins[each.variable] = min(first, begins.get(each.variable, first))
-    kept = []
-    for each in former:
-        if (begin := begins.get(each.variable)) is not None:
-            bills = [bill for bill in each.bills if bill.end < as_date(begin)]
-            each = replace(each, days=each.days[: max(begin - each.first, 0)], bills=bills)
-        if each.bills or not np.isnan(each.days).all():
-            kept.append(each)
-    return kept

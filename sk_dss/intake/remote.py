@@ -1,5 +1,6 @@
 """Sources on other machines: a web address, or a query on a database. No message shows a password or a token."""
 
+import logging
 import os
 import re
 import time
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 ATTEMPTS = 3
 FIRST_WAIT_S = 1.0
+_SHORTEST_SECRET = 4
 
 _READ_ONLY = {
     "sqlite": ("PRAGMA query_only = ON",),
@@ -33,7 +35,7 @@ def download(source: Source, since: date, today: date) -> bytes:
     from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
     url = str(source.url).replace("{since}", str(since)).replace("{today}", str(today))
-    headers = {"Authorization": f"Bearer {_secret(source.token_env)}"} if source.token_env else {}
+    headers = {"Authorization": f"Bearer {_secret(source.token_env, 'token_env')}"} if source.token_env else {}
     retrying = Retrying(
         retry=retry_if_exception_type(SourceUnavailableError),
         stop=stop_after_attempt(ATTEMPTS),
@@ -46,6 +48,7 @@ def download(source: Source, since: date, today: date) -> bytes:
 def _get(url: str, headers: dict[str, str], timeout_s: float) -> bytes:
     import httpx
 
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # below that, it logs each address in full
     deadline, content = time.monotonic() + timeout_s, bytearray()
     trust = httpx.create_ssl_context()
     trust.load_default_certs()  # httpx alone knows only public authorities, and not a utility's own
@@ -55,7 +58,9 @@ def _get(url: str, headers: dict[str, str], timeout_s: float) -> bytes:
         ) as response:
             if not response.is_success:
                 passing = response.is_server_error or response.status_code in (408, 429)
-                answer = f"the server answered {response.status_code} {response.reason_phrase}"
+                answer = (
+                    f"the server answered {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
+                )
                 raise SourceUnavailableError(answer) if passing else DataError(answer)
             limits.check(int(response.headers.get("Content-Length", 0)), limits.FILE_BYTES, "bytes")
             for piece in response.iter_bytes():
@@ -67,8 +72,10 @@ def _get(url: str, headers: dict[str, str], timeout_s: float) -> bytes:
         raise SourceUnavailableError(f"no whole answer came within timeout_s = {timeout_s:g}") from None
     except (httpx.InvalidURL, httpx.LocalProtocolError, httpx.UnsupportedProtocol, UnicodeError):
         raise DataError("the address or the token is not well formed") from None
-    except httpx.HTTPError as error:
+    except httpx.NetworkError as error:
         raise SourceUnavailableError(f"the server could not be reached: {error}") from None
+    except httpx.HTTPError as error:  # its text may quote a redirection's address, or the server's own words
+        raise SourceUnavailableError(f"the server gave no proper answer ({type(error).__name__})") from None
     return bytes(content)
 
 
@@ -97,8 +104,7 @@ def run_query(source: Source, root: Path, since: date) -> pd.DataFrame:
                 pieces.append(pd.DataFrame.from_records(rows, columns=names, coerce_float=True))
     except sa.exc.SQLAlchemyError as error:
         cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
-        hidden = cause.replace(engine.url.password, "***") if engine.url.password else cause
-        raise failure(f"the database said: {hidden}") from None
+        raise failure(f"the database said: {_without_secrets(cause, engine.url)}") from None
     finally:
         engine.dispose()
     return pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame(columns=names)
@@ -108,7 +114,7 @@ def _engine(source: Source, root: Path) -> "sa.Engine":
     import sqlalchemy as sa
 
     try:
-        url = sa.make_url(source.database or _secret(str(source.database_env)))
+        url = sa.make_url(source.database or _secret(str(source.database_env), "database_env"))
         options: dict[str, Any] = {}
         if url.get_backend_name() == "sqlite" and url.database:
             if not (root / url.database).is_file():
@@ -123,7 +129,18 @@ def _engine(source: Source, root: Path) -> "sa.Engine":
         raise DataError("the database's URL is not like postgresql+psycopg://user:password@host/name") from None
 
 
-def _secret(variable: str) -> str:
+def _without_secrets(text: str, url: "sa.URL") -> str:
+    """A driver's message, which may quote the password, or options of the address that hold one."""
+    options = [value for values in url.normalized_query.values() for value in values]
+    parts = [part.rpartition("=")[2] for option in options for part in option.split(";")]
+    for secret in sorted(filter(None, [url.password, *parts]), key=len, reverse=True):
+        if secret == url.password or len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "***")
+    return text
+
+
+def _secret(variable: str, key: str) -> str:
+    """The message does not quote the variable's name, since the secret itself is often pasted in its place."""
     if not (value := os.environ.get(variable, "").strip()):
-        raise DataError(f"the environment variable {variable} is not set")
+        raise DataError(f"the environment variable that {key} names is not set; {key} takes its name, not its value")
     return value

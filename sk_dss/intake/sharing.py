@@ -13,7 +13,7 @@ from sk_dss.intake.delivery import Parts, grids_of
 from sk_dss.intake.formats import about
 from sk_dss.intake.selection import Selector
 
-Delivery = tuple[str, Sequence[tuple[str, bytes | pd.DataFrame]]]
+Obtained = tuple[str, Sequence[tuple[str, bytes | pd.DataFrame]]]
 """A digest of what a source gave, and its files or rows by name."""
 
 
@@ -33,7 +33,7 @@ class SharedSources:
         self._waiting = Counter(_table_key(source) for source in sources if source.where)
         self._held: dict[str, tuple[date, _Indexed | DataError]] = {}
 
-    def delivery(self, source: Source, since: date, obtain: Callable[[], Delivery]) -> tuple[str, Parts]:
+    def delivery(self, source: Source, since: date, obtain: Callable[[], Obtained]) -> tuple[str, Parts]:
         """What ``obtain`` gives for the days from ``since``; if others share it, cut down to this source's rows."""
         key = _table_key(source) if source.where else ""
         self._waiting[key] -= 1
@@ -64,7 +64,7 @@ def _table_key(source: Source) -> str:
     return source.model_dump_json(exclude=own) + repr(list(source.where))
 
 
-def _indexed(source: Source, delivery: Delivery) -> _Indexed:
+def _indexed(source: Source, delivery: Obtained) -> _Indexed:
     (digest, parts), indexed = delivery, []
     for name, content in parts:
         with about(name):

@@ -12,10 +12,10 @@ from sk_dss.intake import counters
 from sk_dss.intake.cells import Floats
 from sk_dss.intake.clock import as_date, day_number
 from sk_dss.intake.daily import LEAST_COVERAGE
-from sk_dss.intake.history import Block
+from sk_dss.intake.history import SAMPLE_LAYERS, Block
 from sk_dss.intake.matching import Match, Term, entry_for
 from sk_dss.quality.periods import on_periods, quote
-from sk_dss.records import Bill
+from sk_dss.records import Bill, Sample
 from sk_dss.screening import median
 
 _WEEK, _MONTH = 7, 27
@@ -32,6 +32,7 @@ class Values:
     how: str
     bills: list[Bill] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
 
 
 def evaluate(match: Match, block: Block, ends: bool) -> Values:
@@ -57,7 +58,22 @@ def evaluate(match: Match, block: Block, ends: bool) -> Values:
             bills.append(Bill(name, end - timedelta(int(spans[row]) - 1), end, float(value)))
     days[billed] = np.nan
     below = block.layer("below", match.terms[0].index) if "below" in block.layers else None
-    return Values(name, block.first, days, below, _how(match, block, kind), bills, findings)
+    return Values(
+        name, block.first, days, below, _how(match, block, kind), bills, findings, _samples(match, block, days)
+    )
+
+
+def _samples(match: Match, block: Block, days: Floats) -> list[Sample]:
+    """Each result of the days on which the effluent was sampled more than once."""
+    name, term = match.variable.name, match.terms[0]
+    if not name.endswith("_out_mg_l") or len(match.terms) > 1:
+        return []
+    samples = []
+    for layer in block.layers.keys() & SAMPLE_LAYERS:
+        results = block.layers[layer][term.index] * term.conversion.scale * match.entry.factor
+        rows = np.flatnonzero(~np.isnan(results + days))
+        samples += [Sample(name, as_date(block.first + row), float(results[row])) for row in rows]
+    return samples
 
 
 def _evident_kind(match: Match, block: Block) -> Kind | None:
@@ -138,6 +154,9 @@ def _remarks(match: Match, term: Term, block: Block, raw: Floats) -> list[Findin
     findings = [Finding("not_a_number", heading.remark, "warning", variable.name)] if heading.remark else []
     if "conflict" in block.layers:
         overruled = block.layers["conflict"][term.index]
+        tested = " Each counts against the permit, unless it is in an earlier file." * variable.name.endswith(
+            "_out_mg_l"
+        )
         findings += on_periods(
             ~np.isnan(overruled) & ~np.isinf(raw),
             first,
@@ -145,7 +164,7 @@ def _remarks(match: Match, term: Term, block: Block, raw: Floats) -> list[Findin
             variable.name,
             lambda when, rows: (
                 f"The column '{heading.label}' has different values for the same time {when}. The "
-                f"last row was used, and not {quote(overruled[rows])}."
+                f"last row was used, and not {quote(overruled[rows])}.{tested}"
             ),
         )
     if "covered" in block.layers and variable.daily == "total":

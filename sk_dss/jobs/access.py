@@ -10,6 +10,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from sk_dss.findings import ConfigError
+from sk_dss.jobs.identity import is_in_doubt, reconcile
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.reports.views import PlantFacts
 from sk_dss.store import plants, schema
@@ -66,6 +67,8 @@ def create_token(workspace: Workspace, name: str, can_write: bool = False, only:
     if not (name := name.strip()) or len(name) > _LONGEST_NAME or not name.isprintable():
         raise ConfigError(f"a token's name must be 1 to {_LONGEST_NAME} printable characters")
     chosen = sorted({workspace.plant(plant).id for plant in only}) or None
+    if chosen:
+        reconcile(workspace)  # or the token would be for whichever plant had the id before
     token = f"skdss_{secrets.token_urlsafe(32)}"
     with workspace.database.writing() as connection:
         tokens = schema.token
@@ -97,10 +100,14 @@ def list_tokens(workspace: Workspace) -> pd.DataFrame:
 
 
 def access_of(workspace: Workspace, token: str) -> Access | None:
-    """What a token allows; None if it is unknown or revoked."""
+    """What a token allows; None if it is unknown or revoked. It opens no plant that may be a new one with an old id."""
     with workspace.database.reading() as connection:
         row = connection.execute(schema.token.select().filter_by(digest=_digest(token), revoked=None)).first()
-    return Access(row.name, row.can_write, None if row.plants is None else frozenset(row.plants)) if row else None
+        if row is None or row.plants is None:
+            return Access(row.name, row.can_write) if row else None
+        stored = plants.plant_rows(connection, row.plants[0] if len(row.plants) == 1 else None)
+    own = [key for key in row.plants if key in stored and not is_in_doubt(workspace.plants.get(key), stored[key])]
+    return Access(row.name, row.can_write, frozenset(own))
 
 
 def is_shared(workspace: Workspace) -> bool:

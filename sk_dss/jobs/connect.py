@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -150,7 +150,8 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
         for each in read.columns
         if each.variable or not (each.column in chosen or (chosen and roles(each.column) & set(draft.heading)))
     ]
-    parts = [tomlkit.dumps(draft.heading | ({"generates_power": True} if generates else {}))]
+    heading = draft.heading | {"added": datetime.now(UTC)} | ({"generates_power": True} if generates else {})
+    parts = [tomlkit.dumps(heading)]
     for table, each in zip(draft.sources, fetched, strict=True):
         parts.append(_source_table(table, [column for column in columns if column.source == each.key]))
     write_atomically(path, "\n".join(parts).encode())

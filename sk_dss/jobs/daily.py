@@ -17,6 +17,7 @@ from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
 from sk_dss.jobs import league
 from sk_dss.jobs.arguments import as_day, public
 from sk_dss.jobs.cluster import cluster_pool
+from sk_dss.jobs.identity import reconcile
 from sk_dss.jobs.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
 from sk_dss.jobs.pool import Pool, local_pool
 from sk_dss.jobs.publish import publish
@@ -73,6 +74,8 @@ def run(
     only = listed(only)
     chosen = workspace.chosen(only)
     if not chosen:
+        if workspace.has_database():
+            reconcile(workspace)  # the last plant's tokens must lapse like any other's
         raise ConfigError(f"{workspace.root / 'plants'} has no plant yet: `sk-dss plant add FILE` writes one")
     workspace.rulebook  # noqa: B018 (wrong rules stop the run before it has begun)
     today = None if today is None else as_day(today)
@@ -82,13 +85,15 @@ def run(
         run_lock(workspace.database, kind),
         cluster_pool(cluster) if cluster else nullcontext(local) as assessors,
     ):
+        notes = reconcile(workspace)
         with workspace.database.writing() as connection:
             prepare(connection)
-            plants.register(connection, list(workspace.definitions))
             run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not only)
         job = _Run(workspace, run_id, assessors, today, rebuild, retrain, progress)
         try:
             job.assess(chosen)
+            for plant, note in notes.items():
+                job.result.findings.setdefault(plant, []).insert(0, note)
             job.rank(local)
             job.result.report = publish(workspace, local, day)
         except BaseException as error:
@@ -193,19 +198,23 @@ class _Run:
         self.progress(plant)
 
     def _freeze_fleet_benchmark(self) -> bool:
-        """Freeze the fleet's quartiles at a retraining, and when there first are enough plants; say if they moved."""
+        """Freeze the fleet's quartiles if that is due, and say whether they moved.
+
+        It is due when there first are enough plants, at a retraining, and after a plant's past has been corrected.
+        """
         if self.workspace.settings.benchmarks != "fleet":
             return False
         with self.database.reading() as connection:
             frozen = rankings.read_fleet_benchmark(connection)
-        if frozen and not self.retrain:
+            is_outdated = rankings.is_fleet_benchmark_outdated(connection)
+        if frozen and not self.retrain and not is_outdated:
             return False
         benchmark = ranking.fleet_benchmark(league.rank(self.workspace))
-        if benchmark is None or benchmark.model_dump(mode="json") == frozen:
+        if benchmark is None:
             return False
         with self.database.writing() as connection:
             rankings.write_fleet_benchmark(connection, self.id, benchmark.model_dump(mode="json"))
-        return True
+        return benchmark.model_dump(mode="json") != frozen
 
     def rank(self, local: Pool) -> None:
         tables = league.rank_windows(self.workspace, league.WINDOWS, pool=local)

@@ -1,6 +1,6 @@
 """Tracing a grade back to its rules, KPIs, benchmarks, model and source values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -69,7 +69,8 @@ def explain(workspace: Workspace, plant: str, day: date | str | None = None, win
             columns=["kpi", "label", "unit", *_RANGE, "formula", "good", "poor", "terms", "source"],
         ),
         pd.DataFrame(
-            _inputs(days, days["date"] >= np.datetime64(first_day)), columns=["variable", "unit", *_RANGE, "origin"]
+            _inputs(days, days["date"] >= np.datetime64(first_day), row["derived"] or ()),
+            columns=["variable", "unit", *_RANGE, "origin"],
         ),
         _model_words(dict(model) if model else None, scheme.basis),
     )
@@ -116,22 +117,35 @@ def _kpis(graded: Columns, scheme: kpi.Scheme) -> Iterator[list[object]]:
             yield [name, each.label, each.unit, *_ends(graded, name), formula, good, poor, terms.get(name), source]
 
 
-def _inputs(days: Columns, rows: np.ndarray) -> Iterator[list[object]]:
-    filled = [(names or "").split() for names in days["filled"][rows]]
+def _inputs(days: Columns, rows: np.ndarray, derived: Sequence[str]) -> Iterator[list[object]]:
     for name, column in days.items():
-        if not (variable := glossary.lookup(name)) or not (known := ~np.isnan(column[rows])).any():
+        if not (variable := glossary.lookup(name)):
             continue
-        usual = (
-            days["energy_basis"][rows]
-            if name == "energy_kwh"
-            else ["filled" if name in f else "measured" for f in filled]
-        )
-        origins = pd.Series(days[origin][rows] if (origin := name.replace("_mg_l", "") + "_origin") in days else usual)
+        origins = _origins(days, name, rows, derived)
+        known = ~np.isnan(column[rows])
+        if not (known | (origins == "suspect")).any():
+            continue
         if len(known) == 1:
             yield [name, variable.unit, *_ends(days, name), origins[0]]
         else:
-            counts = ", ".join(f"{count} days {word}" for word, count in origins[known].value_counts().items())
-            yield [name, variable.unit, column[rows][known].mean(), np.nan, np.nan, counts]
+            counted = pd.Series(origins[known | (origins == "suspect")]).value_counts()
+            counts = ", ".join(f"{count} days {word}" for word, count in counted.items())
+            yield [name, variable.unit, column[rows][known].mean() if known.any() else np.nan, np.nan, np.nan, counts]
+
+
+def _origins(days: Columns, name: str, rows: np.ndarray, derived: Sequence[str]) -> np.ndarray:
+    """Where a variable's value came from on each of the days; "suspect" if one was set aside and none stands in."""
+
+    def is_named(column: str) -> np.ndarray:
+        return np.array([name in (names or "").split() for names in days[column][rows]], bool)
+
+    if (origin := name.replace("_mg_l", "").replace("_m3", "") + "_origin") in days:
+        origins = days[origin][rows]
+    elif name == "energy_kwh":
+        origins = days["energy_basis"][rows]
+    else:
+        origins = np.where(is_named("filled"), "filled", "derived" if name in derived else "measured")
+    return np.where(is_named("suspect") & np.isnan(days[name][rows]), "suspect", origins.astype(object))
 
 
 def _model_words(model: Row | None, basis: kpi.Basis) -> str:

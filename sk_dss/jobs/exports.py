@@ -22,8 +22,9 @@ _PLAIN = {
     "alerts": (schema.alert, "opened"),
     "applications": (schema.application, "applied"),
     "revisions": (schema.revision, "day"),
+    "confirmations": (schema.confirmation, "last_day"),
 }
-TABLES = (*SERIES, "bills", *_PLAIN)
+TABLES = (*SERIES, "bills", "suspect", *_PLAIN)
 
 
 @public
@@ -44,6 +45,8 @@ def export(
         if table == "bills":
             frames = [pd.DataFrame(each) for each in _billing_periods(workspace, connection, chosen, first, last)]
             return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["plant", "first_day"])
+        if table == "suspect":
+            return suspect_values(connection, chosen, first, last)
         stored, dated = _PLAIN[table]
         rows = [
             row
@@ -52,6 +55,22 @@ def export(
             if dated is None or row[dated] is None or first <= row[dated] <= last
         ]
     return pd.DataFrame(rows, columns=[c.name for c in stored.c if c.name != "id" or stored is schema.alert])
+
+
+def suspect_values(
+    connection: sa.Connection, chosen: Sequence[str], first: date = date.min, last: date = date.max
+) -> pd.DataFrame:
+    """A row for each value that is set aside, with the reason, the usual level, and the spell that it belongs to."""
+    rows = [
+        [plant, day, each.variable, value, each.usual, each.reason, each.start, each.end]
+        for plant in chosen
+        for each in plants.read_suspects(connection, plant)
+        for day, value in each.values.items()
+        if first <= day <= last
+    ]
+    return pd.DataFrame(
+        rows, columns=["plant", "date", "variable", "value", "usual", "reason", "first_day", "last_day"]
+    )
 
 
 def _billing_periods(

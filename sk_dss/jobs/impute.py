@@ -17,6 +17,7 @@ from sk_dss.findings import ConfigError, DataError, Finding
 from sk_dss.intake import Table, limits, read_table
 from sk_dss.intake.cells import NOTHING_FOUND, SOMETHING_FOUND, is_missing
 from sk_dss.intake.headers import squeezed
+from sk_dss.jobs.outputs import refuse_to_replace
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.tables import as_text
 
@@ -37,10 +38,18 @@ class Extras:
 
 
 def fill_file(
-    path: Path, output: Path, method: str, extras: Extras, *, time: str | None, seed: int, **hints: Any
+    path: Path,
+    output: Path,
+    method: str,
+    extras: Extras,
+    *,
+    time: str | None,
+    seed: int,
+    root: Path | None = None,
+    **hints: Any,
 ) -> imputation.Filled:
     """Write the table in ``path`` to ``output`` as CSV, with its gaps filled. ``hints`` are for the reader."""
-    _protect(path, output)
+    refuse_to_replace(output, [path], root)
     if output.suffix.lower() in _NOT_CSV:
         raise ConfigError(f"The filled table is written as CSV, so call it {output.with_suffix('.csv')}.")
     table, spelt = _read(path, hints)
@@ -73,7 +82,7 @@ def compare_file(
 
     table, _ = _read(path, hints)
     if report:
-        _protect(path, report)
+        refuse_to_replace(report, [path])
     if regression:
         _check_regression(table.frame, regression, report)
     with threadpool_limits(1):
@@ -90,11 +99,6 @@ def compare_file(
 def _told(table: Table, findings: Sequence[Finding]) -> tuple[Finding, ...]:
     """The reader has decided what is text, and says so itself."""
     return (*table.findings, *(finding for finding in findings if finding.code != "left_as_text"))
-
-
-def _protect(path: Path, output: Path) -> None:
-    if output.exists() and output.samefile(path):
-        raise ConfigError(f"Writing to {output} would replace the measured values. Choose another name.")
 
 
 def _check_regression(frame: pd.DataFrame, names: Sequence[str], report: Path | None) -> None:

@@ -73,12 +73,11 @@ def rank_windows(
                 reason = "its definition is wrong" if plant is None else "no records have been read"
                 name = plant.name if plant else row["name"] or key
                 rows.append([{"plant": key, "name": name, "reason": reason}] * len(windows))
-            elif isinstance(as_of, date):
-                entrants.append(Entrant(plant, row, bills.get(key, []), as_of, plant.is_active(as_of)))
-            else:
-                shared = fleet_day if as_of is None and row["last_energy_day"] else None
-                day = shared or row["last_energy_day"] or row["last_day"]
-                entrants.append(Entrant(plant, row, bills.get(key, []), day, plant.is_active(today)))
+                continue
+            own_day = row["last_energy_day"] or row["last_day"]
+            day = as_of if isinstance(as_of, date) else own_day if as_of == "each" else fleet_day or own_day
+            active = plant.is_active(as_of if isinstance(as_of, date) else today)
+            entrants.append(Entrant(plant, workspace.permits[plant.permit], row, bills.get(key, []), day, active))
         if pool is None:
             rows += _standings(connection, rulebook, windows, entrants)
     if pool is not None:

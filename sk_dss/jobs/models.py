@@ -89,6 +89,7 @@ def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
             "model_pinned": True,
             "model_checked": plants.plant_rows(connection, plant)[plant]["last_day"],  # or a challenger may try at once
             "basis": frozen,
+            "learnt_from": None,
         }
         plants.set_fields(connection, plant, fields)
 

@@ -14,6 +14,7 @@ from sk_dss.advice.diagnosis import diagnose
 from sk_dss.jobs.access import EVERYTHING, Access
 from sk_dss.jobs.knowledge import scenarios_to_solve
 from sk_dss.jobs.league import WINDOWS
+from sk_dss.jobs.standings import METER_RANGES
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.records import Columns, as_rows
 from sk_dss.reports.views import FleetView, History, PlantFacts, PlantView
@@ -25,10 +26,10 @@ _MOVEMENT_DAYS = (7, 1)
 _CHARTED_DAYS, _CHARTED_MONTHS = 183, 60
 _RANKED = [kpi.RANKED_KPI + end for end in kpi.ENDS]
 _CHARTED = (
-    *("date", "flow_m3", "flow_origin", "energy_kwh", "cod_in_origin", "bod_in_origin", *_RANKED),
+    *("date", "flow_m3", "flow_origin", "energy_kwh", "energy_basis", "cod_in_origin", "bod_in_origin", *_RANKED),
     *(name + end for name in ("cod_in_mg_l", "bod_in_mg_l") for end in kpi.ENDS),
 )
-_BESIDE_INPUTS = ("date", "flow_origin", "energy_basis", "cod_load_kg_d_sd", "bod_load_kg_d_sd", "extra")
+_BESIDE_INPUTS = ("date", "flow_origin", "energy_basis", "cod_load_kg_d_sd", "bod_load_kg_d_sd", "extra", *METER_RANGES)
 _MONTHS = (
     sa.select(*schema.monthly.c["month", *_RANKED])
     .where(schema.monthly.c.plant == sa.bindparam("plant"), schema.monthly.c.month <= sa.bindparam("last"))
@@ -91,6 +92,7 @@ def read_facts(
         _by_plant(connection, table, only)
         for table in (schema.finding, schema.scenario, schema.alert, schema.application, schema.entry)
     )
+    suspects, confirmations = (_by_plant(connection, table, only) for table in (schema.suspect, schema.confirmation))
     facts = {}
     for key in workspace.definitions if only is None else [only]:
         plant, row, standing = workspace.plants.get(key), rows.get(key, _UNREAD), year.get(key, _UNRANKED)
@@ -115,6 +117,8 @@ def read_facts(
             alerts=sorted(alerts[key], key=lambda alert: alert["opened"]),
             applications=applications[key],
             entries=entries[key],
+            suspects=list(map(plants.as_suspect, suspects[key])),
+            confirmations=confirmations[key],
         )
     return facts
 
@@ -202,7 +206,7 @@ def _history(connection: sa.Connection, facts: PlantFacts, rulebook: kpi.Ruleboo
     plant, row = facts.definition, facts.row
     if plant is None or row["last_day"] is None or (last := min(on or date.max, row["last_day"])) < row["first_day"]:
         return None
-    scheme = kpi.scheme_for(rulebook, plant, kpi.Basis(**row["basis"] or {}))
+    scheme = kpi.scheme_for(rulebook, plant, kpi.Basis(**row["basis"] or {}), row["guessed"] or ())
     inputs = {column for indicator in scheme.indicators.values() for column in indicator.inputs.values()}
     names = sorted({*_BESIDE_INPUTS, *inputs.intersection(schema.daily.c.keys())})
     for window in (MONTH, YEAR):  # the year, where the month has too little: bills, or a meter that has stopped

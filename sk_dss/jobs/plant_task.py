@@ -21,10 +21,13 @@ from sk_dss.config.settings import Settings
 from sk_dss.findings import Finding
 from sk_dss.jobs import chain
 from sk_dss.jobs.model_choice import choose_model
-from sk_dss.records import MONTH, Columns, Records, month_ends
+from sk_dss.jobs.provenance import PROVISIONAL
+from sk_dss.records import MONTH, Bill, Columns, Records, Revision, Suspect, month_ends
 from sk_dss.store.plants import PlantState, PlantUpdate, Row
 
 _WITHHELD_DAYS = 365  # a withheld KPI is a finding for this long
+_LATE_DAYS = 120  # product default
+_OF_ALL_DAYS = ("settings_key", "basis", "guessed", "first_day")
 
 
 @dataclass(frozen=True)
@@ -68,13 +71,13 @@ class PlantTask:
 
     def settings_key(self, model: int | None) -> str:
         """Changes with anything that calls for grading all the plant's days again."""
-        definition = self.plant.model_dump(exclude={"id", "recipients"})
+        definition = self.plant.model_dump(exclude={"id", "added", "recipients"})
         fleet = self.settings.pe_basis, self.settings.estimation, self.settings.alerts
         return key_of(__version__, definition, fleet, self.rules.key, self.permit, model)
 
     def entries_key(self) -> str:
-        """Changes when an operator enters a result or applies a solution."""
-        return key_of(self.state.entries, self.state.applications)
+        """Changes when an operator enters a result, confirms a value or applies a solution."""
+        return key_of(self.state.entries, self.state.confirmations, self.state.applications)
 
 
 @dataclass(frozen=True)
@@ -95,12 +98,12 @@ def assess_plant(task: PlantTask) -> PlantOutcome:
     """Take in what is new, and grade the days that it can affect."""
     plant, stored = task.plant, task.state.row
     read = intake.ingest(plant.sources, task.fetched, task.state.sources, timezone=plant.timezone, today=task.today)
-    records, doubts = chain.cleaned(read.records, plant, task.state.entries)
+    records, doubts = chain.cleaned(read.records, plant, task.state.entries, task.state.confirmations)
     measured = chain.measurements(records, plant)
     frame = measured.frame()
-    training_key = key_of(plant.exclude, [source.columns for source in plant.sources], task.settings.pe_basis)
-    choice = choose_model(measured, plant, task.settings, task.state, training_key, task.retrain)
-    scheme = kpi.scheme_for(_unpacked(task.rules), plant, choice.basis)
+    choice = choose_model(measured, read.records.days, plant, task.settings, task.state, task.retrain)
+    guessed = chain.guessed_units(measured, read.guessed)
+    scheme = kpi.scheme_for(_unpacked(task.rules), plant, choice.basis, guessed)
     first_day, last_day = measured.dates[[0, -1]].tolist()
     row: Row = choice.fields | {
         "name": plant.name,
@@ -111,10 +114,12 @@ def assess_plant(task: PlantTask) -> PlantOutcome:
         "basis": to_jsonable_python(choice.basis),
         "digests": _digests(measured),
         "settings_key": task.settings_key(choice.fields["model"]),
-        "training_key": training_key,
+        "guessed": guessed,
+        "derived": list(measured.derived),
         "entries_key": task.entries_key(),
     }
-    everything = task.rebuild or any(row[name] != stored[name] for name in ("settings_key", "basis", "first_day"))
+    everything = task.rebuild or any(row[name] != stored[name] for name in _OF_ALL_DAYS)
+    everything = everything or last_day < stored["last_day"]
     since = first_day if everything else _first_affected(measured, row["digests"], stored)
     year_ago = last_day - timedelta(_WITHHELD_DAYS - 1)
     needed = min(since, kpi.window_start(last_day, max(diagnosis_windows(measured.bills)), measured.bills))
@@ -123,19 +128,22 @@ def assess_plant(task: PlantTask) -> PlantOutcome:
     days = chain.graded_days(measured, plant, choice.model, scheme, row["model"], max((needed - first_day).days, 0))
     changed = _rows_from(days, since)
     months = chain.graded_months(changed, measured.bills, choice.model, scheme)
-    months["compliance"], standing = _compliance(records, task.permit, months["month"], scheme.basis)
+    months["compliance"], standing = _compliance(records, task.permit, months["month"], plant)
     alerts = advice.energy_alerts(frame, task.settings.alerts, _settled(task.state.alerts, since))
     findings: list[Finding] = [*read.findings, *doubts]
     findings += chain.plant_findings(measured, plant, choice.model, _rows_from(days, year_ago), scheme)
     update = PlantUpdate(
         row=row | standing | {"detectable_step": alerts.detectable_step},
         sources=read.states,
+        deliveries=read.deliveries,
         revisions=read.revisions,
         model=choice.new,
         daily=changed,
         monthly=months,
         everything=everything,
+        corrected=choice.corrected or any(map(_is_large, read.revisions)) or _is_past_changed(row["digests"], stored),
         bills=measured.bills,
+        suspects=measured.suspects,
         findings=findings,
         scenarios=[vars(each) for each in diagnose(days, measured.bills, scheme)],
         alerts=[vars(alert) for alert in alerts.alerts],
@@ -155,13 +163,26 @@ def _digests(measured: chain.Measurements, rows: slice = slice(None)) -> dict[st
     first, last = measured.dates[rows][[0, -1]].astype("datetime64[M]")
     months = np.arange(first, last + MONTH)
     bounds = pairwise([*np.searchsorted(measured.dates[rows], months).tolist(), len(table)])
-    names = zlib.crc32(to_json([list(measured.values), measured.energy_basis]))
+    names = zlib.crc32(to_json([list(measured.values), measured.energy_meters]))
     parts = zip(months.astype(str).tolist(), bounds, strict=True)
     digests = {month: zlib.crc32(table[start:stop].tobytes(), names) for month, (start, stop) in parts}
-    for bill in measured.bills:
-        month = f"{bill.start:%Y-%m}"
-        digests[month] = zlib.crc32(to_json(bill), digests.get(month, 0))
+    dated: list[Bill | Suspect] = [*measured.bills, *measured.suspects]
+    for item in dated:
+        month = f"{item.start:%Y-%m}"
+        digests[month] = zlib.crc32(to_json(item), digests.get(month, 0))
     return digests
+
+
+def _is_large(revision: Revision) -> bool:
+    return revision.new is None or abs(revision.new - revision.old) > PROVISIONAL * abs(revision.old)
+
+
+def _is_past_changed(digests: dict[str, int], stored: Row) -> bool:
+    """Whether a month has changed that was too old for late results and bills."""
+    if stored["last_day"] is None:
+        return False
+    newest = f"{stored['last_day'] - timedelta(_LATE_DAYS):%Y-%m}"
+    return any(digests.get(month) != digest for month, digest in stored["digests"].items() if month < newest)
 
 
 def _first_affected(measured: chain.Measurements, digests: dict[str, int], stored: Row) -> date:
@@ -201,12 +222,13 @@ def _rows_from(days: Columns, day: date) -> Columns:
     return {name: column[start:] for name, column in days.items()}
 
 
-def _compliance(records: Records, permit: Permit, months: np.ndarray, basis: kpi.Basis) -> tuple[np.ndarray, Row]:
+def _compliance(records: Records, permit: Permit, months: np.ndarray, plant: Plant) -> tuple[np.ndarray, Row]:
     """The verdict on the year up to each month's end, and the last one in full."""
     ends = np.minimum(month_ends(months), records.days.index[-1].date())
     if not any("_out_mg_l" in name for name in records.days):
         ends = ends[-1:]  # with no effluent sample, every month's verdict is the same
-    verdicts = [advice.compliance(records.days, permit, end, basis.long_run_pe) for end in ends.tolist()]
+    samples = advice.each_sample(records)
+    verdicts = [advice.compliance(samples, permit, end, plant.legal_pe) for end in ends.tolist()]
     statuses = np.resize(np.array([verdict.status for verdict in verdicts], dtype=object), len(months))
     last = verdicts[-1]
     return statuses, {"compliance": last.status, "compliance_summary": last.summary, "legal_pe": last.legal_pe}

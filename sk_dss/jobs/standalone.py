@@ -58,7 +58,8 @@ def assess(
     measured = chain.measurements(cleaned, plant)
     model = estimation.train(measured.history(), chain.estimation_settings(plant, settings))
     basis = kpi.freeze_basis(measured.values, settings.pe_basis, model.correlation if model else {})
-    scheme = kpi.scheme_for(load_rulebook(None, settings.benchmarks), plant, basis)
+    guessed = chain.guessed_units(measured, read.guessed)
+    scheme = kpi.scheme_for(load_rulebook(None, settings.benchmarks), plant, basis, guessed)
     days = chain.graded_days(measured, plant, model, scheme, version=1)
     return Assessment(
         shown.unstored_table(schema.daily, plant.id, days),

@@ -9,6 +9,7 @@ import pandas as pd
 from sk_dss.findings import ConfigError
 from sk_dss.jobs import pages
 from sk_dss.jobs.access import EVERYTHING, Access
+from sk_dss.jobs.exports import suspect_values
 from sk_dss.jobs.workspace import Workspace
 from sk_dss.reports.files import write_atomically
 from sk_dss.store import plants, schema, shown
@@ -47,7 +48,7 @@ def plant_table(workspace: Workspace, access: Access, chosen: Sequence[str]) -> 
 
 
 def plant_items(workspace: Workspace, table: str, chosen: Sequence[str]) -> pd.DataFrame:
-    """The plants' rows of ``alert``, ``finding``, ``scenario``, ``application`` or ``entry``.
+    """The plants' rows of ``alert``, ``finding``, ``scenario``, ``application``, ``entry`` or ``confirmation``.
 
     Ids are left out: they count across the fleet, and so tell of other plants.
     """
@@ -57,6 +58,14 @@ def plant_items(workspace: Workspace, table: str, chosen: Sequence[str]) -> pd.D
     kept = sorted((row for row in rows if row["plant"] in wanted), key=lambda row: row["plant"])
     types = schema.frame_types(schema.shown_columns(stored))
     return pd.DataFrame(kept, columns=list(types)).astype(types)
+
+
+def suspect_table(workspace: Workspace, chosen: Sequence[str]) -> pd.DataFrame:
+    """The plants' suspect values."""
+    with workspace.database.reading() as connection:
+        return suspect_values(connection, chosen).astype(
+            dict.fromkeys(["date", "first_day", "last_day"], "datetime64[s]")
+        )
 
 
 def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date | None = None) -> bytes:
@@ -89,9 +98,13 @@ def write_workbook(
     workspace: Workspace, path: Path | None = None, only: Sequence[str] = (), days_from: date | None = None
 ) -> Path:
     """Write the workbook, for all plants or as a reader of ``only`` some may see it, and return its path."""
+    from sk_dss.reports.workbook import is_our_workbook
+
     path = path or workspace.root / "reports" / "results.xlsx"
     if path.suffix.lower() != ".xlsx":
         raise ConfigError(f"{path}: a workbook's name must end in .xlsx")
+    if path.exists() and path.stat().st_size and not is_our_workbook(path):
+        raise ConfigError(f"{path} exists and is not a workbook of results; choose another name")
     access = Access(plants=frozenset(workspace.plant(plant).id for plant in only) or None)
     write_atomically(path, workbook(workspace, access, days_from))
     return path

@@ -22,7 +22,7 @@ from sk_dss.kpi import Basis, Rulebook, Scheme, compile_rulebook, scheme_for
 from sk_dss.records import Records
 from sk_dss.store import rankings
 from sk_dss.store.database import Database
-from sk_dss.store.plants import Row, read_state
+from sk_dss.store.plants import PlantState, Row, read_state
 from sk_dss.store.upgrading import upgrade
 
 DATABASE_VARIABLE = "SK_DSS_DATABASE_URL"
@@ -48,6 +48,12 @@ def sqlite_url(root: Path) -> sa.URL:
 def today_in(timezone: str) -> date:
     """The date in a time zone."""
     return datetime.now(ZoneInfo(timezone)).date()
+
+
+def stored_records(plant: Plant, state: PlantState) -> Records:
+    """A plant's records as its stored state gives them, after the quality checks."""
+    read = intake.ingest(plant.sources, [], state.sources, timezone=plant.timezone, today=today_in(plant.timezone))
+    return cleaned(read.records, plant, state.entries, state.confirmations)[0]
 
 
 class Workspace:
@@ -103,6 +109,11 @@ class Workspace:
         upgrade(database)
         return database
 
+    def has_database(self) -> bool:
+        """Whether there is a database already, which using it would otherwise make."""
+        path = Database(self.database_url).path
+        return path is None or path.exists()
+
     def today(self) -> date:
         """The date in the workspace's time zone."""
         return today_in(self.settings.timezone)
@@ -132,9 +143,7 @@ class Workspace:
             state = read_state(connection, plant)
         if state.row["last_day"] is None:
             raise DataError(f"{plant} has no stored records yet: `sk-dss run` reads them")
-        zone = definition.timezone
-        read = intake.ingest(definition.sources, [], state.sources, timezone=zone, today=today_in(zone))
-        return cleaned(read.records, definition, state.entries)[0]
+        return stored_records(definition, state)
 
     def rules_in_force(self, connection: sa.Connection) -> Rulebook:
         """The rulebook, with the fleet's frozen quartiles where the settings choose them."""
@@ -145,7 +154,7 @@ class Workspace:
 
     def scheme(self, rulebook: Rulebook, row: Row) -> Scheme:
         """How the plant of a stored row is assessed."""
-        return scheme_for(rulebook, self.plant(row["id"]), Basis(**row["basis"] or {}))
+        return scheme_for(rulebook, self.plant(row["id"]), Basis(**row["basis"] or {}), row["guessed"] or ())
 
     def _define(self, path: Path) -> Plant | ConfigError:
         defaults = {"name": path.stem, "timezone": self.settings.timezone}

@@ -195,13 +195,13 @@ def ccme_table(
 
 def effluent_table(root: Path, plant: str, by: str = "year") -> Outcome:
     """The CCME index of a plant's stored effluent samples against its permit, by year or month."""
+    from sk_dss import advice
     from sk_dss.jobs.workspace import Workspace
-    from sk_dss.store.plants import read_state
 
     workspace = Workspace(root)
-    permit, days = workspace.permits[workspace.plant(plant).permit], workspace.records(plant).days
-    with workspace.database.reading() as connection:
-        size = (read_state(connection, plant).row["basis"] or {}).get("long_run_pe")
+    definition = workspace.plant(plant)
+    permit, days = workspace.permits[definition.permit], advice.each_sample(workspace.records(plant))
+    size = definition.legal_pe or advice.compliance(days, permit, days.index[-1].date()).legal_pe
     message = f"The limits are those of: {permit.title}. The index does not say whether the permit was met."
     findings = [Finding("permit", message, "info")]
     if not size and any(limit.above_pe for limit in permit.limits):

@@ -118,8 +118,9 @@ def _consumed(day: Columns, row: int) -> float:
     blank = [
         name for name in ("energy_generated_kwh", "energy_exported_kwh") if name in day and np.isnan(day[name][row])
     ]
-    meters = {name: column[row] for name, column in day.items() if name not in blank}
-    return float(kpi.consumption(meters, generates_power=False)[0].get("energy_kwh", np.nan))
+    meters = {name: column[row : row + 1] for name, column in day.items() if name not in blank}
+    generates = kpi.generates_power(Plant(id="", name=""), meters)
+    return float(kpi.consumption(meters, generates).columns.get("energy_kwh", np.array([np.nan]))[0])
 
 
 def _reasons(day: Columns, scheme: kpi.Scheme) -> np.ndarray:

@@ -1,6 +1,6 @@
 """From daily values to KPIs with ranges, and from KPIs to fuzzy grades."""
 
-from sk_dss.kpi.consumption import billed_consumption, consumption
+from sk_dss.kpi.consumption import billed_consumption, consumption, generates_power
 from sk_dss.kpi.grades import block_inputs, grade_word, lacking, score, strength_column, with_grades
 from sk_dss.kpi.indicators import central, computable, implausible, row_kpis
 from sk_dss.kpi.inputs import DERIVED, ENDS, GRAMS_PER_PE, Basis, freeze_basis, with_loads
@@ -30,6 +30,7 @@ __all__ = [
     "computable",
     "consumption",
     "freeze_basis",
+    "generates_power",
     "grade_word",
     "implausible",
     "lacking",

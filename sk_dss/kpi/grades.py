@@ -29,8 +29,12 @@ def strength_column(block: str, rule: str) -> str:
 
 
 def lacking(block: PlantBlock, kpis: Columns, scheme: Scheme) -> list[str]:
-    """The KPIs, or their benchmarks, for want of which a block cannot be graded at all."""
-    return [
+    """The KPIs, benchmarks or units for want of which a block cannot be graded at all.
+
+    The rank needs no stated unit, since a flow or an energy in a wrong one is refused by its kWh/m3.
+    """
+    units = [f"stated unit for {name}" for name in block.guessed if block.score != "score"]
+    return units + [
         kpi if kpi not in kpis else f"a benchmark for {kpi}"
         for kpi, spec in zip(block.inputs.values(), block.written.inputs.values(), strict=True)
         if kpi not in kpis or (spec.scale == "benchmark" and scheme.indicators[kpi].benchmark is None)

@@ -101,13 +101,13 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
         if total in days:
             result[name] = periods.means(~np.isnan(days[total]) & (real | (total != "flow_m3")), days[total])[0]
     if "energy_kwh" in days:
-        basis = next((each for each in days.get("energy_basis", ()) if each), None)
-        result["energy_basis"] = np.where(billed, "bills", np.where(np.isnan(result["energy_kwh_d"]), None, basis))
+        result["energy_basis"] = _energy_basis(days, bills, billed, periods)
+    counts = real & ~_withheld(days, scheme)
     for name, indicator in computable(days, scheme):
         columns = [column for column in indicator.inputs.values() if column not in scheme.constants]
         usable = ~np.isnan(sum(days[column] for column in columns))
         if any(grows_with_flow(column) or column in scheme.pollutants for column in columns):
-            usable &= real
+            usable &= real if name == RANKED_KPI else counts
         withheld = usable & (implausible(indicator, central(indicator, days, scheme)) if indicator.plausible else False)
         counted = usable & ~withheld
         result |= with_range(name, indicator, _means(columns, days, counted, periods, scheme), scheme)
@@ -127,6 +127,22 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
             result["coverage"] = periods.count(counted) / periods.lengths
             result["withheld_days"] = periods.count(withheld)
     return result
+
+
+def _withheld(days: Columns, scheme: Scheme) -> np.ndarray:
+    """The days whose kWh/PE/y is implausible. Their load is as doubtful as their energy, so it counts in no period."""
+    indicator = dict(computable(days, scheme)).get(RANKED_KPI)
+    if indicator is None:
+        return np.zeros(len(days["date"]), bool)
+    return implausible(indicator, central(indicator, days, scheme))
+
+
+def _energy_basis(days: Columns, bills: Sequence[Bill], billed: np.ndarray, periods: _Periods) -> np.ndarray:
+    """What each period's consumption rests on: bills, or else what most of its days do; None if it is unknown."""
+    names = sorted(set(days.get("energy_basis", ())) - {None})
+    counts = [np.zeros(len(billed)), *(periods.count(days["energy_basis"] == name) for name in names)]
+    by_meters = np.array([None, *names], object)[np.argmax(counts, axis=0)]
+    return np.where(billed, "bought" if any(bill.origin == "bought" for bill in bills) else "bills", by_meters)
 
 
 def window_start(end: date, length: int, bills: Sequence[Bill]) -> date:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from sk_dss.config.plant import Plant
 from sk_dss.findings import Finding
 from sk_dss.kpi.indicators import central, computable, implausible
 from sk_dss.kpi.pumps import AGEING_DAYS
 from sk_dss.kpi.rulebook import RANKED_KPI
-from sk_dss.kpi.scheme import Indicator, Scheme
+from sk_dss.kpi.scheme import Indicator, Scheme, variables_behind
 from sk_dss.records import Columns
 
 
@@ -21,6 +22,7 @@ def not_graded(days: Columns) -> np.ndarray:
 
     reasons = {
         None: ~lacks("score"),
+        "a value is suspect": pd.notna(days["suspect"]) & (lacks("energy_kwh") | lacks("pe")),
         "no flow": lacks("flow_m3"),
         "no energy data": lacks("energy_kwh"),
         "no influent COD or BOD": lacks("pe"),
@@ -43,13 +45,18 @@ def withheld_findings(days: Columns, scheme: Scheme) -> Iterator[Finding]:
         if wrong.any():
             first, last = (day.item() for day in days["date"][wrong][[0, -1]])
             when = f"on {first}" if first == last else f"on {wrong.sum()} days from {first} to {last}"
-            suspects = " and ".join(_suspects(indicator, days, wrong, ~wrong & ~np.isnan(values)))
+            behind = variables_behind(indicator.inputs.values(), scheme.pollutants)
+            culprits = variables_behind(
+                _out_of_line(indicator, days, wrong, ~wrong & ~np.isnan(values)), scheme.pollutants
+            )
+            units = [f"the unit of {variable}" for variable in behind if variable in scheme.guessed]
+            suspects = " and ".join(units or culprits)
             beyond = _outside_limits(indicator, np.median(values[wrong]))
             message = f"{indicator.label} is withheld {when}: {beyond}."
             yield Finding("kpi_withheld", f"{message} Check {suspects}.", "warning", name, first, last)
 
 
-def _suspects(indicator: Indicator, days: Columns, wrong: np.ndarray, right: np.ndarray) -> list[str]:
+def _out_of_line(indicator: Indicator, days: Columns, wrong: np.ndarray, right: np.ndarray) -> list[str]:
     columns = list(indicator.inputs.values())
     if right.sum() < wrong.sum():
         return columns

@@ -1,7 +1,8 @@
 """The rulebook as it applies to one plant: its pumps, constants and benchmark ranges."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -46,7 +47,10 @@ class Indicator:
 
 @dataclass(frozen=True)
 class PlantBlock:
-    """A rule block of one plant or one pump. ``inputs`` gives the indicator behind each of its inputs."""
+    """A rule block of one plant or one pump. ``inputs`` gives the indicator behind each of its inputs.
+
+    ``guessed`` names the variables behind those whose unit nothing states. No diagnosis rests on such a block.
+    """
 
     title: str
     score: str
@@ -54,6 +58,7 @@ class PlantBlock:
     engine: fuzzy.RuleBlock
     inputs: Mapping[str, str]
     pump: str | None
+    guessed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,19 +70,42 @@ class Scheme:
     constants: Mapping[str, float]
     pollutants: Mapping[str, str]
     basis: Basis
+    guessed: Collection[str] = ()
 
 
-def scheme_for(rulebook: Rulebook, plant: Plant, basis: Basis) -> Scheme:
-    """Give each pump its own KPIs and blocks, and place each benchmark at the plant's long-run size."""
+def scheme_for(rulebook: Rulebook, plant: Plant, basis: Basis, guessed: Collection[str] = ()) -> Scheme:
+    """Give each pump its own KPIs and blocks, and place each benchmark at the plant's long-run size.
+
+    ``guessed`` names the variables whose unit nothing states.
+    """
     pollutants = {f"{p}_{name}": p for p in ("cod", "bod") for name in ("in_mg_l", "load_kg_d")}
     if basis.pollutant:
         pollutants["pe"] = basis.pollutant
     if plant.local_pe:
         pollutants["pe_local"] = plant.local_pe.pollutant
     constants = {name: value for name in CONSTANTS if (value := getattr(plant, name)) is not None}
-    return Scheme(
-        dict(_indicators(rulebook, plant, basis)), dict(_blocks(rulebook, plant)), constants, pollutants, basis
-    )
+    indicators, blocks = dict(_indicators(rulebook, plant, basis)), dict(_blocks(rulebook, plant))
+    for key, block in blocks.items() if guessed else ():
+        columns = [column for name in block.inputs.values() for column in indicators[name].inputs.values()]
+        blocks[key] = replace(
+            block, guessed=tuple(name for name in variables_behind(columns, pollutants) if name in guessed)
+        )
+    return Scheme(indicators, blocks, constants, pollutants, basis, guessed)
+
+
+def variables_behind(columns: Iterable[str], pollutants: Mapping[str, str]) -> list[str]:
+    """The measured variables from which some inputs of KPIs are worked out, such as flow and COD for ``pe``."""
+    variables = []
+    for column in columns:
+        if column in ("pe", "pe_local"):
+            variables += ["flow_m3", *([f"{pollutants[column]}_in_mg_l"] if column in pollutants else [])]
+        elif load := re.fullmatch(r"([a-z4]+)(_out)?_load_kg_d", column):
+            variables += ["flow_m3", f"{load[1]}{load[2] or '_in'}_mg_l"]
+        elif pump := re.fullmatch(r"(pump_.+)_(lift_m3_m|trend_pct|ageing_pct_year|fault)", column):
+            variables += [f"{pump[1]}_m3", f"{pump[1]}_kwh"]
+        else:
+            variables.append("biogas_m3" if column == "biogas_energy_kwh" else column)
+    return list(dict.fromkeys(variables))
 
 
 def _of_pump(name: str, pump: str | None) -> str:

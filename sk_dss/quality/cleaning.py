@@ -1,4 +1,4 @@
-"""Setting aside what cannot be true or is excluded, and flagging what is merely unusual."""
+"""Setting aside what cannot be true, is excluded or is suspect, and flagging what is merely unusual."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -6,20 +6,33 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from sk_dss.config.sources import Exclusion
+from sk_dss.config.sources import Confirmation, Exclusion
 from sk_dss.findings import Finding
 from sk_dss.glossary import BELOW_LIMIT, VARIABLES, Variable, lookup
 from sk_dss.metrics import Floats
 from sk_dss.quality import checks
 from sk_dss.quality.periods import on_periods, quote
-from sk_dss.records import Bill, Records
+from sk_dss.quality.suspects import Screening
+from sk_dss.records import Bill, Columns, Records, Sample, Suspect
+
+_REASONS = {
+    "stuck": "the meter seems to be stuck",
+    "unit": "its unit seems to have changed",
+    "decimal_point": "a decimal point seems to have slipped",
+    "fall": "the plant's other records do not share this fall",
+    "rise": "the plant's other records do not share this rise",
+    "effluent": "this looks like the effluent",
+}
 
 
-def clean(records: Records, exclude: Sequence[Exclusion] = ()) -> tuple[Records, list[Finding]]:
-    """The records with NaN for excluded and impossible values and for zeros that stand for missing, and the findings.
+def clean(
+    records: Records, exclude: Sequence[Exclusion] = (), confirm: Sequence[Confirmation] = ()
+) -> tuple[Records, list[Finding]]:
+    """The records without the values that must count nowhere, and the findings.
 
-    Values that are only suspect (outliers, stuck meters, steps, BOD above COD, inflow that parts from outflow) are
-    kept. A bill is dropped if it is impossible or touches an excluded period. The days and columns stay as they are.
+    Days get NaN, and bills are dropped, where they are excluded, impossible, a zero that stands for no reading, or
+    suspect and not confirmed. The suspect ones are listed in the result's ``suspects``. Values that are only unusual
+    are kept. The days and columns stay as they are.
     """
     days = records.days
     bills, findings = _sound_bills(records.bills, exclude)
@@ -29,26 +42,69 @@ def clean(records: Records, exclude: Sequence[Exclusion] = ()) -> tuple[Records,
     first = days.index[0].date()
     table = np.array(days.to_numpy(float).T, order="C")
     columns = dict(zip(days.columns, table, strict=True))
-    for name, values in columns.items():
-        if (variable := lookup(name)) is None:
-            continue
-        for exclusion in exclude:
-            if _covers(exclusion, name):
-                values[max((exclusion.start - first).days, 0) : max((exclusion.until - first).days + 1, 0)] = np.nan
-        findings += _set_aside(values, variable, first)
+    variables = [variable for name in columns if (variable := lookup(name))]
+    for variable in variables:
+        _exclude(columns[variable.name], variable, first, exclude)
+        findings += _set_aside(columns[variable.name], variable, first)
+
+    screening = Screening(columns, first, confirm)
+    screening.screen_days()
+    bills = screening.screen_bills(bills)
+    suspects = sorted(screening.suspects, key=lambda suspect: (suspect.start, suspect.variable))
+    findings += [finding for finding in _doubts(columns, variables, first) if not _is_confirmed(finding, confirm)]
+    findings += map(_suspect, suspects)
+
+    for variable in variables:
+        if variable.name + BELOW_LIMIT in columns:
+            columns[variable.name + BELOW_LIMIT][np.isnan(columns[variable.name])] = np.nan
+    samples = tuple(sample for sample in records.samples if _is_sound(sample, exclude))
+    cleaned = pd.DataFrame(table.T, days.index, days.columns, copy=False)
+    return Records(cleaned, bills, samples, tuple(suspects)), findings
+
+
+def _exclude(values: Floats, variable: Variable, first: date, exclude: Sequence[Exclusion]) -> None:
+    """Put NaN, in place, on the excluded days."""
+    for exclusion in exclude:
+        if exclusion.covers(variable.name):
+            values[max((exclusion.start - first).days, 0) : max((exclusion.until - first).days + 1, 0)] = np.nan
+
+
+def _doubts(columns: Columns, variables: Sequence[Variable], first: date) -> list[Finding]:
+    """Findings about the values that are kept."""
+    findings = []
+    for variable in variables:
         for check in (checks.stuck, checks.unusual, checks.stepped):
-            findings += check(values, variable, first)
-        if name + BELOW_LIMIT in columns:
-            columns[name + BELOW_LIMIT][np.isnan(values)] = np.nan
+            findings += check(columns[variable.name], variable, first)
     findings += checks.bod_above_cod(columns, first) + checks.flow_imbalance(columns, first)
     if (intensity := checks.implausible_intensity(columns)) is not None:
         message = f"The plant seems to use {intensity:.3g} kWh per m3, which none does. Check the units of both."
         findings.append(Finding("implausible_intensity", message, "error", "energy_kwh"))
-    return Records(pd.DataFrame(table.T, days.index, days.columns, copy=False), bills), findings
+    return findings
 
 
-def _covers(exclusion: Exclusion, name: str) -> bool:
-    return not exclusion.variables or name in exclusion.variables
+def _is_confirmed(finding: Finding, confirm: Sequence[Confirmation]) -> bool:
+    if not (finding.variable and finding.start and finding.end):
+        return False
+    return any(each.touches(finding.variable, finding.start, finding.end) for each in confirm)
+
+
+def _is_sound(sample: Sample, exclude: Sequence[Exclusion]) -> bool:
+    variable = VARIABLES[sample.variable]
+    excluded = any(each.touches(sample.variable, sample.day, sample.day) for each in exclude)
+    return variable.low <= sample.value <= variable.high and not excluded
+
+
+def _suspect(suspect: Suspect) -> Finding:
+    variable = lookup(suspect.variable)
+    assert variable is not None
+    when = f"on {suspect.start}" if suspect.start == suspect.end else f"from {suspect.start} to {suspect.end}"
+    usual = "" if suspect.usual is None else f", against a usual {quote(np.array([suspect.usual]))}"
+    message = (
+        f"{variable.label} was {quote(np.array(list(suspect.values.values())), variable.unit)} {when}{usual}: "
+        f"{_REASONS[suspect.reason]}. It counts nowhere until it is corrected or confirmed."
+    )
+    code = "stuck_meter" if suspect.reason == "stuck" else "suspect_value"
+    return Finding(code, message, "warning", suspect.variable, suspect.start, suspect.end)
 
 
 def _excluded(exclusion: Exclusion) -> Finding:
@@ -88,9 +144,7 @@ def _set_aside(values: Floats, variable: Variable, first: date) -> list[Finding]
 def _sound_bills(bills: Sequence[Bill], exclude: Sequence[Exclusion]) -> tuple[tuple[Bill, ...], list[Finding]]:
     kept, findings = [], []
     for bill in bills:
-        if any(
-            _covers(each, bill.variable) and each.start <= bill.end and bill.start <= each.until for each in exclude
-        ):
+        if any(each.touches(bill.variable, bill.start, bill.end) for each in exclude):
             continue
         variable = VARIABLES[bill.variable]
         daily = bill.value / ((bill.end - bill.start).days + 1)

@@ -88,7 +88,7 @@ def _months(months: Columns, benchmark: BenchmarkRange | None) -> Figure:
 
 
 def _meter(days: Columns, name: str, unit: str, filled: np.ndarray | None = None) -> Figure:
-    x, values = _daily_axis(days), _short(days[name])
+    x, values = _daily_axis(days), _short(days.get(name, np.full(len(days["date"]), np.nan)))
     style = {"mode": "lines+markers", "line": {"color": _INK, "width": 0.8}, "marker": {"size": 2}}
     traces = [x | style | {"y": values if filled is None else np.where(filled, np.nan, values), "name": "measured"}]
     if filled is not None and filled.any():
@@ -124,10 +124,35 @@ def energy_charts(facts: PlantFacts, history: History) -> Iterator[tuple[str, Fi
         yield "Energy per PE by day", _figure(traces, "kWh/PE/y")
     if _has(history.months, RANKED_KPI):
         yield "Energy per PE by month", _months(history.months, benchmark)
-    if _has(days, "energy_kwh"):
-        yield "Electricity consumed", _with_alerts(_meter(days, "energy_kwh", "kWh a day"), list(facts.alerts), days)
-    if _has(days, "flow_m3"):
-        yield "Inflow", _meter(days, "flow_m3", "m³ a day", days["flow_origin"] == "filled")
+    if _has(days, "energy_kwh") or _suspect_values(facts, days, "energy_kwh"):
+        figure = _with_suspects(_meter(days, "energy_kwh", "kWh a day"), facts, days, "energy_kwh")
+        caption = (
+            "Electricity bought"
+            if "bought" in days["energy_basis"] and "meter" not in days["energy_basis"]
+            else "Electricity consumed"
+        )
+        yield caption, _with_alerts(figure, list(facts.alerts), days)
+    if _has(days, "flow_m3") or _suspect_values(facts, days, "flow_m3"):
+        figure = _meter(days, "flow_m3", "m³ a day", days["flow_origin"] == "filled")
+        yield "Inflow", _with_suspects(figure, facts, days, "flow_m3")
+
+
+def _suspect_values(facts: PlantFacts, days: Columns, name: str) -> dict[str, float]:
+    """A variable's daily values that are set aside, on the charted days."""
+    first, last = days["date"][[0, -1]].tolist()
+    daily = [each for each in facts.suspects if each.variable == name and each.start in each.values]
+    return {str(day): value for each in daily for day, value in each.values.items() if first <= day <= last}
+
+
+def _with_suspects(figure: Figure, facts: PlantFacts, days: Columns, name: str) -> Figure:
+    """A value that is off the scale stands at its edge, so that the sound ones stay legible."""
+    if values := _suspect_values(facts, days, name):
+        highest = np.fmax.reduce(days.get(name, []), initial=0) or np.inf
+        trace = {"x": list(values), "y": _short(np.minimum(list(values.values()), 2 * highest)), "mode": "markers"}
+        hover = {"hovertext": [f"{value:,.6g}, suspect" for value in values.values()], "hoverinfo": "x+text"}
+        marker = {"symbol": "x", "color": _ORANGE, "size": 6}
+        figure["data"].append(trace | hover | {"name": "suspect, not counted", "marker": marker})
+    return figure
 
 
 def evidence_charts(evidence: Columns, history: History) -> Iterator[tuple[str, Figure]]:
@@ -141,13 +166,13 @@ def evidence_charts(evidence: Columns, history: History) -> Iterator[tuple[str, 
             yield indicator.label, _figure(traces, escape(indicator.unit, False), height=260)
 
 
-def load_charts(history: History) -> Iterator[tuple[str, Figure]]:
+def load_charts(facts: PlantFacts, history: History) -> Iterator[tuple[str, Figure]]:
     """Captions and figures: the lab's samples among the estimates."""
     for pollutant in ("cod", "bod"):
         if _has(history.days, name := f"{pollutant}_in_mg_l"):
             sampled = history.days[f"{pollutant}_in_origin"] == "measured"
             traces = _estimates(history.days, name, sampled, "lab sample")
-            yield f"Influent {pollutant.upper()}", _figure(traces, "mg/L")
+            yield f"Influent {pollutant.upper()}", _with_suspects(_figure(traces, "mg/L"), facts, history.days, name)
 
 
 def size_chart(fleet: FleetView, query: str) -> Figure | None:

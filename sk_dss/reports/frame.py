@@ -1,5 +1,6 @@
 """The frame that every page shares: templates, styles and charts."""
 
+import shlex
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -9,6 +10,7 @@ import jinja2
 from markupsafe import Markup
 from pandas.io.json import ujson_dumps
 
+from sk_dss.findings import ConfigError
 from sk_dss.reports import numbers, wording
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.tables import cell
@@ -53,7 +55,7 @@ def _templates() -> jinja2.Environment:
     )
     with suppress(OSError, RuntimeError):  # there is no temporary folder to keep them in
         templates.bytecode_cache = jinja2.FileSystemBytecodeCache()  # compiling takes as long as twenty pages
-    templates.filters.update(json=as_json, cell=cell, day=wording.day_words, counted=wording.counted)
+    templates.filters.update(json=as_json, cell=cell, shell=shlex.quote, day=wording.day_words, counted=wording.counted)
     templates.filters.update(ranged=wording.ranged, figure=numbers.figure, stacked=_stacked, inline=_inline)
     templates.filters.update(
         scenario=wording.scenario_words, track_record=wording.track_record, score=wording.score_words
@@ -68,5 +70,7 @@ def render(template: str, **context: object) -> str:
 
 
 def write_page(path: Path, template: str, **context: object) -> None:
-    """Write a page as one file that needs no other."""
+    """Write a page as one file that needs no other. It takes the place of nothing but another page."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"{path}: a page's name must end in .html")
     write_atomically(path, render(template, **context).encode())

@@ -27,7 +27,8 @@ def _dashboard(settings: MailSettings) -> str | None:
 
 def _message(subject: str, text: str) -> EmailMessage:
     message = EmailMessage(SMTP.clone(cte_type="7bit"))  # smtplib does not ask whether a server takes 8 bits
-    message["Subject"] = " ".join(f"SK-DSS: {subject}".split())
+    # "=?" opens encoded text, which the library would decode, line breaks and all.
+    message["Subject"] = " ".join(f"SK-DSS: {subject}".split()).replace("=?", "= ?")
     message.set_content(text)
     return message
 

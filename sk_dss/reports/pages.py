@@ -1,9 +1,12 @@
 """The fleet's page, a plant's page and the daily summary. Written and served pages come from the same templates."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
 
 from sk_dss import glossary
 from sk_dss.kpi import RANKED_KPI
+from sk_dss.records import Entry
 from sk_dss.reports import breakdown, charts, wording
 from sk_dss.reports.frame import render
 from sk_dss.reports.views import FleetView, PlantView, Row, Visit, plant_link
@@ -70,7 +73,7 @@ def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "", sce
     details = history and {
         "energy_charts": list(charts.energy_charts(facts, history)),
         "evidence_charts": list(charts.evidence_charts(view.evidence, history)),
-        "load_charts": list(charts.load_charts(history)),
+        "load_charts": list(charts.load_charts(facts, history)),
         "uses": breakdown.energy_uses(history.meters),
         "has_total": "energy_kwh" in history.meters,
         "supply": breakdown.energy_supply(history.meters),
@@ -94,5 +97,42 @@ def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "", sce
         details=details,
         link=plant_link,
         lab_variables=LAB_VARIABLES,
+        variable_of=glossary.lookup,
+        suspects=wording.suspect_lines(facts),
         scenarios=scenarios,
+    )
+
+
+@dataclass(frozen=True)
+class TypedResult:
+    """A lab result as it was ``typed``, and its ``meanings``. With a ``usual`` value, it is far from that."""
+
+    plant: str
+    day: date
+    variable: glossary.Variable
+    typed: str
+    meanings: Sequence[Entry]
+    usual: float | None
+
+
+def question_page(result: TypedResult, root: str, form_key: str) -> str:
+    """The page that asks about a result before it is saved."""
+    unit = result.variable.unit
+    amounts = [wording.amount(each.value, each.below_limit, unit) for each in result.meanings]
+    # With five decimals, no number can be read in two ways.
+    exact = [f"{'<' * each.below_limit}{each.value:.5f}" for each in result.meanings]
+    if result.usual is not None:
+        question = (
+            f"{amounts[0]} is far from this plant's usual {wording.amount(float(f'{result.usual:.3g}'), False, unit)}."
+        )
+        answers = [(f"{amounts[0]} is right: save it", exact[0], True)]
+    elif result.meanings:
+        question = f"{result.typed} could mean {' or '.join(amounts)}."
+        answers = [(f"I mean {amount}", value, False) for amount, value in zip(amounts, exact, strict=True)]
+    else:
+        question = f"“{result.typed}” is not a result. Type a number such as 612.5 or 612,5, or a limit such as <3."
+        answers = []
+    context = {"day": result.day, "variable": result.variable, "typed": result.typed, "back": plant_link(result.plant)}
+    return render(
+        "question.html", root=root, visit=None, form_key=form_key, question=question, answers=answers, **context
     )

@@ -31,7 +31,11 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
 
     def note(row: pd.Series) -> str:
         if pd.isna(row["reason"]):
-            return "provisional load model" if row["model_status"] == "provisional" else ""
+            notes = {
+                "provisional load model": row["model_status"] == "provisional",
+                "on bought power": row["energy_basis"] == "bought",
+            }
+            return "; ".join(text for text, holds in notes.items() if holds)
         last = (
             ""
             if pd.isna(row["last_score"])

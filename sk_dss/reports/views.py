@@ -11,7 +11,7 @@ from sk_dss.config.plant import Plant
 from sk_dss.config.rules import Benchmark
 from sk_dss.findings import Finding
 from sk_dss.kpi import Scheme
-from sk_dss.records import Bill, Columns
+from sk_dss.records import Bill, Columns, Suspect
 
 Row = dict[str, Any]
 
@@ -42,20 +42,37 @@ class PlantFacts:
     alerts: Sequence[Row]
     applications: Sequence[Row]
     entries: Sequence[Row]
+    suspects: Sequence[Suspect]
+    confirmations: Sequence[Row]
 
     @property
     def open_alerts(self) -> list[Row]:
         return [alert for alert in self.alerts if alert["closed"] is None]
 
     @property
-    def warnings(self) -> list[Row]:
-        """The findings that call for action and reach into the last year of records."""
-        last = self.row["last_day"]
+    def suspect_findings(self) -> list[Row]:
+        """The findings about values that are set aside until someone confirms them."""
+        spells = {(each.variable, each.start, each.end) for each in self.suspects}
         return [
             finding
             for finding in self.findings
-            if finding["severity"] != "info" and not (finding["last_day"] and (last - finding["last_day"]).days > 365)
+            if finding["code"] in ("suspect_value", "stuck_meter")
+            and (finding["variable"], finding["first_day"], finding["last_day"]) in spells
         ]
+
+    @property
+    def warnings(self) -> list[Row]:
+        """The other findings that call for action, and reach into the last year of records."""
+        suspect = self.suspect_findings
+        return [
+            each
+            for each in self.findings
+            if each["severity"] != "info" and self.is_recent(each) and each not in suspect
+        ]
+
+    def is_recent(self, finding: Row) -> bool:
+        """Whether a finding reaches into the last year of records."""
+        return not (finding["last_day"] and (self.row["last_day"] - finding["last_day"]).days > 365)
 
 
 @dataclass(frozen=True)

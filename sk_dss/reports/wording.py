@@ -4,11 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from sk_dss.glossary import VARIABLES
 from sk_dss.kpi import ENDS, RANKED_KPI
 from sk_dss.reports.numbers import about, figure, with_range
 from sk_dss.reports.views import FleetView, PlantFacts, Row
 
-_URGENCY = {"Not updated": "act", "Energy rise": "act", "Permit": "act", "Silent": "act", "Diagnosis": "check"}
+_URGENCY = {
+    "Not updated": "act",
+    "Past rewritten": "act",
+    "Energy rise": "act",
+    "Permit": "act",
+    "Silent": "act",
+    "Suspect data": "check",
+    "Diagnosis": "check",
+}
 """The kinds of concern, the most urgent first."""
 
 
@@ -35,6 +44,34 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def amount(value: float, below_limit: bool, unit: str) -> str:
+    """A lab result with no mark between its thousands, such as "612.5 mg/L" or "below 3 mg/L"."""
+    return f"{'below ' * below_limit}{value:.10g} {unit}".strip()
+
+
+def saved_result(entry: Row) -> str:
+    """The notice that repeats what was saved."""
+    variable = VARIABLES[entry["variable"]]
+    result = (
+        f"{variable.label} on {day_words(entry['day'])}, {amount(entry['value'], entry['below_limit'], variable.unit)}"
+    )
+    return f"The result is saved: {result}. It counts from the plant's next run."
+
+
+def suspect_lines(plant: PlantFacts) -> list[Row]:
+    """The findings about values that are set aside, the latest first. Each says whether it has been ``confirmed``."""
+
+    def is_confirmed(finding: Row) -> bool:
+        return any(
+            each["variable"] == finding["variable"]
+            and each["first_day"] <= finding["last_day"]
+            and finding["first_day"] <= each["last_day"]
+            for each in plant.confirmations
+        )
+
+    return [finding | {"confirmed": is_confirmed(finding)} for finding in reversed(plant.suspect_findings)]
+
+
 def ranged(row: Row, name: str) -> tuple[str, str]:
     """A row's value and its range, as texts."""
     return figure(row.get(name), row.get(f"{name}_low"), row.get(f"{name}_high"))
@@ -57,19 +94,31 @@ def plant_concerns(plant: PlantFacts, fleet_is_old: bool = False) -> Iterator[Co
         yield Concern(plant, "Not updated", plant.error)
     if not plant.active:
         return
+    for finding in plant.findings:
+        if finding["code"] == "past_rewritten":
+            yield Concern(plant, "Past rewritten", finding["message"])
     for alert in plant.open_alerts:
         if not alert["acknowledged"]:
             yield Concern(plant, "Energy rise", alert["message"])
-    if plant.year["compliance"] == "failed":
-        failed = plant.row["compliance"] == "failed"
+    # The ranking may end before the plant's newest samples, which must not wait for it.
+    is_newer = bool(plant.row["last_day"]) and plant.row["last_day"] >= (plant.year["as_of"] or date.min)
+    failed = plant.row["compliance"] == "failed"
+    if plant.year["compliance"] == "failed" or (failed and is_newer):
         yield Concern(plant, "Permit", plant.row["compliance_summary"] if failed else "The effluent failed its permit.")
     if plant.silent and not fleet_is_old:
         yield Concern(plant, "Silent", f"No record has arrived since {day_words(plant.row['last_day'])}.")
     if plant.scenarios:
         yield Concern(plant, "Diagnosis", " ".join(map(scenario_words, plant.scenarios)))
-    if warnings := plant.warnings:
-        more = f" And {counted(len(warnings) - 1, 'more warning')}." if len(warnings) > 1 else ""
-        yield Concern(plant, "Data", warnings[-1]["message"] + more)
+    suspects = [each for each in plant.suspect_findings if plant.is_recent(each)]
+    for kind, findings in (("Suspect data", suspects), ("Data", plant.warnings)):
+        if findings:
+            more = f" And {counted(len(findings) - 1, 'more warning')}." if len(findings) > 1 else ""
+            yield Concern(plant, kind, max(reversed(findings), key=_last_day)["message"] + more)
+
+
+def _last_day(finding: Row) -> date:
+    last: date = finding["last_day"] or date.max
+    return last
 
 
 def concerns(fleet: FleetView) -> list[Concern]:
@@ -120,8 +169,9 @@ def verdict(plant: PlantFacts, last_year: Row, currency: str) -> str:
             use, pe = (with_range(*(last_year[name + end] for end in ENDS)) for name in (RANKED_KPI, "pe"))
             before += f" In the year to that day it used {use} kWh per PE, at a load of {pe} PE."
         return f"It is not ranked ({year['reason'] or 'it has not been assessed yet'}).{before}"
+    use = "the electricity that it bought" if year["energy_basis"] == "bought" else "its energy use"
     text = (
-        f"Over the year its energy use was {year['grade']}: {ranged(year, RANKED_KPI)[0]} kWh per PE, where "
+        f"Over the year {use} was {year['grade']}: {ranged(year, RANKED_KPI)[0]} kWh per PE, where "
         f"{year['benchmark_good']:.0f} is good for its size and {year['benchmark_poor']:.0f} is poor."
     )
     if (month := plant.month)["rank"] and month["grade"] != year["grade"]:

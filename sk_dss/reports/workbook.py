@@ -1,12 +1,23 @@
 """Tables as an Excel workbook, with real dates and numbers. Text stays text, even if it looks like a formula."""
 
 import io
+import zipfile
 from collections.abc import Mapping
+from pathlib import Path
 
 import pandas as pd
 import xlsxwriter
 
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True, "remove_timezone": True}
+
+
+def is_our_workbook(path: Path) -> bool:
+    """Whether a file is a workbook of results: one with the sheets that each of them has."""
+    try:
+        with zipfile.ZipFile(path) as book:
+            return b'"Ranking, 30 days"' in book.read("xl/workbook.xml")
+    except (zipfile.BadZipFile, KeyError):
+        return False
 
 
 def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:

@@ -1,16 +1,17 @@
 """What a run knows of a plant before it, and what it writes of the plant after."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
+from sk_dss.config.sources import Confirmation
 from sk_dss.findings import Finding
-from sk_dss.records import Bill, Columns, Revision, SourceState
-from sk_dss.store import schema, series
+from sk_dss.records import Bill, Columns, Delivery, Entry, Revision, SourceState, Suspect
+from sk_dss.store import deliveries, schema, series
 
 Row = dict[str, Any]
 
@@ -35,7 +36,8 @@ class PlantState:
     sources: Mapping[str, SourceState] = field(default_factory=dict)
     model: bytes | None = None
     last_version: int = 0
-    entries: Sequence[tuple[date, str, float]] = ()
+    entries: Sequence[Entry] = ()
+    confirmations: Sequence[Confirmation] = ()
     applications: Sequence[tuple[str, date]] = ()
     alerts: Sequence[Row] = ()
     findings: Sequence[Row] = ()
@@ -46,16 +48,20 @@ class PlantUpdate:
     """What a run changes for a plant. Rows are by their tables' column names.
 
     ``daily`` and ``monthly`` replace what is stored from their first row on, or all of it if ``everything``.
+    ``corrected`` says that the plant's past records have changed.
     """
 
     row: Row
     sources: Sequence[SourceState]
+    deliveries: Sequence[Delivery]
     revisions: Sequence[Revision]
     model: Row | None
     daily: Columns
     monthly: Columns
     everything: bool
+    corrected: bool
     bills: Sequence[Bill]
+    suspects: Sequence[Suspect]
     findings: Sequence[Finding]
     scenarios: Sequence[Row]
     alerts: Sequence[Row]
@@ -77,16 +83,10 @@ def _rows_query(table: sa.Table, of_plant: bool) -> sa.Select[Any]:
 
 def plant_rows(connection: sa.Connection, plant: str | None = None) -> dict[str, Row]:
     """The rows of ``plant`` by id, for one plant or for all, without their long lists."""
-    lists = ("digests", "daily_extra", "monthly_extra")
+    lists = ("digests", "learnt_from", "daily_extra", "monthly_extra")
     query = sa.select(*(column for column in schema.plant.c if column.name not in lists)).order_by(schema.plant.c.id)
     found = connection.execute(query if plant is None else query.where(schema.plant.c.id == plant))
     return {row["id"]: dict(row) for row in found.mappings()}
-
-
-def register(connection: sa.Connection, plants: Sequence[str]) -> None:
-    """Give each plant a row, so that even its first failure can be recorded."""
-    known = set(connection.scalars(sa.select(schema.plant.c.id)))
-    _insert(connection, schema.plant, [{"id": plant} for plant in plants if plant not in known])
 
 
 def set_fields(connection: sa.Connection, plant: str, fields: Row) -> None:
@@ -106,7 +106,14 @@ def read_state(connection: sa.Connection, plant: str) -> PlantState:
         {each["key"]: SourceState(each["key"], each["fingerprint"], each["data"], each["details"]) for each in sources},
         model,
         last_version or 0,
-        [(each["day"], each["variable"], each["value"]) for each in rows_of(connection, schema.entry, plant)],
+        [
+            Entry(each["day"], each["variable"], each["value"], each["below_limit"], each["confirmed"])
+            for each in rows_of(connection, schema.entry, plant)
+        ],
+        [
+            Confirmation(start=each["first_day"], until=each["last_day"], variables=(each["variable"],))
+            for each in rows_of(connection, schema.confirmation, plant)
+        ],
         [(each["solution"], each["applied"]) for each in rows_of(connection, schema.application, plant)],
         rows_of(connection, schema.alert, plant),
         rows_of(connection, schema.finding, plant),
@@ -118,9 +125,27 @@ def read_bills(connection: sa.Connection, plant: str | None = None) -> dict[str,
     bills: dict[str, list[Bill]] = {}
     for row in rows_of(connection, schema.bill, plant):
         bills.setdefault(row["plant"], []).append(
-            Bill(row["variable"], row["first_day"], row["last_day"], row["value"])
+            Bill(row["variable"], row["first_day"], row["last_day"], row["value"], row["origin"])
         )
     return bills
+
+
+def read_suspects(connection: sa.Connection, plant: str) -> list[Suspect]:
+    """What the plant's last run set aside."""
+    return [as_suspect(row) for row in rows_of(connection, schema.suspect, plant)]
+
+
+def as_suspect(row: Row) -> Suspect:
+    """A row of the table ``suspect``."""
+    values = {date.fromisoformat(day): value for day, value in row["values"].items()}
+    return Suspect(row["variable"], row["reason"], row["first_day"], row["last_day"], row["usual"], values)
+
+
+def write_sources(connection: sa.Connection, plant: str, states: Sequence[SourceState]) -> None:
+    """Store these sources' states, in place of those that they had."""
+    for state in states:
+        connection.execute(_FORGET_SOURCE, {"plant": plant, "key": state.key})
+    _insert(connection, schema.source, [vars(state) for state in states], plant=plant)
 
 
 def write_update(connection: sa.Connection, plant: str, update: PlantUpdate, now: datetime) -> None:
@@ -129,16 +154,15 @@ def write_update(connection: sa.Connection, plant: str, update: PlantUpdate, now
         "daily_extra": series.extra_names(schema.daily, update.daily),
         "monthly_extra": series.extra_names(schema.monthly, update.monthly),
     }
-    set_fields(connection, plant, update.row | extras)
-    for state in update.sources:
-        connection.execute(_FORGET_SOURCE, {"plant": plant, "key": state.key})
-    _insert(connection, schema.source, [vars(state) for state in update.sources], plant=plant)
-    _insert(connection, schema.revision, [asdict(each) for each in update.revisions], plant=plant, revised=now)
+    set_fields(connection, plant, update.row | extras | ({"corrected": True} if update.corrected else {}))
+    write_sources(connection, plant, update.sources)
+    deliveries.write_deliveries(connection, plant, update.deliveries, update.revisions, now)
     _insert(connection, schema.model, [update.model] if update.model else [], plant=plant, trained=now)
     series.replace_from(connection, schema.daily, plant, update.daily, everything=update.everything)
     series.replace_from(connection, schema.monthly, plant, update.monthly, everything=update.everything)
     for table, rows in (
         (schema.bill, [_dated(bill) for bill in update.bills]),
+        (schema.suspect, [_suspect_row(suspect) for suspect in update.suspects]),
         (schema.finding, [_dated(finding) for finding in update.findings]),
         (schema.scenario, update.scenarios),
     ):
@@ -152,7 +176,11 @@ def write_update(connection: sa.Connection, plant: str, update: PlantUpdate, now
         connection.execute(applied, row)
 
 
-def _dated(item: Bill | Finding) -> Row:
+def _suspect_row(suspect: Suspect) -> Row:
+    return _dated(suspect) | {"values": {day.isoformat(): value for day, value in suspect.values.items()}}
+
+
+def _dated(item: Bill | Finding | Suspect) -> Row:
     row = dict(vars(item))
     row["first_day"], row["last_day"] = row.pop("start"), row.pop("end")
     return row
@@ -179,12 +207,3 @@ def _write_alerts(connection: sa.Connection, plant: str, alerts: Sequence[Row]) 
             connection.execute(_UPDATE_ALERT, alert | {"alert": same["id"]})
     for old in stored:
         connection.execute(schema.alert.delete().filter_by(id=old["id"]))
-
-
-def rename(connection: sa.Connection, old: str, new: str) -> None:
-    """Change a plant's id. The other tables follow by their foreign keys, and tokens keep their access."""
-    connection.execute(schema.plant.update().filter_by(id=old).values(id=new))
-    for token in rows_of(connection, schema.token):
-        if old in (token["plants"] or ()):
-            allowed = [new if plant == old else plant for plant in token["plants"]]
-            connection.execute(schema.token.update().filter_by(name=token["name"]).values(plants=allowed))

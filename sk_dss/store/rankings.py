@@ -56,6 +56,12 @@ def read_fleet_benchmark(connection: sa.Connection) -> dict[str, Any] | None:
     return latest
 
 
+def is_fleet_benchmark_outdated(connection: sa.Connection) -> bool:
+    """Whether any plant's past has been corrected since the fleet's quartiles were frozen."""
+    return bool(connection.scalar(sa.select(sa.exists().where(schema.plant.c.corrected))))
+
+
 def write_fleet_benchmark(connection: sa.Connection, run: int, benchmark: dict[str, Any]) -> None:
     """Freeze the fleet's quartiles."""
+    connection.execute(schema.plant.update().values(corrected=False))
     connection.execute(schema.fleet_benchmark.insert(), {"run": run, "benchmark": benchmark})

@@ -97,7 +97,11 @@ plant = Table(
     *_of(Text, "compliance", "compliance_summary"),
     *_of(Double, "legal_pe", "detectable_step"),
     *_of(JSON, "basis", "digests"),
-    *_of(Text, "settings_key", "training_key", "entries_key"),
+    *_of(Text, "settings_key", "entries_key"),
+    Column("added", Moment),  # as its definition states it
+    Column("removed", Boolean, nullable=False, server_default=sa.false()),
+    Column("corrected", Boolean),  # since the fleet's quartiles were frozen
+    *_of(JSON, "learnt_from", "guessed", "derived"),
     *_of(JSON, "daily_extra", "monthly_extra"),  # the names that the plant's rows may have in their column "extra"
 )
 
@@ -122,6 +126,42 @@ revision = Table(
     Column("revised", Moment, nullable=False),
 )
 
+delivery = Table(
+    "delivery",
+    metadata,
+    _id(),
+    _plant(key=False),
+    Column("source", Text, nullable=False),
+    Column("received", Moment, nullable=False),
+    *_of(Date, "first_day", "last_day"),
+    *_of(Integer, "added", "changed", "withdrew", nullable=False),
+    Column("rewrites", Boolean, nullable=False),
+    Column("undoes", Integer),
+    Column("changes", LargeBinary, nullable=False),
+)
+
+suspect = Table(
+    "suspect",
+    metadata,
+    _id(),
+    _plant(key=False),
+    *_of(Text, "variable", "reason", nullable=False),
+    *_of(Date, "first_day", "last_day", nullable=False),
+    Column("usual", Double),
+    Column("values", JSON, nullable=False),
+)
+
+confirmation = Table(
+    "confirmation",
+    metadata,
+    _id(),
+    _plant(key=False),
+    Column("variable", Text, nullable=False),
+    *_of(Date, "first_day", "last_day", nullable=False),
+    Column("confirmed_by", Text),
+    Column("confirmed", Moment, nullable=False),
+)
+
 entry = Table(
     "entry",
     metadata,
@@ -132,6 +172,8 @@ entry = Table(
     Column("value", Double, nullable=False),
     Column("entered_by", Text),
     Column("entered", Moment, nullable=False),
+    Column("below_limit", Boolean, nullable=False, server_default=sa.false()),
+    Column("confirmed", Boolean, nullable=False, server_default=sa.false()),
 )
 
 model = Table(
@@ -153,7 +195,7 @@ daily = Table(
     Column("date", Date, primary_key=True),
     *_ranged("flow_m3"),
     Column("flow_origin", Text),
-    Column("energy_kwh", Double),
+    *_ranged("energy_kwh"),
     Column("energy_basis", Text),
     *_ranged("cod_in_mg_l"),
     Column("cod_in_origin", Text),
@@ -165,7 +207,7 @@ daily = Table(
     Column("model_status", Text),
     *_of(Double, "energy_bought_kwh", "energy_generated_kwh", "nh4_in_mg_l", "cod_out_mg_l", "bod_out_mg_l"),
     *_of(Double, "water_temp_c", "air_temp_c", "rain_mm", "ph_in", "conductivity_in_us_cm"),
-    Column("filled", Text),
+    *_of(Text, "filled", "suspect"),
     *_of(Double, "cod_load_kg_d_sd", "bod_load_kg_d_sd"),
     *_open_ended(),
 )
@@ -192,6 +234,7 @@ bill = Table(
     Column("variable", Text, nullable=False),
     *_of(Date, "first_day", "last_day", nullable=False),
     Column("value", Double, nullable=False),
+    Column("origin", Text, nullable=False, server_default="billed"),
 )
 
 finding = Table(

@@ -129,7 +129,9 @@ def read_months(
 
 
 def _read(connection: sa.Connection, table: sa.Table, names: Sequence[str], **where: object) -> Columns:
-    names = tuple(names or (column.name for column in table.c if column.name not in ("plant", "strengths")))
+    period = period_of(table).name
+    others = (column.name for column in table.c if column.name not in ("plant", "strengths"))
+    names = tuple(dict.fromkeys([period, *(names or others)]))
     with connection.execute(_query(table, names), where) as result:
         # The driver's own tuples, each dropped at once: kept by the thousand, they set off the garbage collector.
         every: list[Any] = list(chain.from_iterable(result.cursor))  # type: ignore[arg-type]
@@ -139,12 +141,27 @@ def _read(connection: sa.Connection, table: sa.Table, names: Sequence[str], **wh
         if name in _JSON:
             columns |= _spread(cells)
         elif name == "date":
-            columns[name] = np.array(cells[:1], "datetime64[D]") + DAY * np.arange(len(cells))  # no day lacks its row
+            columns[name] = np.array(cells, "datetime64[D]")
         elif isinstance(table.c[name].type, sa.Text):
             columns[name] = np.array(cells, dtype=object)
         elif any(cells) or 0 in cells:
             columns[name] = np.array(cells, dtype=float)
-    return columns
+    return _with_every_day(columns) if table is schema.daily else columns
+
+
+def _with_every_day(columns: Columns) -> Columns:
+    """A day whose row someone has deleted is a day on which nothing is known."""
+    dates = columns["date"]
+    if not len(dates) or dates[-1] - dates[0] < len(dates) * DAY:
+        return columns
+    every = np.arange(dates[0], dates[-1] + DAY)
+    return {name: every if name == "date" else _placed(column, dates, every) for name, column in columns.items()}
+
+
+def _placed(column: np.ndarray, periods: np.ndarray, every: np.ndarray) -> np.ndarray:
+    whole = np.full(len(every), None if column.dtype.kind == "O" else np.nan, column.dtype)
+    whole[np.searchsorted(every, periods)] = column
+    return whole
 
 
 def _spread(cells: Sequence[str | None]) -> Columns:

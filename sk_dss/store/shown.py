@@ -68,11 +68,13 @@ def read_table(
     names, counts = names or stored_names(connection, table, plants), row_counts(connection, table, plants, span)
     empty, start = read_columns(connection, table, [], span, names), 0
     whole = {name: np.empty(sum(counts.values()), column.dtype) for name, column in empty.items()}
-    for plant, count in counts.items():
-        for name, column in read_columns(connection, table, [plant], span, names).items():
-            whole[name][start : start + count] = column
-        start += count
-    return as_table(table, whole)
+    for plant in counts:
+        columns = read_columns(connection, table, [plant], span, names)
+        stop = start + len(columns[names[0]])  # fewer than were counted, if someone has deleted rows
+        for name, column in columns.items():
+            whole[name][start:stop] = column
+        start = stop
+    return as_table(table, {name: column[:start] for name, column in whole.items()})
 
 
 def unstored_table(table: sa.Table, plant: str, columns: Columns) -> pd.DataFrame:

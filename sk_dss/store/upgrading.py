@@ -14,7 +14,7 @@ from sk_dss.store.lock import BusyError, lock_holder
 if TYPE_CHECKING:
     from alembic.config import Config
 
-HEAD = "0002"
+HEAD = "0003"
 """The newest migration. Knowing it spares an up-to-date database the import of Alembic."""
 
 BACKUP_TIME = "%Y%m%dT%H%M%S.%fZ"

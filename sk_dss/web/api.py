@@ -9,14 +9,15 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from sk_dss.advice import Saving
-from sk_dss.jobs import entries, knowledge, tables
+from sk_dss.jobs import confirming, entries, knowledge, tables
 from sk_dss.jobs.explain import explain
 from sk_dss.jobs.pages import MONTH, YEAR
-from sk_dss.records import as_rows
+from sk_dss.records import Entry, as_rows
 from sk_dss.store import schema
 from sk_dss.web.guards import Reader, Served, Writer, open_plant
 from sk_dss.web.messages import (
     Application,
+    Confirmation,
     Day,
     LabResult,
     Name,
@@ -146,6 +147,13 @@ _list_items("findings", "finding", "What the checks found in each plant's data."
 _list_items("scenarios", "scenario", "The faults that the rules diagnose at present.")
 _list_items("applications", "application", "The solutions that were applied, and what they saved.")
 _list_items("lab-results", "entry", "The lab results that operators entered.")
+_list_items("confirmations", "confirmation", "The suspect spells that someone has confirmed as true.")
+
+
+@router.get("/suspect", tags=["results"])
+def suspect(live: Served, chosen: Chosen, style: Style = "json") -> Response:
+    """The values that are set aside, each with its reason."""
+    return table_response(tables.suspect_table(live.workspace, chosen), style)
 
 
 @router.get("/solutions", tags=["results"])
@@ -161,10 +169,10 @@ def add_solution(live: Served, access: Writer, solution: NewSolution) -> dict[st
     return {"id": knowledge.add_solution(live.workspace, **solution.model_dump(), source=str(access.name))}
 
 
-@router.post("/plants/{plant}/lab-results", tags=["writing"], status_code=201)
+@router.post("/plants/{plant}/lab-results", tags=["writing"], status_code=201, response_model_exclude_unset=True)
 def enter_lab_result(live: Served, access: Writer, plant: str, result: LabResult) -> LabResult:
     """Enter a result. From the plant's next run it outranks the sources."""
-    entries.enter_result(live.workspace, open_plant(live, access, plant), **result.model_dump(), by=access.name)
+    entries.enter_result(live.workspace, open_plant(live, access, plant), Entry(**result.model_dump()), access.name)
     return result
 
 
@@ -172,6 +180,18 @@ def enter_lab_result(live: Served, access: Writer, plant: str, result: LabResult
 def withdraw_lab_result(live: Served, access: Writer, plant: str, day: Day, variable: Name) -> None:
     """Take back an entered result."""
     entries.withdraw_result(live.workspace, open_plant(live, access, plant), day, variable)
+
+
+@router.post("/plants/{plant}/confirmations", tags=["writing"], status_code=204)
+def confirm(live: Served, access: Writer, plant: str, body: Confirmation) -> None:
+    """Confirm suspect values as true. From the plant's next run they count."""
+    confirming.confirm(live.workspace, open_plant(live, access, plant), body.variable, body.day, access.name)
+
+
+@router.delete("/plants/{plant}/confirmations/{day}/{variable}", tags=["writing"], status_code=204)
+def withdraw_confirmation(live: Served, access: Writer, plant: str, day: Day, variable: Name) -> None:
+    """Take back the confirmation that holds that day."""
+    confirming.withdraw_confirmation(live.workspace, open_plant(live, access, plant), variable, day)
 
 
 @router.post("/plants/{plant}/applications", tags=["writing"], status_code=201)

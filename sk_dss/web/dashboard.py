@@ -1,5 +1,6 @@
 """The pages, live, with their forms. Every link is relative, so a proxy may serve them beneath any path."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Annotated
 from urllib.parse import quote
@@ -7,10 +8,10 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
-from sk_dss.jobs import entries, knowledge, tables
+from sk_dss.jobs import confirming, entries, knowledge, tables
 from sk_dss.jobs.access import Access
 from sk_dss.jobs.live import Live
-from sk_dss.reports import pages
+from sk_dss.reports import pages, wording
 from sk_dss.reports.frame import ASSETS, asset_path, render
 from sk_dss.reports.views import Visit
 from sk_dss.web.guards import COOKIE, FormWriter, Reader, Served, form_key, identified, open_plant
@@ -20,7 +21,8 @@ router = APIRouter(include_in_schema=False)
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _NOTICES = {
-    "result": "The result is saved. It counts from the plant's next run.",
+    "confirmation": "The values are confirmed. They count from the plant's next run.",
+    "doubt": "The confirmation is taken back, from the plant's next run.",
     "withdrawal": "The result is withdrawn, from the plant's next run.",
     "alert": "The alert is acknowledged.",
     "solution": "The solution is shared.",
@@ -41,12 +43,10 @@ def message_page(request: Request, title: str, message: str | None, status: int,
     return HTMLResponse(page, status)
 
 
-def _visit(request: Request, live: Live, access: Access, on: date | None, notice: str | None = None) -> Visit:
+def _visit(request: Request, live: Live, access: Access, on: date | None) -> Visit:
     today, signed_in = live.workspace.today(), COOKIE in request.cookies
     user = access.name if signed_in else None
-    return Visit(
-        on if on and on < today else None, today, user, form_key(request), signed_in and access.can_write, notice
-    )
+    return Visit(on if on and on < today else None, today, user, form_key(request), signed_in and access.can_write)
 
 
 @router.get("/")
@@ -61,10 +61,18 @@ def fleet(request: Request, live: Served, access: Reader, on: Day | None = None)
 def plant(
     request: Request, live: Served, access: Reader, plant: str, on: Day | None = None, done: str = ""
 ) -> Response:
-    """A plant, today or ``on`` a past day."""
-    visit = _visit(request, live, access, on, _NOTICES.get(done))
+    """A plant, today or ``on`` a past day. ``done`` names what a form has just saved."""
+    visit = _visit(request, live, access, on)
     view = live.plant(access, open_plant(live, access, plant), visit.on)
+    saved = (
+        wording.saved_result(each) for each in view.facts.entries if done == _result_key(each["day"], each["variable"])
+    )
+    visit = replace(visit, notice=next(saved, _NOTICES.get(done)))
     return HTMLResponse(pages.plant_page(view, visit, scenarios=knowledge.known_scenarios(live.workspace)))
+
+
+def _result_key(day: date, variable: str) -> str:
+    return f"{variable}.{day}"
 
 
 @router.get("/assets/{name}")
@@ -114,11 +122,43 @@ def _back(plant: str, done: str) -> Response:
 
 @router.post("/plants/{plant}.html/lab-result")
 def enter_result(
-    live: Served, access: FormWriter, plant: str, day: FormDay, variable: FormName, value: Annotated[float, Form()]
+    request: Request,
+    live: Served,
+    access: FormWriter,
+    plant: str,
+    day: FormDay,
+    variable: FormName,
+    value: FormName,
+    confirmed: Annotated[bool, Form()] = False,
 ) -> Response:
-    """Enter a lab result."""
-    entries.enter_result(live.workspace, open_plant(live, access, plant), day, variable, value, access.name)
-    return _back(plant, "result")
+    """Enter a lab result as it was typed, or ask about one that is unclear or far from the plant's usual."""
+    workspace, plant = live.workspace, open_plant(live, access, plant)
+    meanings, usual = entries.read_result(day, variable, value), None
+    if len(meanings) == 1:
+        entries.check_result(workspace, plant, meanings[0])
+        usual = None if confirmed else entries.usual_if_far(workspace, plant, meanings[0])
+        if usual is None:
+            entries.enter_result(workspace, plant, replace(meanings[0], confirmed=confirmed), access.name)
+            return _back(plant, _result_key(day, variable))
+    sample = pages.TypedResult(plant, day, entries.lab_variable(variable), value, meanings, usual)
+    return HTMLResponse(pages.question_page(sample, root_from(request), form_key(request)), 200 if meanings else 422)
+
+
+@router.post("/plants/{plant}.html/confirm")
+def confirm(
+    live: Served,
+    access: FormWriter,
+    plant: str,
+    day: FormDay,
+    variable: FormName,
+    undo: Annotated[bool, Form()] = False,
+) -> Response:
+    """Confirm suspect values as true, or take that back."""
+    if undo:
+        confirming.withdraw_confirmation(live.workspace, open_plant(live, access, plant), variable, day)
+        return _back(plant, "doubt")
+    confirming.confirm(live.workspace, open_plant(live, access, plant), variable, day, access.name)
+    return _back(plant, "confirmation")
 
 
 @router.post("/plants/{plant}.html/withdraw")

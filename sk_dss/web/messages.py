@@ -31,11 +31,23 @@ class _Body(BaseModel):
 
 
 class LabResult(_Body):
-    """A result for the ``day`` on which the sample was taken, in the unit that the variable's name gives."""
+    """A result for the ``day`` on which the sample was taken, in the unit that the variable's name gives.
+
+    With ``below_limit``, the value is a detection limit. A ``confirmed`` result is never set aside as suspect.
+    """
 
     day: Day
     variable: Name = Field(examples=["cod_in_mg_l"])
     value: float
+    below_limit: bool = False
+    confirmed: bool = False
+
+
+class Confirmation(_Body):
+    """That the suspect values of a variable, in the spell that holds ``day``, are true."""
+
+    variable: Name = Field(examples=["energy_kwh"])
+    day: Day
 
 
 class NewSolution(_Body):

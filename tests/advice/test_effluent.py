@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sk_dss.advice import compliance
+from sk_dss import intake
+from sk_dss.advice import compliance, each_sample
 from sk_dss.advice.effluent import allowed_failures
 from sk_dss.config.base import load_rules
 from sk_dss.config.permits import Permit
@@ -89,14 +90,15 @@ def test_only_the_year_to_the_end_counts():
     ],
 )
 def test_nutrient_limits_are_yearly_means_that_depend_on_size(pe, phosphorus, status):
-    assert compliance(year(tp_out_mg_l=phosphorus, tn_out_mg_l=5), SENSITIVE, END, pe).status == status
+    any_number = SENSITIVE.model_copy(update={"samples_due": ()})
+    assert compliance(year(tp_out_mg_l=phosphorus, tn_out_mg_l=5), any_number, END, pe).status == status
 
 
 def test_a_yearly_removal_is_weighted_by_flow():
-    days = year(tp_out_mg_l=[3, 3, 3, 3], tp_in_mg_l=[30, 10, 10, 10], tn_out_mg_l=5)
-    assert compliance(days, SENSITIVE, END, 50_000).status == "met"  # 12 of 60 left
+    days = year(tp_out_mg_l=[3] * 12, tp_in_mg_l=[70] + [10] * 11, tn_out_mg_l=5)
+    assert compliance(days, SENSITIVE, END, 20_000).status == "met"  # 36 of 180 left
     days.loc["2023-01-01", "flow_m3"] = 500
-    assert compliance(days, SENSITIVE, END, 50_000).status == "failed"  # 10.5 of 45 left
+    assert compliance(days, SENSITIVE, END, 20_000).status == "failed"  # 34.5 of 145 left
 
 
 def test_legal_pe_is_the_mean_of_the_highest_week():
@@ -104,6 +106,47 @@ def test_legal_pe_is_the_mean_of_the_highest_week():
     days.loc[["2023-03-06", "2023-03-12", "2023-03-13"], "bod_in_mg_l"] = [240, 480, 300]  # Monday, Sunday, Monday
     assert compliance(days, EU, END).legal_pe == pytest.approx(360 * 1000 / 60)
     assert compliance(year(), EU, END).legal_pe is None
+    assert compliance(year(cod_in_mg_l=[600, 240]), EU, END).legal_pe == pytest.approx(600 * 1000 / 120)
+
+
+def test_the_legal_pe_selects_the_limits_unless_the_permit_states_a_size():
+    days = year(bod_in_mg_l=[1200] + [440] * 11, tn_out_mg_l=40, tp_out_mg_l=6)  # a mean of 8,389 PE
+    verdict = compliance(days, SENSITIVE, END)
+    assert (verdict.legal_pe, verdict.status) == (20_000, "failed")
+    assert compliance(days, SENSITIVE, END, 8_000).status == "met"
+
+
+@pytest.mark.parametrize(
+    ("pe", "samples", "status"),
+    [(9_999, 4, "met"), (10_000, 11, "unknown"), (10_000, 12, "met"), (49_999, 12, "met"), (50_000, 12, "unknown")],
+)
+def test_larger_plants_owe_more_samples(pe, samples, status):
+    assert compliance(year(cod_out_mg_l=[50] * samples + [np.nan] * (12 - samples)), EU, END, pe).status == status
+
+
+@pytest.mark.parametrize(("influent", "status"), [(600, "met"), (150, "failed")])
+def test_the_ceiling_binds_only_a_sample_that_fails(influent, status):
+    assert compliance(year(bod_in_mg_l=[influent], bod_out_mg_l=[55]), EU, END, 5000).status == status
+
+
+@pytest.mark.parametrize("times", [("", ""), (" 08:00", " 16:00")])
+@pytest.mark.parametrize("results", [(400, 60), (60, 400)])
+def test_each_sample_of_a_day_is_tested(tmp_path, times, results):
+    rows = [f"{day.date()}{times[0]},1000,10,50" for day in pd.date_range("2023-01-01", periods=12, freq="30D")]
+    rows += [f"2023-12-20{time},1000,10,{cod}" for time, cod in zip(times, results, strict=True)]
+    (tmp_path / "a.csv").write_text("\n".join(["date,Flow (m3/d),BOD out,COD out", *rows]))
+    records = intake.read_records(tmp_path / "a.csv", today=date(2024, 1, 1)).records
+    bod, cod = compliance(each_sample(records), EU, END, 5000).parameters
+    assert (cod.status, cod.samples, cod.failing, bod.status) == ("failed", 14, 1, "met")
+
+
+@pytest.mark.parametrize(("inorganic", "status"), [(9, "unknown"), (16, "failed")])
+def test_german_nges_can_show_a_breach_of_total_nitrogen_but_no_compliance(inorganic, status):
+    table = year(tp_out_mg_l=1, tn_out_mg_l=inorganic).rename(columns={"tn_out_mg_l": "Nges Ablauf (mg/l)"})
+    days = intake.read_records(table, today=date(2024, 1, 1)).records.days
+    verdict = compliance(days, SENSITIVE, END, 20_000)
+    assert verdict.status == status
+    assert "inorganic" in verdict.summary
 
 
 def test_a_plants_own_permit(tmp_path):

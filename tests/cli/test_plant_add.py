@@ -1,5 +1,6 @@
 import re
 import tomllib
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -23,7 +24,9 @@ def test_a_refusal_writes_nothing_and_its_advice_can_be_given_as_an_option(cli, 
     assert re.search(r"Zulauf \(l/s\) +flow_m3 +l/s", done.stdout)
     assert re.search(r"Left out:.*Wetter +holds text", done.stdout, re.DOTALL)
     assert "2024-02-01 to 2024-02-02" in done.stderr
-    assert tomllib.loads((tmp_path / "plants" / "klarwerk-sud.toml").read_text("utf-8")) == {
+    written = tomllib.loads((tmp_path / "plants" / "klarwerk-sud.toml").read_text("utf-8"))
+    assert abs(written.pop("added") - datetime.now(UTC)) < timedelta(hours=1)
+    assert written == {
         "name": "Klärwerk Süd",
         "generates_power": True,
         "source": [{"path": export.name, "date_order": "dmy", "columns": {}}],

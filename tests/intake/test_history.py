@@ -50,8 +50,9 @@ def test_a_correction_replaces_the_value_and_is_recorded(run, write):
         ("", "source_empty"),
         ("date,flow_m3,ph_in\n", "source_empty"),
         ("date,flow_m3,ph_in\n2024-01-04,8000,7\n", None),
-        ("date,flow_m3,ph_in\n2024-01-03,,\n2024-01-04,Bad,7\n", None),
-        ("date,flow_m3,ph_in\n2024-01-04,offline,7\n", None),
+        ("date,flow_m3,ph_in\n2024-01-03,,7\n2024-01-04,Bad,7\n", "column_blank"),
+        ("date,flow_m3,ph_in\n2024-01-04,offline,7\n", "column_blank"),
+        ("date,ph_in\n2024-01-03,7\n2024-01-04,7\n", "column_missing"),
         ("date,flow_m3,ph_in\n2024-01-01,5000,7\n2024-01-02,6000,7\n2024-01-03,7000,7\n2024-01-04,80", "row_cut_short"),
     ],
 )
@@ -123,7 +124,7 @@ def test_a_new_path_keeps_the_earlier_days_until_they_are_forgotten(run, write):
     np.testing.assert_array_equal(flows(read), [1, 2, 3, np.nan, 5])
     assert 'forget = ["old.csv"]' in read.findings[0].message
     assert flows(run(FILE | {"forget": ["old.csv"]}))[0] == 3
-    assert flows(run(FILE | {"name": "old.csv"})) == [1, 2, 3, 99, 5]
+    np.testing.assert_array_equal(flows(run(FILE | {"name": "old.csv"})), [1, 2, 3, np.nan, 5])
 
 
 def test_another_plants_rows_are_not_kept_in_use(run, write):

@@ -36,6 +36,14 @@ def published(real_data, name):
     return quality.clean(intake.ingest(sources, fetched, {}, timezone=plant.timezone, today=TODAY).records)
 
 
+def with_suspects(records):
+    """The days with the suspect values put back."""
+    days = records.days.copy()
+    for suspect in records.suspects:
+        days.loc[pd.to_datetime(list(suspect.values)), suspect.variable] = list(suspect.values.values())
+    return days
+
+
 def tidy(real_data, name):
     return pd.read_csv(real_data / "tidy" / f"{name}.csv", index_col=0, parse_dates=True).asfreq("D")
 
@@ -47,25 +55,26 @@ def test_definitions_are_valid(name):
 
 @pytest.mark.parametrize("name", TIDY)
 def test_published_files_give_the_converted_values(real_data, name):
-    days, expected = published(real_data, name)[0].days, tidy(real_data, name)
+    days, expected = with_suspects(published(real_data, name)[0]), tidy(real_data, name)
     if name == "oewa":
         days = days.assign(energy_kwh=days.filter(like="submeter_").sum(axis=1))
     assert days.index.equals(expected.index)
     np.testing.assert_allclose(days[expected.columns], expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", TIDY)
-def test_cleaning_keeps_every_real_value(real_data, name):
-    records, _ = quality.clean(intake.read_records(real_data / "tidy" / f"{name}.csv", today=TODAY).records)
-    expected = tidy(real_data, name)
-    np.testing.assert_array_equal(records.days[expected.columns], expected)
+@pytest.mark.parametrize("name", FOLDERS)
+def test_under_half_a_per_cent_of_real_values_are_set_aside(real_data, name):
+    records = published(real_data, name)[0]
+    every, kept = with_suspects(records).count(), records.days.count()
+    # For some weeks of 2019, Melbourne's outflow is a millionth of its inflow.
+    assert (1 - kept / every).drop("flow_out_m3" if name == "melbourne" else []).max() < 0.005
 
 
 def test_long_headers_need_only_the_unit(real_data):
     path = real_data / "raw" / "melbourne-etp" / "Data-Melbourne_F_fixed.csv"
     read = intake.read_records(path, source=Source(columns={"flow_m3": {"unit": "m3/s"}}), today=TODAY)
     expected = tidy(real_data, "melbourne")
-    np.testing.assert_allclose(quality.clean(read.records)[0].days[expected.columns], expected)
+    np.testing.assert_allclose(with_suspects(quality.clean(read.records)[0])[expected.columns], expected)
 
 
 def test_oewas_monthly_totals_are_bills_that_balance(real_data):

@@ -115,7 +115,7 @@ def test_a_query_cannot_write(run, sql, query):
         ({"query": "SELECT * FROM absent"}, "no such table"),
         ({"database": "sqlite:///absent.db"}, "no database file"),
         ({"database": "user:hush@nowhere"}, "URL is not like"),
-        ({"database": None, "database_env": "SK_DSS_NOT_SET"}, "SK_DSS_NOT_SET is not set"),
+        ({"database": None, "database_env": "SK_DSS_NOT_SET"}, "variable that database_env names is not set"),
     ],
 )
 def test_faults_of_a_query_are_named(run, sql, change, cause):

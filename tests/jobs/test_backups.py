@@ -10,7 +10,7 @@ from mishaps import TODAY, results, small_fleet
 from sk_dss.jobs.backups import back_up, back_up_and_prune, restore, scheduled_backups
 from sk_dss.jobs.daily import run
 from sk_dss.jobs.workspace import Workspace, sqlite_url
-from sk_dss.store import lock, plants, schema
+from sk_dss.store import identities, lock, plants, schema
 from sk_dss.store.database import Database, DatabaseError
 
 
@@ -52,7 +52,7 @@ def test_a_restore_brings_back_every_row_and_saves_what_it_replaces(cli, root, d
     written = backup.read_bytes()
     with Database(database_url).writing() as connection:
         connection.execute(schema.daily.delete())
-        plants.register(connection, ["later"])
+        identities.register(connection, ["a", "later"], {})
     now = everything(database_url)
     saved = restore(Workspace(root), backup)
     assert everything(database_url) == then != now

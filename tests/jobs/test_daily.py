@@ -78,17 +78,19 @@ def test_day_by_day_gives_what_a_rebuild_gives(tmp_path):
 def test_each_new_day_leaves_what_a_rebuild_would_whatever_its_gaps(tmp_path, estimator):
     table = records(days=330)[:"2024-12-08"]
     table = table.mask(np.random.default_rng(1).random(table.shape) < 0.3)
-    table.loc["2024-03-20", "energy_kwh"] = 2e6
+    table.loc["2024-03-20", ["flow_m3", "energy_kwh"]] = [6000, 2e6]
+    table.loc["2024-11-27":"2024-12-02", "energy_kwh"] /= 3
+    confirmed = [{"from": date(2024, 3, 20), "until": date(2024, 3, 20)}]
     table.loc["2024-11-30", ["flow_m3", "cod_in_mg_l"]] = [np.nan, 900]
     table.loc[["2024-11-29", "2024-12-01"], "flow_m3"] = 6000
     for end in range(len(table) - 12, len(table) + 1):
-        add_plant(tmp_path, "a", table.iloc[:end], estimator=estimator)
+        add_plant(tmp_path, "a", table.iloc[:end], estimator=estimator, confirm=confirmed)
         run(tmp_path)
-        stepwise = {name: export(tmp_path, name) for name in ("daily", "monthly", "findings")}
+        stepwise = {name: export(tmp_path, name) for name in ("daily", "monthly", "findings", "suspect")}
         run(tmp_path, rebuild=True)
         for name, expected in stepwise.items():
             pd.testing.assert_frame_equal(export(tmp_path, name), expected, rtol=1e-6, atol=1e-5)
-    assert "kpi_withheld" in set(stepwise["findings"]["code"])
+    assert {"kpi_withheld", "suspect_value"} <= set(stepwise["findings"]["code"])
 
 
 def test_a_late_result_revises_its_neighbours_without_retraining_and_the_old_ranking_stays(tmp_path):
@@ -155,7 +157,7 @@ def test_energy_from_bills_is_ranked_on_whole_bills_with_no_daily_values(tmp_pat
     table = records(days=800).interpolate(limit_area="inside")[["flow_m3", "cod_in_mg_l"]].dropna()
     ends = pd.to_datetime(["2023-09-11", "2023-12-10", "2024-03-14", "2024-06-09", "2024-09-12", "2024-12-09"])
     bills = pd.DataFrame(
-        {"from": ends[:-1] + pd.Timedelta(days=1), "to": ends[1:], "kWh": [9e5, 3e5, 3.2e5, 2.8e5, 3e5]}
+        {"from": ends[:-1] + pd.Timedelta(days=1), "to": ends[1:], "kWh": [6e5, 3e5, 3.2e5, 2.8e5, 3e5]}
     )
     columns = {"start": "from", "date": "to", "energy_kwh": {"column": "kWh", "kind": "bill"}}
     add_plant(tmp_path, "a", table, source=[{"path": "data/a.csv"}, {"path": "data/bills.csv", "columns": columns}])
@@ -170,7 +172,7 @@ def test_energy_from_bills_is_ranked_on_whole_bills_with_no_daily_values(tmp_pat
     assert printed(cli("-C", tmp_path, "export", "bills", "--format", "csv"))["score"].count() == 5
 
 
-def test_the_fleets_quartiles_are_frozen_until_a_retraining(tmp_path):
+def test_the_fleets_quartiles_are_frozen_until_a_retraining_or_a_correction(tmp_path):
     table = (
         records(days=200).dropna(subset=["flow_m3", "energy_kwh"]).assign(cod_in_mg_l=np.nan)[["flow_m3", "energy_kwh"]]
     )
@@ -182,11 +184,20 @@ def test_the_fleets_quartiles_are_frozen_until_a_retraining(tmp_path):
     first = sk_dss.rank(Workspace(tmp_path))
     assert first.loc[[5, 15], "score"].tolist() == pytest.approx([75, 25], abs=0.01)
     assert export(tmp_path).groupby("plant")["score"].median()["p10"] == pytest.approx(50, abs=5)
-    add_plant(tmp_path, "p00", table.assign(energy_kwh=table["energy_kwh"] * 4))
+    later = pd.concat([table, table.tail(60).shift(60, freq="D")])
+    for number in range(21):
+        add_plant(tmp_path, f"p{number:02}", later.assign(energy_kwh=later["energy_kwh"] * (1 + number / 10)))
+    run(tmp_path)
+    add_plant(tmp_path, "p00", later.assign(energy_kwh=later["energy_kwh"] * np.r_[np.ones(len(later) - 1), 1.05]))
     assert run(tmp_path).updated == ["p00"]
     assert sk_dss.rank(Workspace(tmp_path))["benchmark_good"].equals(first["benchmark_good"])
     run(tmp_path, retrain=True)
-    assert sk_dss.rank(Workspace(tmp_path)).loc[5, "score"] == pytest.approx(75, abs=0.01)
+    retrained = sk_dss.rank(Workspace(tmp_path))
+    assert retrained.loc[5, "score"] == pytest.approx(75, abs=0.01)
+    add_plant(tmp_path, "p00", later.assign(energy_kwh=later["energy_kwh"] * 4))
+    run(tmp_path)
+    corrected = sk_dss.rank(Workspace(tmp_path))
+    assert corrected.loc[5, ["plant", "score"]].tolist() == ["p06", pytest.approx(75, abs=0.01)]
 
 
 def test_a_days_run_does_not_import_scikit_learn(tmp_path):

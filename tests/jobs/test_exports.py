@@ -9,7 +9,6 @@ from fleets import END, add_plant, records
 import sk_dss
 from sk_dss.jobs import streaming
 from sk_dss.jobs.tables import series_slice
-from sk_dss.store.upgrading import current_revision
 
 ALWAYS = (date.min, date.max)
 PLANTS = ["a", "b, c", "c", "d"]
@@ -79,19 +78,20 @@ def test_a_span_with_no_rows_gives_an_empty_table(workspace, table):
     assert text(workspace, table, "table", span).startswith("plant")
 
 
-def test_a_database_from_before_columns_were_listed_exports_them_all(tmp_path, database_url):
-    workspace = assessed_fleet(tmp_path)
-    before = [sk_dss.export(workspace, table) for table in ("daily", "monthly")]
+@pytest.mark.parametrize("table", ["daily", "monthly"])
+def test_a_row_that_was_deleted_by_hand_is_a_gap_and_moves_no_other(tmp_path, table):
+    add_plant(tmp_path, "a", records(days=100))
+    workspace, period = sk_dss.Workspace(tmp_path), "date" if table == "daily" else "month"
+    sk_dss.run(workspace)
+    before = sk_dss.export(workspace, table).set_index(period)["energy_kwh_per_m3"]
+    gone = before.index[[0, 2, -1]]
     with workspace.database.writing() as connection:
-        for column in ("daily_extra", "monthly_extra"):
-            connection.exec_driver_sql(f"ALTER TABLE plant DROP COLUMN {column}")
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
-        assert current_revision(connection) == "0001"
-    upgraded = sk_dss.Workspace(tmp_path)
-    for table, expected in zip(("daily", "monthly"), before, strict=True):
-        assert "consumption_score_low" in expected
-        found = sk_dss.export(upgraded, table)
-        pd.testing.assert_frame_equal(found.dropna(axis=1, how="all"), expected.dropna(axis=1, how="all"))
+        for each in gone:
+            connection.exec_driver_sql(f"DELETE FROM {table} WHERE {period} = '{str(each)[:10]}'")
+    after = sk_dss.export(workspace, table).set_index(period)["energy_kwh_per_m3"]
+    pd.testing.assert_series_equal(after.dropna(), before.drop(gone).dropna())
+    streamed = json.loads(text(workspace, table, "json", (date.min, date.max)))
+    assert [row[period] for row in streamed] == [str(each)[:10] for each in after.index]
 
 
 def test_a_span_that_starts_after_the_last_day_still_has_that_month(tmp_path):

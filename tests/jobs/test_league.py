@@ -57,7 +57,9 @@ def test_the_five_real_plants(tmp_path, real_data, cli):
     assert (round(first["pe"]), round(first["energy_kwh_per_pe_year"], 2)) == (1_360_778, 47.17)
     assert daily.loc[("muscatine", "2020-01-01"), "pe"] == pytest.approx(10220.612 * 108 / 60)
     assert daily.loc[daily["flow_m3"].notna(), "pe"].notna().all()
-    assert ranking(tmp_path, window=2100).loc["melbourne", "energy_kwh_per_pe_year"] == pytest.approx(36.55, abs=0.005)
+    sound = pd.read_csv(real_data / "tidy" / "melbourne.csv", index_col=0).drop("2014-11-23")  # under half its energy
+    expected = 365 * sound["energy_kwh"].sum() / (sound["flow_m3"] * sound["cod_in_mg_l"] / 120).sum()
+    assert ranking(tmp_path, window=2100).loc["melbourne", "energy_kwh_per_pe_year"] == pytest.approx(expected)
     table = printed(cli("-C", tmp_path, "rank", "--format", "csv")).set_index("plant")
     assert table["rank"].dropna().to_dict() == {"melbourne": 1}
     assert table.loc["oewa", "reason"].startswith("stale")

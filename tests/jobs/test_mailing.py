@@ -159,3 +159,15 @@ def test_settings_that_would_send_a_password_in_the_clear_are_refused(post):
     post.open("none", username="dss")
     with pytest.raises(ConfigError, match="never sent in the clear"):
         post.run()
+
+
+def test_a_name_cannot_add_a_header(post):
+    definition = post.root / "plants" / "a #1 100%.toml"
+    name = "Ivy =?utf-8?q?a=0D=0AReply-To:_x@example.net?="
+    definition.write_text(definition.read_text().replace(SCRIPT, name))
+    post.open()
+    post.run()
+    subjects = [letter["Subject"] for letter in post.inbox if "Ivy" in letter["Subject"]]
+    assert len(subjects) == 2
+    assert all(subject.endswith("Reply-To:_x@example.net?=") for subject in subjects)
+    assert not any("Reply-To" in letter for letter in post.inbox)

@@ -57,8 +57,8 @@ def test_true_zeros_stay(days):
 
 
 def test_a_spill_is_flagged_and_kept(days):
-    days.loc["2024-05-05", "cod_in_mg_l"] = 4000
-    assert found(days) == [("outlier", "cod_in_mg_l", "05-05", "05-05")]
+    days.loc["2024-05-05", ["cod_in_mg_l", "bod_in_mg_l"]] = 4000, 1500
+    assert found(days) == [("outlier", name, "05-05", "05-05") for name in ("cod_in_mg_l", "bod_in_mg_l")]
     assert kept(days)
 
 
@@ -75,12 +75,13 @@ def test_bod_above_cod_unless_it_is_only_a_limit(days):
     assert found(days) == [("bod_above_cod", "bod_out_mg_l", "02-01", "02-01")]
 
 
-@pytest.mark.parametrize(("first", "factor"), [("2024-07-01", 2), ("2024-07-01", 1 / 3.6), ("2024-12-20", 1000)])
-def test_a_lasting_step_is_dated(days, first, factor):
-    days.loc[first:, "flow_m3"] *= factor
+@pytest.mark.parametrize("factor", [2, 1 / 3.6])
+def test_a_lasting_step_that_the_other_records_share_is_dated_and_kept(days, factor):
+    days.loc["2024-07-01":, ["flow_m3", "energy_kwh"]] *= factor
     assert [each for each in found(days) if each[0] == "step_change"] == [
-        ("step_change", "flow_m3", first[5:], first[5:])
+        ("step_change", name, "07-01", "07-01") for name in ("flow_m3", "energy_kwh")
     ]
+    assert kept(days)
 
 
 def test_seasons_and_wet_spells_are_not_steps(days):
@@ -128,7 +129,8 @@ def test_scores_against_scipy():
 
 
 def test_a_meter_that_recovers_is_not_said_to_have_left_its_level(days):
-    days.loc["2024-07-01":"2024-07-20", "flow_m3"] /= 1000
-    down, up = (each.message for each in clean(Records(days))[1] if each.code == "step_change")
-    assert "stepped to 0.00" in down
+    days.loc["2024-07-01":"2024-07-20", ["flow_m3", "energy_kwh"]] /= 10
+    steps = (each for each in clean(Records(days))[1] if each.code == "step_change")
+    down, up = (each.message for each in steps if each.variable == "flow_m3")
+    assert "stepped to 0.0" in down
     assert "came back to its usual level on 2024-07-21" in up

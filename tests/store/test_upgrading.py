@@ -9,7 +9,7 @@ from alembic.script import ScriptDirectory
 from mishaps import PATIENCE_S, PROCESSES, open_workspace
 
 from sk_dss.config.base import shipped
-from sk_dss.store import plants, schema, upgrading
+from sk_dss.store import identities, plants, schema, upgrading
 from sk_dss.store.database import Database, DatabaseError
 from sk_dss.store.lock import BusyError, run_lock
 from sk_dss.store.upgrading import HEAD, alembic_config, current_revision, upgrade
@@ -39,7 +39,7 @@ def database(database_url):
     database = Database(database_url)
     assert upgrade(database) is None
     with database.writing() as connection:
-        plants.register(connection, ["a"])
+        identities.register(connection, ["a"], {})
         connection.execute(schema.finding.insert().values(plant="a", code="c", message="m", severity="info"))
     return database
 

@@ -42,7 +42,7 @@ def test_groups_are_judged_apart():
     assert table["ccme"].tolist() == pytest.approx([100, expected, np.nan], nan_ok=True)
 
 
-def test_effluent_passes_by_removal_but_never_over_the_ceiling():
+def test_effluent_passes_by_removal_even_over_the_ceiling():
     days = pd.DataFrame(
         {
             "cod_in_mg_l": [np.nan, 800, 2000, 500, 500],
@@ -52,7 +52,7 @@ def test_effluent_passes_by_removal_but_never_over_the_ceiling():
         pd.date_range("2024-01-01", periods=5),
     )
     samples, _ = effluent_samples(days, (Limit(pollutant="cod", mg_l=125, removal_pct=75, ceiling_mg_l=250),))
-    assert samples.values["cod"].tolist() == pytest.approx([150 / 125, 150 / 200, 300 / 250, 75 / 125])
+    assert samples.values["cod"].tolist() == pytest.approx([150 / 125, 150 / 200, 300 / 500, 75 / 125])
 
 
 @pytest.mark.parametrize(("outflow", "allowed"), [(800, 187.5), (10, 150)])

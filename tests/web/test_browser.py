@@ -7,11 +7,13 @@ import sys
 from dataclasses import replace
 
 import pytest
-from fleets import END
+from fleets import END, records
 from playwright.sync_api import expect, sync_playwright
-from reported import FORMULA, OWN, RISING, SCRIPT, assessed_fleet
+from reported import FORMULA, OWN, RISING, SCRIPT, TODAY, assessed_fleet
 
 from sk_dss.jobs.access import EVERYTHING, create_token
+from sk_dss.jobs.daily import run
+from sk_dss.jobs.exports import export
 from sk_dss.jobs.live import Live
 from sk_dss.reports.pages import fleet_page
 
@@ -88,20 +90,72 @@ def test_a_ranking_of_a_thousand_plants_sorts_and_filters(page, workspace):
     expect(names).to_have_count(1000)
 
 
-def test_an_operator_goes_from_the_fleet_to_a_plant_and_enters_a_lab_result(page, workspace, address):
+def sign_in(page, workspace, address):
     page.goto(address)
     page.get_by_role("link", name="Sign in").click()
     page.get_by_label("Token").fill(create_token(workspace, "Ann", can_write=True))
     page.get_by_role("button", name="Sign in").click()
+
+
+def type_result(page, variable, keys):
+    page.get_by_label("Day of the sample").fill(str(END))
+    page.get_by_label("Quantity").select_option(variable)
+    page.get_by_label("Result", exact=True).press_sequentially(keys)
+    page.get_by_role("button", name="Save result").click()
+
+
+def entries(workspace, plant):
+    entered = Live(workspace).plant(EVERYTHING, plant).facts.entries
+    return {each["variable"]: (each["value"], each["below_limit"], each["confirmed"]) for each in entered}
+
+
+def test_an_operator_goes_from_the_fleet_to_a_plant_and_types_lab_results(page, workspace, address):
+    sign_in(page, workspace, address)
     expect(page.locator("#league tbody a").first).to_have_text(FORMULA)
     page.locator("#league").get_by_role("link", name=SCRIPT).click()
-    page.get_by_label("Day of the sample").fill(str(END))
-    page.get_by_label("Quantity").select_option("bod_in_mg_l")
-    page.get_by_label("Result", exact=True).fill("312.5")
-    page.get_by_role("button", name="Save result").click()
-    expect(page.get_by_role("status")).to_contain_text("The result is saved")
-    expect(page.locator("#enter tbody")).to_contain_text("312.5 mg/L")
+    type_result(page, "cod_in_mg_l", "612,5")
+    expect(page.get_by_role("status")).to_contain_text("saved: Influent COD on 31 Dec 2024, 612.5 mg/L.")
+    type_result(page, "bod_out_mg_l", "<3")
+    expect(page.get_by_role("status")).to_contain_text("Effluent BOD on 31 Dec 2024, below 3 mg/L.")
+    expect(page.locator("#enter tbody")).to_contain_text("<3 mg/L")
     page.get_by_role("button", name="Acknowledge").click()
     expect(page.get_by_text("Acknowledged by Ann")).to_be_visible()
-    (entry,) = Live(workspace).plant(EVERYTHING, RISING).facts.entries
-    assert (entry["day"], entry["variable"], entry["value"]) == (END, "bod_in_mg_l", 312.5)
+    assert entries(workspace, RISING) == {"cod_in_mg_l": (612.5, False, False), "bod_out_mg_l": (3, True, False)}
+    run(workspace, [RISING], today=TODAY)
+    assert export(workspace, "daily", [RISING])["bod_out_mg_l"].iloc[-1] == 1.5
+
+
+def test_the_form_asks_about_a_result_that_is_unclear_or_far_from_the_usual(page, workspace, address):
+    sign_in(page, workspace, address)
+    page.locator("#league").get_by_role("link", name=FORMULA).click()
+    type_result(page, "bod_in_mg_l", "3125")
+    expect(page.get_by_role("alert")).to_contain_text("3125 mg/L is far from this plant's usual")
+    assert entries(workspace, OWN) == {}
+    page.get_by_label("Influent BOD on").fill("312,5")
+    page.get_by_role("button", name="Save corrected result").click()
+    type_result(page, "cod_in_mg_l", "6,125")
+    page.get_by_role("button", name="I mean 6125 mg/L").click()
+    page.get_by_role("button", name="6125 mg/L is right").click()
+    expect(page.get_by_role("status")).to_contain_text("6125 mg/L")
+    assert entries(workspace, OWN) == {"bod_in_mg_l": (312.5, False, False), "cod_in_mg_l": (6125, False, True)}
+    run(workspace, [OWN], today=TODAY)
+    assert export(workspace, "daily", [OWN])["cod_in_mg_l"].iloc[-1] == 6125
+
+
+def test_an_operator_sees_suspect_values_and_confirms_them(page, workspace, address):
+    table = records(kwh_per_pe_year=35)
+    table.loc["2024-12-01":, "energy_kwh"] /= 3
+    table.to_csv(workspace.root / "data" / f"{OWN}.csv")
+    run(workspace, [OWN], today=TODAY)
+    sign_in(page, workspace, address)
+    page.locator("#league").get_by_role("link", name=FORMULA).click()
+    expect(page.locator("#suspect")).to_contain_text("from 2024-12-01 to 2024-12-31, against a usual")
+    page.get_by_role("button", name="Confirm as true").click()
+    expect(page.get_by_role("status")).to_contain_text("The values are confirmed")
+    run(workspace, [OWN], today=TODAY)
+    assert export(workspace, "suspect", [OWN]).empty
+    page.reload()
+    page.get_by_role("button", name="Take back").click()
+    expect(page.get_by_role("status")).to_contain_text("taken back")
+    run(workspace, [OWN], today=TODAY)
+    assert len(export(workspace, "suspect", [OWN])) == table["energy_kwh"]["2024-12-01":].count()

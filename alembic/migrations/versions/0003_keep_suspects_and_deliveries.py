@@ -1,0 +1,113 @@
+"""Keep suspect values, confirmations and deliveries; tell removed plants apart; and take secrets out of the text."""
+
+import re
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+_KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+# An address was known by its host, the end of its path and a digest. The end of the path may be a secret.
+_ADDRESS = re.compile(r"([^\s/:'\"]+)/(?:\S*) (?=[0-9a-f]{6}\b)")
+_VARIABLE = re.compile(r"the environment variable .* is not set")
+
+
+def upgrade() -> None:
+    """Change the tables. There is no way down: restore the backup that was made before."""
+    with op.batch_alter_table("plant") as plant:
+        plant.drop_column("training_key")
+        plant.add_column(sa.Column("added", sa.DateTime()))
+        plant.add_column(sa.Column("removed", sa.Boolean(), nullable=False, server_default=sa.false()))
+        plant.add_column(sa.Column("corrected", sa.Boolean()))
+        for name in ("learnt_from", "guessed", "derived"):
+            plant.add_column(sa.Column(name, sa.JSON()))
+    for name in ("energy_kwh_low", "energy_kwh_high"):
+        op.add_column("daily", sa.Column(name, sa.Double()))
+    op.add_column("daily", sa.Column("suspect", sa.Text()))
+    op.execute("UPDATE daily SET energy_kwh_low = energy_kwh, energy_kwh_high = energy_kwh")
+    for name in ("below_limit", "confirmed"):
+        op.add_column("entry", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("bill", sa.Column("origin", sa.Text(), nullable=False, server_default="billed"))
+    _plant_table(
+        "suspect",
+        *_required(sa.Text, "variable", "reason"),
+        *_required(sa.Date, "first_day", "last_day"),
+        sa.Column("usual", sa.Double()),
+        *_required(sa.JSON, "values"),
+    )
+    _plant_table(
+        "confirmation",
+        *_required(sa.Text, "variable"),
+        *_required(sa.Date, "first_day", "last_day"),
+        sa.Column("confirmed_by", sa.Text()),
+        *_required(sa.DateTime, "confirmed"),
+    )
+    _plant_table(
+        "delivery",
+        *_required(sa.Text, "source"),
+        *_required(sa.DateTime, "received"),
+        sa.Column("first_day", sa.Date()),
+        sa.Column("last_day", sa.Date()),
+        *_required(sa.Integer, "added", "changed", "withdrew"),
+        *_required(sa.Boolean, "rewrites"),
+        sa.Column("undoes", sa.Integer()),
+        *_required(sa.LargeBinary, "changes"),
+    )
+    _register_plants_of_tokens(op.get_bind())
+    _clean_sources(op.get_bind())
+    for table, column in (("plant", "error"), ("run", "error"), ("finding", "message")):
+        _clean_text(op.get_bind(), table, column)
+
+
+def _required(kind: type[sa.types.TypeEngine], *names: str) -> list[sa.Column]:
+    return [sa.Column(name, kind(), nullable=False) for name in names]
+
+
+def _plant_table(name: str, *columns: sa.Column) -> None:
+    op.create_table(
+        name,
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("plant", _KEY, nullable=False),
+        *columns,
+        sa.ForeignKeyConstraint(["plant"], ["plant.id"], name=f"fk_{name}_plant", onupdate="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=f"pk_{name}"),
+    )
+    op.create_index(f"ix_{name}_plant", name, ["plant"])
+
+
+def _register_plants_of_tokens(connection: sa.Connection) -> None:
+    """A token now opens only plants that have a row, and one may have been made before its plant's first run."""
+    plants, tokens = sa.table("plant", sa.column("id")), sa.table("token", sa.column("plants", sa.JSON()))
+    named = {plant for allowed in connection.scalars(sa.select(tokens.c.plants)) for plant in allowed or ()}
+    for plant in sorted(named - set(connection.scalars(sa.select(plants.c.id)))):
+        connection.execute(plants.insert().values(id=plant))
+
+
+def _without_secrets(text: str) -> str:
+    return _VARIABLE.sub("the environment variable is not set", _ADDRESS.sub(r"\1 ", text))
+
+
+def _clean_sources(connection: sa.Connection) -> None:
+    """Also clear each fingerprint. The next run then reads the source again, and finds what it has taken back."""
+    sources = sa.table("source", *map(sa.column, ("plant", "key", "fingerprint")), sa.column("details", sa.JSON()))
+    revisions = sa.table("revision", sa.column("plant"), sa.column("source"))
+    for plant, key, details in connection.execute(sa.select(*sources.c["plant", "key", "details"])).all():
+        definition = details["source"]
+        definition.pop("token_env", None)
+        definition.pop("forget", None)
+        details["findings"] = [[code, _without_secrets(message)] for code, message in details["findings"]]
+        is_address = not ({"path", "name"} & definition.keys())
+        new_key = _ADDRESS.sub(r"\1 ", key, count=1) if is_address else key
+        changes = {"key": new_key, "details": details, "fingerprint": ""}
+        connection.execute(sources.update().filter_by(plant=plant, key=key).values(changes))
+        if new_key != key:
+            connection.execute(revisions.update().filter_by(plant=plant, source=key).values(source=new_key))
+
+
+def _clean_text(connection: sa.Connection, name: str, column: str) -> None:
+    table = sa.table(name, sa.column("id"), sa.column(column))
+    for key, text in connection.execute(table.select().where(table.c[column].is_not(None))).all():
+        if (cleaned := _without_secrets(text)) != text:
+            connection.execute(table.update().filter_by(id=key).values({column: cleaned}))

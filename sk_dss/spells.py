@@ -1,0 +1,125 @@
+"""Spells in which a series lies far from its usual level, or stands still. Nothing here knows what the values are.
+
+Series are logarithms without NaN, so a difference is a ratio.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from sk_dss.metrics import Floats
+from sk_dss.screening import median, runs
+
+RECENT = 28  # the values that set the usual level
+PAST = 730  # the values that show what levels a series has had
+_STRIDE = 7  # the usual level is renewed after this many values
+_EDGE = 5  # the values on either side of a start that show whether it was abrupt
+_BACK_AT_LEVEL = 1.0  # a spell ends after one ordinary value if it is very deep, and after three if it is a halving
+_MOST_ROUNDS = 5
+_CHANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Spell:
+    """The values from ``start`` up to, but not including, ``stop``. They lie ``shift`` above the ``usual`` level."""
+
+    start: int
+    stop: int
+    usual: float
+    shift: float
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+
+def usual_level(logs: Floats, before: int) -> float:
+    """The median of the values just before an index; at the start, the first value."""
+    return median(logs[max(before - RECENT, 0) : max(before, 1)])
+
+
+def departures(logs: Floats) -> Floats:
+    """How far each value lies from the median of those before it, which is renewed every seventh value."""
+    padded = np.concatenate([np.full(RECENT, logs[0]), logs])
+    windows = np.sort(sliding_window_view(padded, RECENT)[: len(logs) : _STRIDE])
+    levels = windows[:, RECENT // 2 - 1 : RECENT // 2 + 1].mean(axis=1)
+    return np.asarray(logs - levels.repeat(_STRIDE)[: len(logs)])
+
+
+def find_spells(logs: Floats, first: int, fall: float, rise: float) -> Iterator[Spell]:
+    """The spells around each value, from index ``first`` on, that is ``fall`` below its level or ``rise`` above."""
+    apart = departures(logs)
+    spell = Spell(0, 0, 0.0, 0.0)
+    for index in (first + np.flatnonzero((apart[first:] < -fall) | (apart[first:] > rise))).tolist():
+        if index < spell.stop and abs(logs[index] - spell.usual - spell.shift) < min(fall, rise):
+            continue  # more of the same
+        spell = _settled(logs, Spell(index, index + 1, logs[index] - apart[index], apart[index]))
+        at_first = median(logs[spell.start : spell.stop][:RECENT]) - spell.usual
+        yield replace(spell, shift=min(spell.shift, at_first, key=abs))  # a season that follows is no part of a step
+
+
+def _settled(logs: Floats, guess: Spell) -> Spell:
+    """Seek the edges again until they stay. They depend on the spell's depth, which one value tells only roughly."""
+    for _ in range(_MOST_ROUNDS):
+        is_typical = np.sign(guess.shift) * (logs[guess.start : guess.stop] - guess.usual - guess.shift) >= 0
+        spell = _around(logs, guess.start + int(is_typical.argmax()), guess)
+        if (spell.start, spell.stop) == (guess.start, guess.stop):
+            break
+        guess = spell
+    return spell
+
+
+def _around(logs: Floats, index: int, guess: Spell) -> Spell:
+    """The stretch around an index whose values are nearer to the guessed spell's level than to the usual one."""
+    nearer = np.sign(guess.shift) * (logs - guess.usual - guess.shift / 2)
+    start = index - _extent(nearer[:index][::-1])
+    stop = index + 1 + _extent(nearer[index + 1 :])
+    usual = usual_level(logs, start)
+    return Spell(start, stop, usual, median(logs[start:stop]) - usual)
+
+
+def _extent(nearer: Floats) -> int:
+    """How many values still belong to a spell: up to the peak of their running sum, before it drops for good."""
+    total = np.concatenate([[0.0], np.cumsum(nearer)])
+    dropped = np.maximum.accumulate(total) - total > _BACK_AT_LEVEL
+    return int(total[: dropped.argmax() if dropped.any() else None].argmax())
+
+
+def onset(logs: Floats, spell: Spell) -> float:
+    """The share of a spell's shift that came at once, at its start; or at its end, if it opens the series."""
+    if spell.start == 0:
+        inside, outside = logs[max(spell.stop - _EDGE, 0) : spell.stop], logs[spell.stop : spell.stop + _EDGE]
+    else:
+        inside = logs[spell.start : min(spell.start + _EDGE, spell.stop)]
+        outside = logs[max(spell.start - _EDGE, 0) : spell.start]
+    return (median(inside) - median(outside)) / spell.shift if len(outside) else 0.0
+
+
+def beyond_past(logs: Floats, spell: Spell) -> float:
+    """How far a spell lies beyond the quartile of the earlier values on its side; below 0 if its level is common."""
+    past = np.sort(logs[max(spell.start - PAST, 0) : spell.start])
+    if len(past) < RECENT // 2:
+        return abs(spell.shift)
+    level = spell.usual + spell.shift
+    return float(level - past[-1 - len(past) // 4] if spell.shift > 0 else past[len(past) // 4] - level)
+
+
+def standstills(values: Floats, least: int) -> list[tuple[int, int]]:
+    """The start and stop of each run of ``least`` equal values or more, other than 0, that chance cannot explain.
+
+    The chance of a repeat is taken from the rest of the series. So a coarse meter, or a week's total spread evenly
+    over its days, has no standstill; nor has a series that never moves.
+    """
+    repeats = (values[1:] == values[:-1]) & (values[1:] != 0)
+    if not repeats.any():
+        return []
+    found = []
+    for start, stop in zip(*runs(repeats), strict=True):
+        length = int(stop - start)
+        others = len(repeats) - length
+        if length + 1 >= least and others >= least:
+            chance = (repeats.sum() - length + 1) / (others + 2)
+            if chance < 0.8 and others * chance**length < _CHANCE:
+                found.append((int(start), int(stop) + 1))
+    return found
