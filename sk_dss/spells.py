@@ -3,11 +3,13 @@
 Series are logarithms without NaN, so a difference is a ratio.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from math import isclose
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from sk_dss.metrics import Floats
 from sk_dss.screening import median, runs
@@ -18,7 +20,11 @@ _STRIDE = 7  # the usual level is renewed after this many values
 _EDGE = 5  # the values on either side of a start that show whether it was abrupt
 _BACK_AT_LEVEL = 1.0  # a spell ends after one ordinary value if it is very deep, and after three if it is a halving
 _MOST_ROUNDS = 5
+_NEAR = 0.8
 _CHANCE = 1e-3
+
+Limits = Mapping[int, float]
+"""For spells of so many values or more, the factor that they must pass."""
 
 
 @dataclass(frozen=True)
@@ -47,16 +53,29 @@ def departures(logs: Floats) -> Floats:
     return np.asarray(logs - levels.repeat(_STRIDE)[: len(logs)])
 
 
-def find_spells(logs: Floats, first: int, fall: float, rise: float) -> Iterator[Spell]:
-    """The spells around each value, from index ``first`` on, that is ``fall`` below its level or ``rise`` above."""
+def find_spells(logs: Floats, first: int, falls: Limits, rises: Limits) -> Iterator[Spell]:
+    """The spells, from index ``first`` on, that may well pass one of the limits below or above the usual level."""
     apart = departures(logs)
+    is_far = _is_far(-logs, -apart, falls) | _is_far(logs, apart, rises)
+    least = np.log(min([*falls.values(), *rises.values()]))
     spell = Spell(0, 0, 0.0, 0.0)
-    for index in (first + np.flatnonzero((apart[first:] < -fall) | (apart[first:] > rise))).tolist():
-        if index < spell.stop and abs(logs[index] - spell.usual - spell.shift) < min(fall, rise):
+    for index in (first + np.flatnonzero(is_far[first:])).tolist():
+        if index < spell.stop and abs(logs[index] - spell.usual - spell.shift) < least:
             continue  # more of the same
         spell = _settled(logs, Spell(index, index + 1, logs[index] - apart[index], apart[index]))
         at_first = median(logs[spell.start : spell.stop][:RECENT]) - spell.usual
-        yield replace(spell, shift=min(spell.shift, at_first, key=abs))  # a season that follows is no part of a step
+        spell = replace(spell, shift=min(spell.shift, at_first, key=abs))  # a season that follows is no part of a step
+        yield spell
+
+
+def _is_far(logs: Floats, apart: Floats, limits: Limits) -> NDArray[np.bool_]:
+    """The values above a limit whose successors, as many as that limit asks for, come near it on average."""
+    is_far = np.zeros(len(logs), bool)
+    for count, factor in limits.items():
+        above = np.flatnonzero(apart[: max(len(logs) - count + 1, 0)] > np.log(factor))
+        means = logs[above[:, None] + np.arange(count)].sum(axis=1) / count
+        is_far[above] |= means - (logs - apart)[above] > _NEAR * np.log(factor)
+    return is_far
 
 
 def _settled(logs: Floats, guess: Spell) -> Spell:
@@ -64,7 +83,7 @@ def _settled(logs: Floats, guess: Spell) -> Spell:
     for _ in range(_MOST_ROUNDS):
         is_typical = np.sign(guess.shift) * (logs[guess.start : guess.stop] - guess.usual - guess.shift) >= 0
         spell = _around(logs, guess.start + int(is_typical.argmax()), guess)
-        if (spell.start, spell.stop) == (guess.start, guess.stop):
+        if (spell.start, spell.stop) == (guess.start, guess.stop) and isclose(spell.shift, guess.shift, rel_tol=0.2):
             break
         guess = spell
     return spell

@@ -35,6 +35,8 @@ def run_and_tell(
         result = run(workspace, only, workers=workers or usable_cores(), progress=lambda _: bar.update(), **options)
     if findings:
         tell_by_kind(result.findings, "the report and `sk-dss export findings` show all")
+        if any(each.code in ("suspect_value", "stuck_meter") for found in result.findings.values() for each in found):
+            tell("`sk-dss export suspect` lists the values that are set aside, and `sk-dss confirm` makes them count.")
     for plant, error in result.failed.items():
         tell(f"Error: {plant}: {error}")
     tell(f"Plants: {len(result.updated)} updated, {len(result.unchanged)} unchanged, {len(result.failed)} failed.")

@@ -64,6 +64,7 @@ class DefaultEstimator:
         rows = _by_pollutant(inputs, cells.pollutant, len(pollutants))
         mean, doubt = _prior(predictors, scale)
         doubt = weekly.for_own_scatter(mean, doubt, rows, values, len(predictors.terms))
+        doubt = weekly.with_energy_pattern(doubt, history, len(predictors.terms), scale)
         prior = weekly.with_industry(mean, doubt, predictors, design, weekdays, scale)
         regression, error, variance = covariance.regress(cells, values, rows, *prior)
         sd, inputs = np.sqrt(variance), _forest_inputs(inputs, cells.pollutant)

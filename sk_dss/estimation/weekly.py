@@ -3,13 +3,14 @@
 Samples from one weekday cannot show the weekly pattern, so it is part of the regression's prior. Two things hint at
 it. Sewage that is steady from sample to sample has little industry, and so a small pattern. And while less flow
 usually means less rain and stronger sewage, less flow on every Sunday means that industry rests. So does less of a
-substance that is measured daily, such as ammonium.
+substance that is measured daily, such as ammonium. Less electricity on every Sunday may mean the same, or only that
+the staff rest; so it widens the range, and moves no estimate.
 """
 
 import numpy as np
 
 from sk_dss.estimation.covariance import PRIOR_SAMPLES
-from sk_dss.estimation.history import FLOW, Ints
+from sk_dss.estimation.history import FLOW, History, Ints, weekday
 from sk_dss.estimation.predictors import (
     EXPECTED_EFFECT,
     TERMS_PER_VARIABLE,
@@ -24,6 +25,9 @@ from sk_dss.metrics import Floats
 USUAL_UNEXPLAINED = 0.65  # the share of the variance that the predictors leave at a plant that the prior fits
 HOUSEHOLD_PATTERN = 0.025  # the root mean square of a weekly pattern in a logarithm that needs no industry
 FLOW_EFFECT_SD, SUBSTANCE_EFFECT_SD = 1.5, 0.75  # of industry's effect, which is 1 on average: COD follows in step
+_FEWEST_WEEKS = 8
+_ENERGY_FOLLOWS_FLOW = 0.3
+ENERGY_EFFECT_SD = 2.0  # of the load's pattern over that of the energy, of which about half follows the load
 
 
 def weekday_means(design: Design, weekdays: Ints) -> Floats:
@@ -87,3 +91,27 @@ def with_industry(
     for effect, sd in effects:
         mean, covariance = mean + effect, covariance + sd**2 * np.outer(effect, effect)
     return mean, covariance
+
+
+def with_energy_pattern(covariance: Floats, history: History, terms: int, scale: Floats) -> Floats:
+    """The prior ``covariance``, widened along the weekly pattern of the energy, as far as the flow lacks that pattern.
+
+    The pattern is rounded to whole per cent, so that a meter's faults and their correction leave a model as it is.
+    """
+    energy, flow = (history.values(name, history.start) for name in ("energy_kwh", FLOW))
+    known = (energy > 0) & (flow > 0)
+    weekdays = weekday(np.arange(history.start, history.stop))[known]
+    counts = np.bincount(weekdays, minlength=7)
+    if counts.min() < _FEWEST_WEEKS:
+        return covariance
+    logs = np.log(energy[known]) - _ENERGY_FOLLOWS_FLOW * np.log(flow[known])
+    whole = np.bincount(weekdays, logs) / counts
+    whole -= whole.mean()
+    by_chance = 7 * np.diff(logs).var() / 2 / len(logs)
+    beyond = np.mean(whole**2) - 2 * by_chance - HOUSEHOLD_PATTERN**2
+    if beyond <= 0:
+        return covariance
+    pattern = np.zeros(terms)
+    pattern[WEEKDAY_COLUMNS] = (whole * np.sqrt(beyond / np.mean(whole**2))).round(2)
+    effect = np.kron(1 / scale, pattern)
+    return np.asarray(covariance + ENERGY_EFFECT_SD**2 * np.outer(effect, effect))

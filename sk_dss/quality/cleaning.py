@@ -17,8 +17,8 @@ from sk_dss.records import Bill, Columns, Records, Sample, Suspect
 
 _REASONS = {
     "stuck": "the meter seems to be stuck",
-    "unit": "its unit seems to have changed",
-    "decimal_point": "a decimal point seems to have slipped",
+    "unit": "its unit may have changed, or the meter may be faulty",
+    "decimal_point": "it may be a slipped decimal point, or a faulty reading",
     "fall": "the plant's other records do not share this fall",
     "rise": "the plant's other records do not share this rise",
     "effluent": "this looks like the effluent",

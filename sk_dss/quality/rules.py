@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sk_dss.quality.evidence import Evidence
+from sk_dss.spells import Limits
 
 BALANCE, STAGES = "balance", "stages"
 """The names under which bought + generated - exported, and the sum of the stage meters, stand among the records."""
@@ -26,29 +27,34 @@ _WEEKS = 21  # a spell of this many days has outlasted a storm
 
 @dataclass(frozen=True)
 class Rule:
-    """Values are looked at from the factors ``fall`` and ``rise`` on, and ``is_suspect`` decides.
+    """Spells are looked at from the limits in ``falls`` and ``rises`` on, and ``is_suspect`` decides.
 
     ``flatters`` is -1 if low values make a plant look better, and 1 if high ones do.
     """
 
-    fall: float
-    rise: float
+    falls: Limits
+    rises: Limits
     is_suspect: Callable[[Evidence, str], bool]
     flatters: int = 0
+
+    def limit(self, evidence: Evidence) -> float:
+        """The lowest limit for a spell of this length and direction."""
+        limits = self.falls if evidence.fell else self.rises
+        return min((factor for count, factor in limits.items() if evidence.count >= count), default=np.inf)
 
 
 def rule_for(name: str) -> Rule | None:
     """The rule for a variable or a sum. Effluent has none, and nor have stages that can be switched off."""
     if name in (*_CONSUMPTION, "aeration_kwh", "air_m3"):
-        return Rule(1.55, 2.4, _electricity, flatters=-1)
+        return Rule({1: 2, 3: 1.55}, {1: 2.4}, _electricity, flatters=-1)
     if name == "flow_m3":
-        return Rule(1.7, 1.7, _inflow, flatters=1)
+        return Rule({1: 2.5, 3: 1.7}, {1: 6.5, _DAYS: 2.6, _WEEKS: 1.7}, _inflow, flatters=1)
     if name == "flow_out_m3":
-        return Rule(4, 4, _outflow)
+        return Rule({1: 4}, {1: 4}, _outflow)
     if name in ("biogas_m3", "energy_generated_kwh"):
-        return Rule(15, 5, _production)
+        return Rule({_WEEKS: 15}, {1: 5}, _production)
     if name in _INFLUENT:
-        return Rule(3.3, 3.3, _influent, flatters=1)
+        return Rule({1: 3.3}, {1: 3.3}, _influent, flatters=1)
     return None
 
 
@@ -71,8 +77,6 @@ def _electricity(evidence: Evidence, name: str) -> bool:
 
 def _inflow(evidence: Evidence, name: str) -> bool:
     """More water shows at the outlet, dilutes the sewage and takes more pumping. Storms are brief, and can be huge."""
-    if not evidence.fell and evidence.factor < _least_rise(evidence.count):
-        return False
     outflow = evidence.followed_by("flow_out_m3")
     dilution = evidence.opposed_by("cod_in_mg_l", "bod_in_mg_l", "nh4_in_mg_l", "conductivity_in_us_cm")
     energy = evidence.followed_by(*_CONSUMPTION)
@@ -86,17 +90,10 @@ def _inflow(evidence: Evidence, name: str) -> bool:
         contradicted = outflow < 0.2 or evidence.opposed_by(*_INFLUENT, least=2) < 0.2
         if contradicted and evidence.count >= _DAYS:
             return evidence.exceeds(2.6)
-        return evidence.factor > _least_rise(1) and not evidence.rained()
+        return evidence.factor > 6.5 and not evidence.rained()
     # Against an outflow meter, a doubling is a disagreement that the range holds.
     undiluted = evidence.opposed_by("cod_in_mg_l", "bod_in_mg_l", least=4) < 0.15
     return evidence.exceeds(1.7 if undiluted and energy < 0.15 and np.isnan(outflow) else 2.6)
-
-
-def _least_rise(days: int) -> float:
-    """The factor up to which any rise in inflow that lasts so long passes for weather."""
-    if days < _DAYS:
-        return 6.5
-    return 2.6 if days < _WEEKS else 1.7
 
 
 def _outflow(evidence: Evidence, name: str) -> bool:
@@ -108,7 +105,7 @@ def _production(evidence: Evidence, name: str) -> bool:
     other = "energy_generated_kwh" if name == "biogas_m3" else "biogas_m3"
     if evidence.followed_by(other) >= 0.5:
         return False
-    return evidence.count >= _WEEKS and evidence.exceeds(15) if evidence.fell else evidence.exceeds(5)
+    return evidence.exceeds(15 if evidence.fell else 5)
 
 
 def _influent(evidence: Evidence, name: str) -> bool:

@@ -116,13 +116,13 @@ class Screening:
             is_first = False
 
     def _next_suspect(self, series: _Series, rule: Rule, logs: Floats, position: int) -> spells.Spell | None:
-        found = spells.find_spells(logs, position, np.log(rule.fall), np.log(rule.rise))
+        found = spells.find_spells(logs, position, rule.falls, rule.rises)
         return next((spell for spell in found if self._is_suspect(series, rule, logs, spell)), None)
 
     def _is_suspect(self, series: _Series, rule: Rule, logs: Floats, spell: spells.Spell) -> bool:
         first, last = int(series.firsts[spell.start]), int(series.lasts[spell.stop - 1])
         evidence = Evidence(spell, logs, first, last + 1, self._records)
-        if evidence.factor < min(rule.fall, rule.rise):
+        if evidence.factor < rule.limit(evidence):
             return False
         is_absurd = rule.flatters != 0 and evidence.exceeds(BEYOND_BELIEF)
         if not (is_absurd or rule.is_suspect(evidence, series.name)):

@@ -96,3 +96,15 @@ def test_a_model_stored_by_0_2_0_gives_the_estimates_that_it_gave_then():
     ]
     for each in (model, LoadModel.from_bytes(model.to_bytes())):
         np.testing.assert_allclose(estimate(each, sampled(true_days(200))).iloc[[3, 100, 199], :4], expected, atol=1e-3)
+
+
+def test_industry_that_shows_only_in_the_energy_widens_the_range_and_moves_no_estimate():
+    def plant(seed):
+        days = true_days(seed=seed, weekend=-0.5).drop(columns="nh4_in_mg_l")
+        load = days["flow_m3"] * days[COD]
+        return days.assign(energy_kwh=(load + load.mean()) / 3000)
+
+    metered = hidden_days(map(plant, PLANTS), 7)
+    unmetered = hidden_days((plant(seed).drop(columns="energy_kwh") for seed in PLANTS), 7)
+    assert cover(unmetered) < 0.8 < 0.87 < cover(metered)
+    assert np.median(metered[COD] / unmetered[COD]) == pytest.approx(1, abs=0.01)

@@ -92,6 +92,13 @@ def test_a_faulty_energy_meter_is_found_wherever_and_however_long(start, length,
     assert (set_aside(days) != changed(days)).sum().sum() <= 2
 
 
+@given(st.integers(5, 60), st.sampled_from([1e-3, 0.1, 0.4]))
+def test_a_fault_soon_after_a_true_saving_is_told_from_it(days_between, factor):
+    saving = spoilt(400, 2, {ENERGY: 0.6}, spoilt(400, 300, {ENERGY: 0.8}))
+    days = spoilt(400 + days_between, 180, {ENERGY: factor}, saving)
+    assert (set_aside(days) != changed(days, saving)).sum().sum() <= 3
+
+
 def test_a_fall_that_the_stage_meters_share_is_true():
     sound = BASIC.assign(aeration_kwh=0.6 * BASIC[ENERGY])
     assert not set_aside(spoilt(600, 20, {ENERGY: 0.46, "aeration_kwh": 0.1}, sound)).any(axis=None)
