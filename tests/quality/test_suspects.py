@@ -127,7 +127,7 @@ def test_a_meter_is_stuck_only_if_it_usually_moves():
 
 
 def test_a_plant_that_rests_at_weekends_is_not_suspect_for_it():
-    assert not set_aside(BASIC.assign(energy_kwh=BASIC[ENERGY] * np.where(BASIC.index.weekday > 4, 0.4, 1))).any(
+    assert not set_aside(BASIC.assign(energy_kwh=BASIC[ENERGY] * np.where(BASIC.index.day_of_week > 4, 0.4, 1))).any(
         axis=None
     )
 
