@@ -21,8 +21,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sk_dss import enose
 from sk_dss import water_quality as wq
 from sk_dss.config.indices import load_index
-from sk_dss.jobs.enose import read_measurements
-from sk_dss.jobs.wqi import irca_table, read_samples
+from sk_dss.lab.enose import read_measurements
+from sk_dss.lab.wqi import irca_table, read_samples
 from sk_dss.reports.tables import as_text
 
 IRCA = load_index("irca")

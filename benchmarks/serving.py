@@ -22,10 +22,10 @@ import httpx
 import numpy as np
 import sqlalchemy as sa
 
-from sk_dss.jobs.daily import run
-from sk_dss.jobs.workspace import Workspace, sqlite_url
+from sk_dss.daily.job import run
 from sk_dss.simulation import SimulatedPlant, simulate
 from sk_dss.store import schema
+from sk_dss.workspace.folder import Workspace, sqlite_url
 
 END = date(2025, 12, 31)
 REQUESTS = 100

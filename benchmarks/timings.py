@@ -26,9 +26,9 @@ from fastapi.testclient import TestClient
 
 import sk_dss
 from sk_dss import enose
-from sk_dss.jobs.workspace import today_in
 from sk_dss.simulation import SimulatedPlant, simulate
 from sk_dss.web.app import create_app
+from sk_dss.workspace.folder import today_in
 
 END = today_in("UTC") - timedelta(1)
 APPLIED = END - timedelta(200)

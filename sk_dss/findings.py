@@ -1,26 +1,54 @@
-"""What the product tells people: findings about their plants, and errors about their input."""
+"""What the product tells people: messages and findings as codes with values, and errors about their input."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import Literal, TypeAlias
 
 Severity = Literal["info", "warning", "error"]
+Value: TypeAlias = "str | float | date | Message | Sequence[Value] | None"
+"""What a message may quote: a name, a number, a day, another message, or a list of those."""
 
 
 @dataclass(frozen=True)
-class Finding:
-    """Something an operator should know.
+class Message:
+    """Something to say, such as the reason why a plant has no rank.
 
-    ``code`` is stable, for programs. ``message`` is a whole sentence that quotes the values concerned. ``start`` and
-    ``end`` are the first and last day concerned; without them the finding is about the plant as it stands.
+    ``code`` is stable, for programs, and names a text in the catalogues of ``sk_dss.reports.words``. ``values`` are
+    what that text quotes. ``str(message)`` gives it in English.
     """
 
     code: str
-    message: str
+    values: Mapping[str, Value] = field(default_factory=dict, hash=False)
+
+    def __str__(self) -> str:
+        from sk_dss.reports.words import say  # the one import that points up, for users of the methods alone
+
+        return say(self)
+
+
+@dataclass(frozen=True)
+class Finding(Message):
+    """Something that an operator should know about a plant's records or results.
+
+    ``variable`` is the one concerned. ``start`` and ``end`` are the first and last day concerned; without them the
+    finding is about the plant as it stands. The text may quote these three as well as the ``values``.
+    """
+
     severity: Severity = "warning"
     variable: str | None = None
     start: date | None = None
     end: date | None = None
+
+    @property
+    def message(self) -> str:
+        """The finding as a sentence, in English."""
+        return str(self)
+
+
+def verbatim(text: str) -> Message:
+    """Words that are no text of ours, or that an earlier release stored, as a message that says just them."""
+    return Message("text", {"text": text})
 
 
 class SkDssError(Exception):

@@ -12,12 +12,12 @@ from datetime import timedelta
 import sqlalchemy as sa
 from fleets import END, add_plant, records
 
+from sk_dss.daily.job import run
 from sk_dss.findings import SkDssError
-from sk_dss.jobs.daily import run
-from sk_dss.jobs.workspace import Workspace
 from sk_dss.store import schema
 from sk_dss.store.database import Database
 from sk_dss.store.lock import run_lock
+from sk_dss.workspace.folder import Workspace
 
 TODAY = END + timedelta(1)
 PATIENCE_S = 180  # only a test that is failing waits this long
@@ -25,7 +25,7 @@ _INCIDENTAL = {"run", "updated_run", "trained", "revised", "received"}
 
 PROCESSES = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
 if sys.platform != "win32":
-    PROCESSES.set_forkserver_preload(["sk_dss.jobs.daily", "sk_dss.simulation", "sklearn.ensemble", "psycopg"])
+    PROCESSES.set_forkserver_preload(["sk_dss.daily.job", "sk_dss.simulation", "sklearn.ensemble", "psycopg"])
 
 
 def small_fleet(root, names=("a", "B"), days=slice(None)):

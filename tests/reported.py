@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from fleets import END, add_plant, records
 
-from sk_dss.jobs.daily import run
-from sk_dss.jobs.workspace import Workspace
+from sk_dss.daily.job import run
+from sk_dss.workspace.folder import Workspace
 
 TODAY = END + timedelta(1)
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"

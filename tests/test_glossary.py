@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 from sk_dss import glossary
-from sk_dss.intake.headers import meaning
+from sk_dss.intake.tables.headers import meaning
 
 PAGE = Path(__file__).parents[1] / "docs" / "variables.md"
 WORDS = tomllib.loads(Path(glossary.__file__).with_suffix(".toml").read_text("utf-8"))

@@ -8,7 +8,7 @@ import pytest
 from fleets import add_plant, records
 
 import sk_dss
-from sk_dss.jobs.arguments import as_day
+from sk_dss.workspace.arguments import as_day
 
 
 @pytest.mark.parametrize("package", [sk_dss, sk_dss.imputation])

@@ -62,7 +62,7 @@ def main(ctx: click.Context, root: Path, log_format: str) -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     if log_format == "json" or ctx.invoked_subcommand == "schedule":
-        from sk_dss.jobs.logs import logging_to_stderr
+        from sk_dss.service.logs import logging_to_stderr
 
         ctx.with_resource(logging_to_stderr(as_json=log_format == "json"))
 

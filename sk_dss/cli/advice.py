@@ -14,8 +14,8 @@ from sk_dss.cli.common import DAY, format_option, open_workspace, show, tell
 @click.option("--window", type=int, default=1, help="Days to DATE: 365 for the rank, 30 for the scenarios.")
 def explain(plant: str, day: datetime | None, window: int) -> None:
     """Trace a grade back to its rules, KPIs, benchmarks, model and source values."""
-    from sk_dss.jobs.explain import explain
     from sk_dss.reports.terminal import explanation_text
+    from sk_dss.workspace.explain import explain
 
     traced = explain(open_workspace(), plant, day.date() if day else None, window)
     days = traced.last_day if traced.first_day == traced.last_day else f"{traced.first_day} to {traced.last_day}"
@@ -38,8 +38,8 @@ def solutions() -> None:
 @click.pass_obj
 def list_(root: Path, scenario: str | None, plant: str | None, style: str) -> None:
     """List the solutions, those that saved most across the fleet first."""
-    from sk_dss.jobs import knowledge
     from sk_dss.reports.terminal import brief_solutions, solutions_text
+    from sk_dss.workspace import solutions as knowledge
 
     workspace = open_workspace() if plant or (root / "plants").is_dir() else None
     table = knowledge.solution_table(workspace, scenario)
@@ -63,7 +63,7 @@ def list_(root: Path, scenario: str | None, plant: str | None, style: str) -> No
 @click.option("--source", default="this fleet", help="Who or what it comes from.")
 def add(title: str, text: str, scenarios: tuple[str, ...], source: str) -> None:
     """Contribute a solution, and print its id."""
-    from sk_dss.jobs.knowledge import add_solution
+    from sk_dss.workspace.solutions import add_solution
 
     click.echo(add_solution(open_workspace(), title, text, scenarios, source))
 
@@ -75,7 +75,7 @@ def add(title: str, text: str, scenarios: tuple[str, ...], source: str) -> None:
 @click.option("--undo", is_flag=True, help="Take back a record made by mistake.")
 def apply(solution: str, plant: str, day: datetime, undo: bool) -> None:
     """Record that a PLANT applied a SOLUTION on a DATE, and measure the saving."""
-    from sk_dss.jobs import knowledge
+    from sk_dss.workspace import solutions as knowledge
 
     if undo:
         knowledge.withdraw_application(open_workspace(), plant, solution, day.date())

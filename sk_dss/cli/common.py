@@ -16,7 +16,7 @@ from sk_dss.findings import DataError, Finding
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sk_dss.jobs.workspace import Workspace
+    from sk_dss.workspace.folder import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -79,7 +79,9 @@ def tell_by_kind(findings: Mapping[str, Sequence[Finding]], where_all: str) -> N
             finding = alike[0][1]
             noted = f"{finding.message} There are findings of this kind for {named} too."
             lines.append(
-                (f"{first} (and likewise {named})", finding) if is_shared else (first, replace(finding, message=noted))
+                (f"{first} (and likewise {named})", finding)
+                if is_shared
+                else (first, replace(finding, values={"text": noted}))
             )
     for plant, finding in lines[:_MOST_FINDINGS]:
         tell_findings([finding], plant)
@@ -89,7 +91,7 @@ def tell_by_kind(findings: Mapping[str, Sequence[Finding]], where_all: str) -> N
 
 def open_workspace() -> "Workspace":
     """The workspace that -C names."""
-    from sk_dss.jobs.workspace import Workspace
+    from sk_dss.workspace.folder import Workspace
 
     return Workspace(click.get_current_context().obj)
 

@@ -8,8 +8,8 @@ import click
 from sk_dss.cli.common import open_workspace, plants_option, tell, tell_by_kind
 
 if TYPE_CHECKING:
-    from sk_dss.jobs.daily import RunResult
-    from sk_dss.jobs.workspace import Workspace
+    from sk_dss.daily.job import RunResult
+    from sk_dss.workspace.folder import Workspace
 
 
 workers_option = click.option("--workers", type=click.IntRange(min=1), help="Processes to use.  [default: all cores]")
@@ -26,8 +26,8 @@ def run_and_tell(
     """Do a run with a progress bar, and say how it went."""
     from tqdm import tqdm
 
-    from sk_dss.jobs.daily import run
-    from sk_dss.jobs.pool import usable_cores
+    from sk_dss.daily.job import run
+    from sk_dss.workers.pool import usable_cores
 
     gc.freeze()  # what was imported need never be sifted, here or in a worker
     tqdm.monitor_interval = 0  # its thread would keep the workers from being forked

@@ -41,7 +41,7 @@ def enose() -> None:
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default="enose-example")
 def example(folder: Path) -> None:
     """Write simulated readings of 17 sensors at five stages of treatment."""
-    from sk_dss.jobs.enose import write_example
+    from sk_dss.lab.enose import write_example
 
     for path in write_example(folder):
         click.echo(path)
@@ -52,7 +52,7 @@ def example(folder: Path) -> None:
 @format_option
 def features(style: str, **reading: Any) -> None:
     """Print the features that the other commands would use."""
-    from sk_dss.jobs.enose import read_measurements
+    from sk_dss.lab.enose import read_measurements
 
     data = read_measurements(**reading)
     tell_findings(data.findings)
@@ -67,7 +67,7 @@ def features(style: str, **reading: Any) -> None:
 @format_option
 def explore(clusters: int | None, report: Path, seed: int, style: str, **reading: Any) -> None:
     """Map the samples by PCA and t-SNE, and cluster them."""
-    from sk_dss.jobs.enose import explore_samples, read_measurements
+    from sk_dss.lab.enose import explore_samples, read_measurements
 
     exploration = explore_samples(read_measurements(**reading), report, clusters, seed)
     tell_findings(exploration.findings)
@@ -86,7 +86,7 @@ def explore(clusters: int | None, report: Path, seed: int, style: str, **reading
 @format_option
 def train(model: Path, report: Path, style: str, **options: Any) -> None:
     """Train a model on labelled samples, and score it on held-out ones."""
-    from sk_dss.jobs.enose import read_measurements, train_model
+    from sk_dss.lab.enose import read_measurements, train_model
 
     recipe = {name: options.pop(name) for name in ("method", "hold_out", "trees", "seed")}
     validation = train_model(read_measurements(**options), model, report, **recipe)
@@ -101,7 +101,7 @@ def train(model: Path, report: Path, style: str, **options: Any) -> None:
 @format_option
 def classify(model: Path, style: str, **reading: Any) -> None:
     """Give each new sample's class and probability, or "unknown"."""
-    from sk_dss.jobs.enose import classify_samples, read_measurements
+    from sk_dss.lab.enose import classify_samples, read_measurements
 
     table, findings = classify_samples(read_measurements(**reading), model)
     show(table, style)
@@ -114,7 +114,7 @@ def classify(model: Path, style: str, **reading: Any) -> None:
 @click.option("--output", type=OUTPUT, required=True, help="The model to write.")
 def recalibrate(model: Path, output: Path, **reading: Any) -> None:
     """Adapt a model to drifted sensors, from five labelled samples of each class."""
-    from sk_dss.jobs.enose import read_measurements, recalibrate_model
+    from sk_dss.lab.enose import read_measurements, recalibrate_model
 
     tell_findings(recalibrate_model(read_measurements(**reading), model, output))
     tell(f"Wrote {output}")

@@ -24,9 +24,9 @@ from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option,
 @format_option
 def export(table: str, only: tuple[str, ...], first: datetime | None, last: datetime | None, style: str) -> None:
     """Print a table of stored results."""
-    from sk_dss.jobs.exports import SERIES, export
-    from sk_dss.jobs.pool import usable_cores
-    from sk_dss.jobs.streaming import series_text
+    from sk_dss.workers.pool import usable_cores
+    from sk_dss.workspace.exports import SERIES, export
+    from sk_dss.workspace.streaming import series_text
 
     span = first.date() if first else date.min, last.date() if last else date.max
     if table not in SERIES:

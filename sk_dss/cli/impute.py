@@ -42,7 +42,7 @@ def impute() -> None:
 @_shared
 def fill(file: Path, output: Path, method: str, mask: bool, ranges: bool, each: bool, style: str, **rest: Any) -> None:
     """Write FILE with its gaps filled, and print how well each column did on values that were hidden."""
-    from sk_dss.jobs.impute import Extras, fill_file
+    from sk_dss.lab.impute import Extras, fill_file
 
     filled = fill_file(file, output, method, Extras(mask, ranges, each), root=click.get_current_context().obj, **rest)
     show(filled.quality, style)
@@ -72,7 +72,7 @@ def compare(
     file: Path, by_variable: bool, report: Path | None, regress: tuple[str, ...], style: str, **settings: Any
 ) -> None:
     """Score methods on the same hidden values of FILE, best first."""
-    from sk_dss.jobs.impute import compare_file
+    from sk_dss.lab.impute import compare_file
 
     hints = {name: settings.pop(name) for name in _HINTS}
     comparison = compare_file(file, report, regress, hints, **settings)

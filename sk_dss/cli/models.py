@@ -13,7 +13,7 @@ from sk_dss.cli.daily import cluster_option, run_and_tell, workers_option
 @format_option
 def retrain(only: tuple[str, ...], workers: int | None, cluster: str | None, style: str) -> None:
     """Train a challenger for each model, and promote it if it is no worse."""
-    from sk_dss.jobs.models import comparison_table
+    from sk_dss.daily.models import comparison_table
 
     result = run_and_tell(open_workspace(), only, workers, retrain=True, cluster=cluster)
     show(comparison_table(result), style)
@@ -30,7 +30,7 @@ def models() -> None:
 @format_option
 def list_(plant: str | None, style: str) -> None:
     """Every version, with its validation on samples that it had not seen."""
-    from sk_dss.jobs.models import list_models
+    from sk_dss.daily.models import list_models
 
     table = list_models(open_workspace(), plant)
     show(table.loc[:, :"coverage"] if style == "table" else table, style)
@@ -42,7 +42,7 @@ def list_(plant: str | None, style: str) -> None:
 @format_option
 def show_(plant: str, version: int | None, style: str) -> None:
     """The scores and the predictors' importance of a VERSION, or of the active one."""
-    from sk_dss.jobs.models import load_model, model_table
+    from sk_dss.daily.models import load_model, model_table
 
     model = load_model(open_workspace(), plant, version)
     tell(f"The {model.method} estimator, trained on the records up to {model.trained_through}:")
@@ -54,7 +54,7 @@ def show_(plant: str, version: int | None, style: str) -> None:
 @click.argument("version", type=int)
 def activate(plant: str, version: int) -> None:
     """Roll back to a VERSION. Retraining leaves it alone until you activate the newest again."""
-    from sk_dss.jobs.models import activate_model
+    from sk_dss.daily.models import activate_model
 
     result = activate_model(open_workspace(), plant, version)
     for error in result.failed.values():
@@ -68,7 +68,7 @@ def activate(plant: str, version: int) -> None:
 @format_option
 def backtest(plant: str, style: str) -> None:
     """Hide some of a plant's lab results, and compare our estimates of them with the published method's."""
-    from sk_dss.jobs.models import backtest
+    from sk_dss.daily.models import backtest
 
     result, page = backtest(open_workspace(), plant)
     show(result.table, style)

@@ -15,7 +15,7 @@ def schedule(ctx: click.Context) -> None:
     # Being told to stop is no failure, even while starting up.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        from sk_dss.jobs.schedule import run_schedule
+        from sk_dss.service.schedule import run_schedule
 
         run_schedule(ctx.obj, json_logs=ctx.find_root().params["log_format"] == "json")
     except KeyboardInterrupt:
@@ -31,8 +31,8 @@ def status(style: str) -> None:
 
     Exits with 0 if all is well, 1 if a run failed or a job is overdue, and 3 if some plants failed or are silent.
     """
-    from sk_dss.jobs.status import status
     from sk_dss.reports.status import as_json, as_page
+    from sk_dss.service.status import status
 
     found = status(open_workspace())
     if style == "csv":
@@ -52,7 +52,7 @@ def db() -> None:
 @click.argument("file", type=OUTPUT, required=False)
 def backup(file: Path | None) -> None:
     """Write the database to a new SQLite FILE, by default in backups/, and print its path."""
-    from sk_dss.jobs.backups import back_up
+    from sk_dss.service.backups import back_up
 
     click.echo(back_up(open_workspace(), file))
 
@@ -61,7 +61,7 @@ def backup(file: Path | None) -> None:
 @click.argument("file", type=FILE)
 def restore(file: Path) -> None:
     """Put a backup FILE in place of the database, which is backed up first."""
-    from sk_dss.jobs.backups import restore
+    from sk_dss.service.backups import restore
 
     if saved := restore(open_workspace(), file):
         tell(f"What the database held is now in {saved}")
@@ -71,7 +71,7 @@ def restore(file: Path) -> None:
 @db.command()
 def upgrade() -> None:
     """Bring the tables up to this release, as any other command would."""
-    from sk_dss.jobs.backups import upgrade_database
+    from sk_dss.service.backups import upgrade_database
     from sk_dss.store.upgrading import HEAD
 
     before, saved = upgrade_database(open_workspace())
@@ -83,7 +83,7 @@ def upgrade() -> None:
 @db.command()
 def copy() -> None:
     """Copy the workspace's SQLite file to the empty database that SK_DSS_DATABASE_URL names."""
-    from sk_dss.jobs.backups import copy_database
+    from sk_dss.service.backups import copy_database
 
     tell(f"Copied to {copy_database(open_workspace())}. The SQLite file was left as it is.")
 

@@ -18,7 +18,7 @@ from sk_dss.cli.common import (
 from sk_dss.findings import DataError, SkDssError
 
 if TYPE_CHECKING:
-    from sk_dss.jobs.connect import AddedPlant, Draft
+    from sk_dss.workspace.connect import AddedPlant, Draft
 
 
 @click.group()
@@ -48,7 +48,7 @@ def add(
 
     A file is one plant's records, unless a column names several plants; --column plant=HEADER says which.
     """
-    from sk_dss.jobs.connect import add_draft, draft_plants
+    from sk_dss.workspace.connect import add_draft, draft_plants
 
     keys = {"columns": columns} | source
     drafts = draft_plants(root, paths, plant_id=plant_id, name=name, timezone=timezone, source=keys)
@@ -65,7 +65,7 @@ def _add_many(root: Path, drafts: list["Draft"]) -> None:
     """Add those that are new and can be read, and say once what they have in common."""
     from tqdm import tqdm
 
-    from sk_dss.jobs.connect import add_drafts, unconnected
+    from sk_dss.workspace.connect import add_drafts, unconnected
 
     new, added, failed = unconnected(root, drafts), {}, []
     for plant, outcome in tqdm(add_drafts(root, new), total=len(new), unit="plant", disable=None, leave=False):
@@ -103,7 +103,7 @@ def set_(table: Path | None, for_all: dict[str, Any], columns: dict[str, Any], s
     """Set many plants' region, process, treatment, capacity and tariff, from a TABLE with a row for each."""
     from collections import Counter
 
-    from sk_dss.jobs.describing import describe_plants
+    from sk_dss.workspace.describing import describe_plants
 
     if not table and not for_all:
         raise click.UsageError("give a TABLE, or --all KEY=VALUE")
@@ -124,7 +124,7 @@ def set_(table: Path | None, for_all: dict[str, Any], columns: dict[str, Any], s
 @click.argument("new")
 def rename(old: str, new: str) -> None:
     """Give a plant a NEW id, keeping its history and models."""
-    from sk_dss.jobs.renaming import rename_plant
+    from sk_dss.daily.renaming import rename_plant
 
     for error in rename_plant(open_workspace(), old, new).failed.values():
         tell(f"warning: {new} could not be brought up to date: {error}")

@@ -64,8 +64,8 @@ def rank(
     style: str,
 ) -> None:
     """Rank the plants by energy per population equivalent, against their benchmarks."""
-    from sk_dss.jobs import league
     from sk_dss.ranking import benchmark_misfit
+    from sk_dss.workspace import league
 
     if reported and (as_of or group):
         raise click.UsageError("--reported shows a stored ranking, and goes with neither --as-of nor --group")
@@ -105,8 +105,8 @@ def benchmark(
     style: str,
 ) -> None:
     """Rank a FILE with a row for each plant: its name, the year's inflow and electricity, and mean influent COD."""
-    from sk_dss.jobs.workspace import load_settings
-    from sk_dss.jobs.yearly import benchmark
+    from sk_dss.workspace.folder import load_settings
+    from sk_dss.workspace.yearly import benchmark
 
     settings = load_settings(root)
     settings = settings.model_copy(update={"benchmarks": benchmarks or settings.benchmarks})

@@ -9,7 +9,7 @@ from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option,
 from sk_dss.cli.daily import run_and_tell
 
 if TYPE_CHECKING:
-    from sk_dss.jobs.daily import RunResult
+    from sk_dss.daily.job import RunResult
 
 
 @click.command()
@@ -22,7 +22,7 @@ def confirm(plant: str, variable: str, day: datetime, undo: bool) -> None:
 
     `sk-dss export suspect` lists the suspect values.
     """
-    from sk_dss.jobs import confirming
+    from sk_dss.workspace import confirming
 
     workspace = open_workspace()
     if undo:
@@ -45,7 +45,7 @@ def deliveries() -> None:
 @format_option
 def list_(only: tuple[str, ...], last: int | None, style: str) -> None:
     """List the deliveries, oldest first, with the number of values that each added, changed and withdrew."""
-    from sk_dss.jobs.deliveries import list_deliveries
+    from sk_dss.daily.deliveries import list_deliveries
 
     table = list_deliveries(open_workspace(), only)
     show(table.tail(last) if last else table, style)
@@ -55,7 +55,7 @@ def list_(only: tuple[str, ...], last: int | None, style: str) -> None:
 @click.argument("delivery", type=int, metavar="ID")
 def undo(delivery: int) -> None:
     """Put a plant's records back as they were without the delivery of this ID."""
-    from sk_dss.jobs.deliveries import undo_delivery
+    from sk_dss.daily.deliveries import undo_delivery
 
     result: RunResult = undo_delivery(open_workspace(), delivery)
     for plant, error in result.failed.items():

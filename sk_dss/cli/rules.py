@@ -17,7 +17,7 @@ def rules() -> None:
 @click.pass_obj
 def check(root: Path, style: str) -> None:
     """Check KPIs, benchmarks, blocks, permits and solutions, and list the blocks."""
-    from sk_dss.jobs.rules import check_rules
+    from sk_dss.workspace.rules import check_rules
 
     show(check_rules(root), style)
     tell("The rules are sound: every input fires a rule, and no worse value raises a score.")
@@ -29,7 +29,7 @@ def check(root: Path, style: str) -> None:
 @click.pass_obj
 def plot(root: Path, blocks: tuple[str, ...], output: Path | None) -> None:
     """Plot the terms and the score of some blocks, or of all."""
-    from sk_dss.jobs.rules import plot_rules
+    from sk_dss.workspace.rules import plot_rules
 
     click.echo(plot_rules(root, blocks, output))
 

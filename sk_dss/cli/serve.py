@@ -30,7 +30,7 @@ def tokens() -> None:
 @plants_option
 def create(name: str, write: bool, only: tuple[str, ...]) -> None:
     """Print a new token, under the NAME of its holder."""
-    from sk_dss.jobs.access import create_token
+    from sk_dss.workspace.access import create_token
 
     click.echo(create_token(open_workspace(), name, write, only))
     tell("Only its hash is stored, so it cannot be shown again.")
@@ -42,7 +42,7 @@ def create(name: str, write: bool, only: tuple[str, ...]) -> None:
 @format_option
 def list_(style: str) -> None:
     """List the tokens and their rights."""
-    from sk_dss.jobs.access import list_tokens
+    from sk_dss.workspace.access import list_tokens
 
     show(list_tokens(open_workspace()), style)
 
@@ -51,7 +51,7 @@ def list_(style: str) -> None:
 @click.argument("name")
 def revoke(name: str) -> None:
     """Revoke a token, with effect from the next request."""
-    from sk_dss.jobs.access import revoke_token
+    from sk_dss.workspace.access import revoke_token
 
     revoke_token(open_workspace(), name)
     tell(f"The token '{name}' is revoked.")
@@ -65,7 +65,7 @@ def report() -> None:
 @report.command()
 def pages() -> None:
     """Write all the pages again, with no run and no mail."""
-    from sk_dss.jobs.publish import rewrite_pages
+    from sk_dss.daily.publish import rewrite_pages
 
     click.echo(f"Report: {rewrite_pages(open_workspace())}")
 
@@ -76,7 +76,7 @@ def pages() -> None:
 @click.option("--days-from", "first", type=DAY, metavar="DATE", help="Add a sheet of the days from this one on.")
 def workbook(output: Path | None, only: tuple[str, ...], first: datetime | None) -> None:
     """Write the results as an Excel workbook. With --plant, the other plants have no name in it."""
-    from sk_dss.jobs.tables import write_workbook
+    from sk_dss.workspace.tables import write_workbook
 
     click.echo(f"Workbook: {write_workbook(open_workspace(), output, only, first.date() if first else None)}")
 

@@ -26,8 +26,8 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.argument("folder", type=FOLDER, default="demo")
 def demo(folder: Path) -> None:
     """Make a simulated fleet's workspace in FOLDER, run it, and print the ranking."""
-    from sk_dss.jobs.league import reported_ranking
-    from sk_dss.jobs.starting import demo
+    from sk_dss.workspace.league import reported_ranking
+    from sk_dss.workspace.starting import demo
 
     workspace = demo(folder)
     result = run_and_tell(workspace, findings=False)
@@ -44,7 +44,7 @@ def demo(folder: Path) -> None:
 @format_option
 def assess(file: Path, monthly: bool, columns: dict[str, Any], source: dict[str, Any], style: str) -> None:
     """Assess one plant's FILE, with no workspace and nothing stored."""
-    from sk_dss.jobs.standalone import assess
+    from sk_dss.workspace.standalone import assess
 
     assessment = assess(file, {"columns": columns} | source)
     show_results(assessment.monthly if monthly else assessment.daily, style)
@@ -56,7 +56,7 @@ def assess(file: Path, monthly: bool, columns: dict[str, Any], source: dict[str,
 @click.pass_obj
 def init(root: Path, folder: Path | None) -> None:
     """Make a workspace here, or in FOLDER."""
-    from sk_dss.jobs.starting import init
+    from sk_dss.workspace.starting import init
 
     tell(f"{init(root / (folder or '')).root} is a workspace. Next, in it: sk-dss plant add FILE, or a FOLDER of them")
 
@@ -65,7 +65,7 @@ def init(root: Path, folder: Path | None) -> None:
 @plants_option
 def check(only: tuple[str, ...]) -> None:
     """Validate settings, rules and plants, and show how each column is understood."""
-    from sk_dss.jobs.starting import check
+    from sk_dss.workspace.starting import check
 
     codes = []
     for result in check(open_workspace(), only):

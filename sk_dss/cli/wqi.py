@@ -8,7 +8,7 @@ import click
 from sk_dss.cli.common import FILE, format_option, lab_table_options, report_option, show, tell_findings
 
 if TYPE_CHECKING:
-    from sk_dss.jobs.wqi import Outcome
+    from sk_dss.lab.wqi import Outcome
 
 
 by_option = click.option(
@@ -36,7 +36,7 @@ def wqi() -> None:
 @click.pass_obj
 def irca(root: Path, /, style: str, **options: Any) -> None:
     """Colombia's risk index for drinking water, from 0 (no risk) to 100."""
-    from sk_dss.jobs.wqi import irca_table
+    from sk_dss.lab.wqi import irca_table
 
     _print(irca_table(workspace=root, **options), style)
 
@@ -52,7 +52,7 @@ def irca(root: Path, /, style: str, **options: Any) -> None:
 @click.pass_obj
 def weighted(root: Path, /, style: str, **options: Any) -> None:
     """A weighted arithmetic or geometric index, from 0 to 100 (best)."""
-    from sk_dss.jobs.wqi import weighted_table
+    from sk_dss.lab.wqi import weighted_table
 
     _print(weighted_table(workspace=root, **options), style)
 
@@ -66,7 +66,7 @@ def weighted(root: Path, /, style: str, **options: Any) -> None:
 @click.pass_obj
 def ccme(root: Path, /, style: str, **options: Any) -> None:
     """The Canadian index of a set of samples, from 0 to 100 (all pass)."""
-    from sk_dss.jobs.wqi import ccme_table
+    from sk_dss.lab.wqi import ccme_table
 
     _print(ccme_table(workspace=root, **options), style)
 
@@ -78,7 +78,7 @@ def ccme(root: Path, /, style: str, **options: Any) -> None:
 @click.pass_obj
 def effluent(root: Path, plant: str, by: str, style: str) -> None:
     """The Canadian index of a plant's effluent against its permit."""
-    from sk_dss.jobs.wqi import effluent_table
+    from sk_dss.lab.wqi import effluent_table
 
     _print(effluent_table(root, plant, by), style)
 

@@ -4,13 +4,13 @@
 (cells to numbers in time), ``daily`` (to days), ``history`` (what is kept), ``mapping`` (to variables) and ``merging``.
 """
 
-from sk_dss.intake.fetching import Fetched, fetch, source_keys
-from sk_dss.intake.ingestion import Intake, ingest, read_records
-from sk_dss.intake.matching import ColumnReading
-from sk_dss.intake.plant_table import read_plants
-from sk_dss.intake.revising import continues, joined_states, undo_delivery
-from sk_dss.intake.sharing import SharedSources
-from sk_dss.intake.table import Table, read_table
+from sk_dss.intake.history.ingestion import Intake, ingest, read_records
+from sk_dss.intake.history.matching import ColumnReading
+from sk_dss.intake.history.revising import continues, joined_states, undo_delivery
+from sk_dss.intake.sources.fetching import Fetched, fetch, source_keys
+from sk_dss.intake.sources.sharing import SharedSources
+from sk_dss.intake.tables.plant_table import read_plants
+from sk_dss.intake.tables.table import Table, read_table
 
 __all__ = [
     "ColumnReading",

@@ -1,1 +1,1 @@
-"""Jobs: what joins intake, methods, store and reports. Each module is imported on its own, when needed."""
+"""The two readers that the manual shows under this name. They are part of ``sk_dss.lab``."""

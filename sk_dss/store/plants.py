@@ -182,6 +182,9 @@ def _suspect_row(suspect: Suspect) -> Row:
 
 def _dated(item: Bill | Finding | Suspect) -> Row:
     row = dict(vars(item))
+    if isinstance(item, Finding):
+        del row["values"]
+        row["message"] = item.message
     row["first_day"], row["last_day"] = row.pop("start"), row.pop("end")
     return row
 

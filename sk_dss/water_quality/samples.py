@@ -52,7 +52,7 @@ class Verdicts:
 
 def check(samples: Samples, criteria: Mapping[str, Criterion]) -> None:
     """Refuse results that would count for nothing: a misspelt E. coli must not make water look safe."""
-    advice = "sk_dss.jobs.wqi.read_samples(path, index) reads a laboratory's own headers, units and results such as <1"
+    advice = "sk_dss.lab.wqi.read_samples(path, index) reads a laboratory's own headers, units and results such as <1"
     if not isinstance(samples, Samples):
         raise DataError(f"give the results as Samples(frame), not as a {type(samples).__name__}; {advice}")
     for name, column in samples.values.items():

@@ -9,9 +9,6 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from sk_dss.advice import Saving
-from sk_dss.jobs import confirming, entries, knowledge, tables
-from sk_dss.jobs.explain import explain
-from sk_dss.jobs.pages import MONTH, YEAR
 from sk_dss.records import Entry, as_rows
 from sk_dss.store import schema
 from sk_dss.web.guards import Reader, Served, Writer, open_plant
@@ -27,6 +24,10 @@ from sk_dss.web.messages import (
     slice_response,
     table_response,
 )
+from sk_dss.workspace import confirming, entries, tables
+from sk_dss.workspace import solutions as knowledge
+from sk_dss.workspace.explain import explain
+from sk_dss.workspace.pages import MONTH, YEAR
 
 router = APIRouter(prefix="/api/v1")
 

@@ -8,14 +8,15 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
-from sk_dss.jobs import confirming, entries, knowledge, tables
-from sk_dss.jobs.access import Access
-from sk_dss.jobs.live import Live
 from sk_dss.reports import pages, wording
 from sk_dss.reports.frame import ASSETS, asset_path, render
 from sk_dss.reports.views import Visit
+from sk_dss.service.live import Live
 from sk_dss.web.guards import COOKIE, FormWriter, Reader, Served, form_key, identified, open_plant
 from sk_dss.web.messages import Day, Name, Text
+from sk_dss.workspace import confirming, entries, tables
+from sk_dss.workspace import solutions as knowledge
+from sk_dss.workspace.access import Access
 
 router = APIRouter(include_in_schema=False)
 

@@ -13,8 +13,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sk_dss.jobs.access import EVERYTHING, Access, access_of, is_shared
-from sk_dss.jobs.live import Live
+from sk_dss.service.live import Live
+from sk_dss.workspace.access import EVERYTHING, Access, access_of, is_shared
 
 COOKIE = "sk_dss_token"
 LARGEST_BODY = 64 * 1024

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 
-from sk_dss.jobs.live import Live
 from sk_dss.reports.views import FleetView, PlantFacts
+from sk_dss.service.live import Live
 from sk_dss.web.guards import Reader, Served
 
 router = APIRouter(tags=["monitoring"])

@@ -8,7 +8,7 @@ from fleets import add_plant, printed, records
 
 from sk_dss.cli.common import tell_by_kind
 from sk_dss.findings import Finding
-from sk_dss.jobs.workspace import Workspace
+from sk_dss.workspace.folder import Workspace
 
 DAYS = "Date,Inflow (m3/d)\n2024-01-01,{0}\n2024-01-02,{0}\n"
 

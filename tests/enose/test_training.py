@@ -11,7 +11,7 @@ from sk_dss.enose.classifier import LEARNING_RATE, Classifier, Recipe
 from sk_dss.enose.validation import sample_folds, scores
 from sk_dss.findings import ConfigError, DataError
 from sk_dss.forests import pack, unpack
-from sk_dss.jobs.enose import read_measurements
+from sk_dss.lab.enose import read_measurements
 
 
 def simulated(samples, **options):

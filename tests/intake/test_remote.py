@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from sk_dss.findings import DataError, SourceUnavailableError
-from sk_dss.intake import limits, remote
+from sk_dss.intake.sources import remote
+from sk_dss.intake.tables import limits
 
 ROWS = json.dumps({"meta": [], "data": {"rows": [{"date": "2024-03-01", "flow_m3": 5}]}}).encode()
 QUERY = {"database": "sqlite:///lims.db", "query": "SELECT * FROM log WHERE date >= :since", "look_back_days": 10}

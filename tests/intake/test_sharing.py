@@ -7,7 +7,7 @@ import pytest
 from sk_dss import intake
 from sk_dss.config.sources import Source
 from sk_dss.findings import DataError
-from sk_dss.intake import fetching, remote, sharing
+from sk_dss.intake.sources import fetching, remote, sharing
 
 TODAY = date(2024, 3, 1)
 TABLE = """Date,Plant,Point,flow_m3

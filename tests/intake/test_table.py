@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sk_dss.findings import DataError
-from sk_dss.intake import limits, read_table
+from sk_dss.intake import read_table
+from sk_dss.intake.tables import limits
 
 HEADERS = ["Datum", "Zulauf", "CSB Ablauf", "Größe"]
 UNITS = ["", "m³/d", "mg/l", "°C"]
@@ -200,7 +201,7 @@ def test_group_headings_and_repeated_headers(write):
 
 
 def test_a_table_read_in_several_pieces(write, monkeypatch):
-    monkeypatch.setattr("sk_dss.intake.delimited._PIECE_CELLS", 1)
+    monkeypatch.setattr("sk_dss.intake.tables.delimited._PIECE_CELLS", 1)
     lines = [f"s{row};{row},5" if row != 1500 else "odd;<0,5" for row in range(2500)]
     table = read_table(write("name;x\n" + "\n".join(lines)))
     assert table.frame.iloc[[0, 1500, 2499]].to_numpy().tolist() == [["s0", 0.5], ["odd", 0.5], ["s2499", 2499.5]]

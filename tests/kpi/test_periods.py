@@ -12,9 +12,9 @@ from scipy.signal import lfilter
 import sk_dss
 from sk_dss import estimation, kpi
 from sk_dss.config.estimation import EstimationSettings
-from sk_dss.jobs.workspace import load_rulebook
 from sk_dss.kpi.missing_days import STUDENT_T, KnownDays
 from sk_dss.records import Bill
+from sk_dss.workspace.folder import load_rulebook
 
 PLANT = sk_dss.Plant(id="p", name="p")
 RULEBOOK = load_rulebook()

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sk_dss import ConfigError, Plant, kpi
-from sk_dss.jobs.workspace import load_rulebook
+from sk_dss.workspace.folder import load_rulebook
 
 RULEBOOK = load_rulebook()
 BLOCK = """

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sk_dss.config.indices import load_index
-from sk_dss.jobs.wqi import irca_table
+from sk_dss.lab.wqi import irca_table
 from sk_dss.water_quality import Samples, class_of, irca, irca_estimate, means
 from sk_dss.water_quality.samples import judge
 

@@ -9,13 +9,13 @@ from fleets import END, printed
 from prometheus_client.parser import text_string_to_metric_families
 from reported import FORMULA, OWN, RANKED, RISING, SECRET, TODAY, UNRANKED, assessed_fleet, words
 
-from sk_dss.jobs import live
-from sk_dss.jobs.access import create_token
-from sk_dss.jobs.daily import run
-from sk_dss.jobs.exports import export
-from sk_dss.jobs.workspace import Workspace
+from sk_dss.daily.job import run
 from sk_dss.reports.tables import as_text
+from sk_dss.service import live
 from sk_dss.web.app import create_app
+from sk_dss.workspace.access import create_token
+from sk_dss.workspace.exports import export
+from sk_dss.workspace.folder import Workspace
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ from fleets import END, records
 from playwright.sync_api import expect, sync_playwright
 from reported import FORMULA, OWN, RISING, SCRIPT, TODAY, assessed_fleet
 
-from sk_dss.jobs.access import EVERYTHING, create_token
-from sk_dss.jobs.daily import run
-from sk_dss.jobs.exports import export
-from sk_dss.jobs.live import Live
+from sk_dss.daily.job import run
 from sk_dss.reports.pages import fleet_page
+from sk_dss.service.live import Live
+from sk_dss.workspace.access import EVERYTHING, create_token
+from sk_dss.workspace.exports import export
 
 pytestmark = pytest.mark.skipif(shutil.which("chromium") is None, reason="chromium is not on PATH")
 expect.set_options(timeout=30_000)

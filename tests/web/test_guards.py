@@ -9,9 +9,9 @@ from fastapi.testclient import TestClient
 from fleets import END
 from reported import OWN, RISING, SECRET, assessed_fleet
 
-from sk_dss.jobs.access import create_token
-from sk_dss.jobs.knowledge import add_solution
 from sk_dss.web.app import create_app
+from sk_dss.workspace.access import create_token
+from sk_dss.workspace.solutions import add_solution
 
 RESULT = {"day": str(END), "variable": "cod_in_mg_l", "value": 500}
 RESULTS = f"/api/v1/plants/{OWN}/lab-results"

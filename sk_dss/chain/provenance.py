@@ -1,0 +1,92 @@
+"""A mark of the records that a model and a plant's size were learnt from, to tell when those have been corrected."""
+
+import base64
+import zlib
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sk_dss.chain.days import Measurements
+from sk_dss.estimation.predictors import EXPECTED_EFFECT
+
+# Product defaults. A few results come late, and the newest readings are often provisional. Neither is a correction.
+RECENT_DAYS = 30
+PROVISIONAL = 0.1
+LATE_VALUES, LATE_SHARE = 3, 0.02
+
+_LOAD = ("flow_m3", "cod_in_mg_l", "bod_in_mg_l")
+_LEARNT = (*_LOAD, *EXPECTED_EFFECT)
+
+
+@dataclass(frozen=True)
+class LearntFrom:
+    """The records of the days from ``first`` through ``last``, in a form that suits JSON.
+
+    Of the older days, ``had`` marks for each variable those with a value, and ``checksum`` sums those values up. The
+    ``recent`` values of flow, COD and BOD are kept themselves, by day. A value that was set aside stands as None.
+    """
+
+    pe_basis: str
+    first: str
+    last: str
+    had: dict[str, str]
+    checksum: int
+    recent: dict[str, dict[str, float | None]]
+
+    @classmethod
+    def of(cls, measured: Measurements, delivered: pd.DataFrame, pe_basis: str, last: date) -> Self:
+        """The mark of the records as they are now. ``delivered`` has the same days, before any was set aside."""
+        is_older = measured.dates <= np.datetime64(last - timedelta(RECENT_DAYS))
+        is_recent = ~is_older & (measured.dates <= np.datetime64(last))
+        had, recent = {}, {}
+        for name in _LEARNT:
+            values = _values(measured, name, measured.dates)
+            known = ~np.isnan(values) | (delivered[name].notna().to_numpy() if name in delivered else False)
+            if (known & is_older).any():
+                had[name] = known[is_older]
+            if name in _LOAD:
+                pairs = zip(measured.dates[known & is_recent], values[known & is_recent].tolist(), strict=True)
+                recent[name] = {str(day): None if np.isnan(value) else value for day, value in pairs}
+        packed = {name: base64.b64encode(np.packbits(days).tobytes()).decode() for name, days in had.items()}
+        checksum = _checksum(measured, measured.dates[is_older], had)
+        return cls(pe_basis, str(measured.dates[0]), last.isoformat(), packed, checksum, recent)
+
+    def still_holds(self, measured: Measurements) -> bool:
+        """Whether the records are as they were, but for a few late results and small changes to the newest."""
+        stop = np.datetime64(self.last) - np.timedelta64(RECENT_DAYS - 1, "D")
+        older = np.arange(np.datetime64(self.first), stop)
+        had = {
+            name: np.unpackbits(np.frombuffer(base64.b64decode(packed), np.uint8), count=len(older)).astype(bool)
+            for name, packed in self.had.items()
+        }
+        if _checksum(measured, older, had) != self.checksum:
+            return False
+        for name in measured.values.keys() & _LEARNT:
+            then = np.count_nonzero(had.get(name, ()))
+            now = np.count_nonzero(~np.isnan(measured.values[name][measured.dates < stop]))
+            if now - then > (0 if name == "flow_m3" else max(LATE_VALUES, LATE_SHARE * then)):
+                return False
+        for name, by_day in self.recent.items():
+            was = np.array(list(by_day.values()), float)
+            values = _values(measured, name, np.array(list(by_day), "datetime64[D]"))
+            if not np.allclose(values, was, rtol=PROVISIONAL, equal_nan=True):
+                return False
+        return True
+
+
+def _values(measured: Measurements, name: str, days: np.ndarray) -> np.ndarray:
+    """A variable on any days; NaN where there is none."""
+    rows = (days - measured.dates[0]).astype(int)
+    if name not in measured.values:
+        return np.full(len(days), np.nan)
+    inside = (rows >= 0) & (rows < len(measured.dates))
+    return np.where(inside, measured.values[name].take(rows, mode="clip"), np.nan)
+
+
+def _checksum(measured: Measurements, days: np.ndarray, had: dict[str, np.ndarray]) -> int:
+    """In single precision, so that the same readings summed in another order are the same."""
+    values = [_values(measured, name, days[marked]) for name, marked in sorted(had.items())]
+    return zlib.crc32(np.nan_to_num(np.concatenate([[], *values]), nan=-1e30).astype("<f4").tobytes())

@@ -1,0 +1,1 @@
+"""The daily run, and the changes that need one."""

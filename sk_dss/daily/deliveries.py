@@ -1,0 +1,55 @@
+"""What each source delivered, and undoing a delivery."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from operator import index
+
+import pandas as pd
+import sqlalchemy as sa
+
+from sk_dss import intake
+from sk_dss.daily.job import RunResult, run
+from sk_dss.findings import ConfigError
+from sk_dss.store import deliveries, plants
+from sk_dss.workspace.arguments import public
+from sk_dss.workspace.folder import Workspace, today_in
+
+
+@public
+def list_deliveries(workspace: Workspace, only: Sequence[str] = ()) -> pd.DataFrame:
+    """A row for each delivery that changed anything, of all plants or ``only`` some, oldest first.
+
+    It counts the values that were ``added``, ``changed`` and taken back (``withdrew``), from ``first_day`` to
+    ``last_day``. A delivery ``rewrites`` if it changed most of a variable's past.
+    """
+    with workspace.database.reading() as connection:
+        return deliveries.read_deliveries(connection, workspace.chosen(only))
+
+
+@public
+def undo_delivery(workspace: Workspace, delivery: int) -> RunResult:
+    """Put back what a delivery changed, take out what it added, and bring the plant's results up to date.
+
+    Values that later deliveries changed again stay. The undoing is listed as a delivery itself, and can be undone.
+    """
+    delivery = index(delivery)  # an id from a frame is one of NumPy's integers, which no driver takes
+    with workspace.database.reading() as connection:
+        plant = workspace.plant(_stored(connection, delivery).plant)
+
+    def undo(connection: sa.Connection) -> None:
+        stored, now = _stored(connection, delivery), datetime.now(UTC)
+        known = plants.read_state(connection, plant.id).sources[stored.source]
+        state, change = intake.undo_delivery(known, stored.changes, today_in(plant.timezone))
+        if change.delivery is None:
+            raise ConfigError(f"nothing of delivery {delivery} is left to undo")
+        plants.write_sources(connection, plant.id, [state])
+        deliveries.write_deliveries(connection, plant.id, [change.delivery], change.revisions, now, undoes=delivery)
+        plants.set_fields(connection, plant.id, {"entries_key": None, "corrected": True})
+
+    return run(workspace, [plant.id], prepare=undo)
+
+
+def _stored(connection: sa.Connection, delivery: int) -> deliveries.StoredDelivery:
+    if (stored := deliveries.read_delivery(connection, delivery)) is None:
+        raise ConfigError(f"there is no delivery {delivery}: `sk-dss deliveries list` shows them")
+    return stored

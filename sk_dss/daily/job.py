@@ -1,0 +1,238 @@
+"""The daily job: every plant from its sources to the store, then the ranking and the reports."""
+
+import logging
+import socket
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from sk_dss import estimation, intake, ranking
+from sk_dss.config.base import listed
+from sk_dss.config.plant import Plant
+from sk_dss.daily.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
+from sk_dss.daily.publish import publish
+from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
+from sk_dss.store import plants, rankings, runs
+from sk_dss.store.database import DatabaseError, RejectedError
+from sk_dss.store.lock import run_lock
+from sk_dss.workers.cluster import cluster_pool
+from sk_dss.workers.pool import Pool, local_pool
+from sk_dss.workspace import league
+from sk_dss.workspace.arguments import as_day, public
+from sk_dss.workspace.folder import Workspace, today_in
+from sk_dss.workspace.identity import reconcile
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class RunResult:
+    """What a run did. ``findings`` holds those that are new, by plant; ``report`` is the fleet's page."""
+
+    updated: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    failed: dict[str, SkDssError] = field(default_factory=dict)
+    findings: dict[str, list[Finding]] = field(default_factory=dict, repr=False)
+    comparisons: dict[str, estimation.Comparison] = field(default_factory=dict)
+    new_models: dict[str, int] = field(default_factory=dict)
+    report: Path | None = None
+
+    @property
+    def exit_code(self) -> int:
+        """0 if all plants were done, 3 if only some were, and else that of the plants' errors."""
+        if not self.failed:
+            return 0
+        return 3 if self.updated or self.unchanged else min(error.exit_code for error in self.failed.values())
+
+
+@public
+def run(
+    workspace: Workspace,
+    only: Sequence[str] = (),
+    *,
+    rebuild: bool = False,
+    retrain: bool = False,
+    workers: int = 1,
+    cluster: str | None = None,
+    today: date | str | None = None,
+    progress: Callable[[str], object] = lambda plant: None,
+    prepare: Callable[[sa.Connection], object] = lambda connection: None,
+) -> RunResult:
+    """Assess every day that is new or changed, for all plants or ``only`` some; rank the fleet; write the reports.
+
+    ``rebuild`` grades all history again, and ``retrain`` lets a challenger try against each active model. A plant
+    that fails keeps its stored results, and does not stop the others. ``progress`` is told each finished plant.
+    ``prepare`` makes a change to the store that no other run may cross.
+
+    More than one of ``workers`` needs a script's usual ``if __name__ == "__main__"``. With ``cluster``, the address
+    of a Dask scheduler, plants are assessed there. Raises BusyError if another run is using the database.
+    """
+    only = listed(only)
+    chosen = workspace.chosen(only)
+    if not chosen:
+        if workspace.has_database():
+            reconcile(workspace)  # the last plant's tokens must lapse like any other's
+        raise ConfigError(f"{workspace.root / 'plants'} has no plant yet: `sk-dss plant add FILE` writes one")
+    workspace.rulebook  # noqa: B018 (wrong rules stop the run before it has begun)
+    today = None if today is None else as_day(today)
+    kind, day = "retrain" if retrain else "run", today or workspace.today()
+    with (
+        local_pool(min(workers, len(chosen))) as local,
+        run_lock(workspace.database, kind),
+        cluster_pool(cluster) if cluster else nullcontext(local) as assessors,
+    ):
+        notes = reconcile(workspace)
+        with workspace.database.writing() as connection:
+            prepare(connection)
+            run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not only)
+        job = _Run(workspace, run_id, assessors, today, rebuild, retrain, progress)
+        try:
+            job.assess(chosen)
+            for plant, note in notes.items():
+                job.result.findings.setdefault(plant, []).insert(0, note)
+            job.rank(local)
+            job.result.report = publish(workspace, local, day)
+        except BaseException as error:
+            with suppress(DatabaseError):  # the database may be what failed
+                job.finish("failed" if isinstance(error, Exception) else "interrupted", str(error) or None)
+            raise
+        job.finish({0: "done", 3: "partly done"}.get(job.result.exit_code, "failed"))
+    return job.result
+
+
+@dataclass
+class _Run:
+    """A run under way. Each step is one transaction, and a later run finds out from the store which are still due."""
+
+    workspace: Workspace
+    id: int
+    pool: Pool
+    today: date | None
+    rebuild: bool
+    retrain: bool
+    progress: Callable[[str], object]
+
+    def __post_init__(self) -> None:
+        self.database, self.result = self.workspace.database, RunResult()
+
+    def assess(self, chosen: list[str]) -> None:
+        self._assess(chosen)
+        if self._freeze_fleet_benchmark():
+            self.rebuild = self.retrain = False
+            self._assess([plant for plant in self.workspace.plants if plant not in self.result.failed])
+
+    def finish(self, status: str, error: str | None = None) -> None:
+        counts = len(self.result.updated), len(self.result.failed)
+        with self.database.writing() as connection:
+            runs.finish_run(connection, self.id, datetime.now(UTC), status, *counts, error)
+
+    def _assess(self, chosen: list[str]) -> None:
+        for plant, outcome in self.pool.map(_attempt, self._tasks(chosen)):
+            if isinstance(outcome, SkDssError):
+                self._fail(plant, outcome)
+                continue
+            try:
+                self._store(plant, outcome)
+            except RejectedError as error:
+                self._fail(plant, error)
+        others = {*self.result.updated, *self.result.failed}
+        self.result.unchanged = [plant for plant in dict.fromkeys(self.result.unchanged) if plant not in others]
+
+    def _tasks(self, chosen: list[str]) -> Iterator[PlantTask]:
+        workspace = self.workspace
+        with self.database.reading() as connection:
+            rules = SharedRules.of(workspace.rules_in_force(connection))
+        shared = workspace.shared_sources(chosen)
+        for key in chosen:
+            with self.database.reading() as connection:
+                state = plants.read_state(connection, key)
+            try:
+                plant = workspace.plant(key)
+                today = self.today or today_in(plant.timezone)
+                fetched = self._fetch(plant, state, today, shared)
+            except Exception as error:
+                self._fail(key, _for_users(key, error))
+                continue
+            permit = workspace.permits[plant.permit]
+            task = PlantTask(
+                plant, workspace.settings, rules, permit, state, fetched, today, self.rebuild, self.retrain
+            )
+            if task.has_work() or state.row["error"]:
+                yield task
+            else:
+                self.result.unchanged.append(key)
+                self.progress(key)
+
+    def _fetch(
+        self, plant: Plant, state: plants.PlantState, today: date, shared: intake.SharedSources
+    ) -> list[intake.Fetched]:
+        try:
+            return intake.fetch(plant.sources, self.workspace.root, state.sources, today, shared)
+        except DataError:
+            if plant.is_active(today) or not state.sources:
+                raise
+            return []  # a retired plant's sources may well be gone
+
+    def _store(self, plant: str, outcome: PlantOutcome) -> None:
+        update, result = outcome.update, self.result
+        update.row["updated_run"] = self.id
+        with self.database.writing() as connection:
+            plants.write_update(connection, plant, update, datetime.now(UTC))
+        if plant not in result.updated:
+            result.updated.append(plant)
+            result.findings[plant] = outcome.new_findings
+        if outcome.comparison:
+            result.comparisons[plant] = outcome.comparison
+        if update.model:
+            result.new_models[plant] = update.model["version"]
+        self.progress(plant)
+
+    def _fail(self, plant: str, error: SkDssError) -> None:
+        self.result.failed[plant] = error
+        with self.database.writing() as connection:
+            plants.set_fields(connection, plant, {"error": str(error).replace("\0", "")})
+        self.progress(plant)
+
+    def _freeze_fleet_benchmark(self) -> bool:
+        """Freeze the fleet's quartiles if that is due, and say whether they moved.
+
+        It is due when there first are enough plants, at a retraining, and after a plant's past has been corrected.
+        """
+        if self.workspace.settings.benchmarks != "fleet":
+            return False
+        with self.database.reading() as connection:
+            frozen = rankings.read_fleet_benchmark(connection)
+            is_outdated = rankings.is_fleet_benchmark_outdated(connection)
+        if frozen and not self.retrain and not is_outdated:
+            return False
+        benchmark = ranking.fleet_benchmark(league.rank(self.workspace))
+        if benchmark is None:
+            return False
+        with self.database.writing() as connection:
+            rankings.write_fleet_benchmark(connection, self.id, benchmark.model_dump(mode="json"))
+        return benchmark.model_dump(mode="json") != frozen
+
+    def rank(self, local: Pool) -> None:
+        tables = league.rank_windows(self.workspace, league.WINDOWS, pool=local)
+        with self.database.writing() as connection:
+            for window, table in tables.items():
+                rankings.write_ranking(connection, self.id, window, table)
+
+
+def _attempt(task: PlantTask) -> tuple[str, PlantOutcome | SkDssError]:
+    try:
+        return task.plant.id, assess_plant(task)
+    except Exception as error:
+        return task.plant.id, _for_users(task.plant.id, error)
+
+
+def _for_users(plant: str, error: Exception) -> SkDssError:
+    """Even a fault of ours must cost the fleet only this plant."""
+    if isinstance(error, SkDssError):
+        return error
+    log.debug("assessing %s failed", plant, exc_info=error)
+    return SkDssError(f"an unexpected fault, {type(error).__name__}: {error}")

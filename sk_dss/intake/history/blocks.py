@@ -1,0 +1,208 @@
+"""All that a source has delivered, by day and under its own headers, before any unit or factor is applied."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from sk_dss.config.sources import DateOrder, Source
+from sk_dss.findings import DataError, Finding
+from sk_dss.intake.tables.cells import Floats, Mask
+from sk_dss.intake.tables.readings import Heading
+from sk_dss.records import SourceState
+
+FORMAT = 1
+SAMPLE_LAYERS = ("sample 1", "sample 2", "sample 3", "sample 4")
+
+
+@dataclass(frozen=True)
+class Block:
+    """The days from number ``first`` on, of tables of one shape. Each layer has a row for each heading.
+
+    ``mean`` is the day's value, or the mean of its readings. The other layers are there only if needed, and NaN where
+    they do not apply: ``below`` (1 for a result below its limit), ``conflict`` (an overruled duplicate), ``start`` (the
+    first day of a period that ends on this one), and for readings within a day ``covered`` (the share of the day),
+    ``total`` (their sum), ``integral`` (the mean times the day's length in days), and if they could be a
+    counter's, ``rise`` (its increase) and ``rising`` (the share of readings above the one before).
+    A day with two to four results has each in one of the ``SAMPLE_LAYERS``.
+    A block is ``current`` if the source's latest delivery had this shape.
+    """
+
+    shape: str
+    side: str
+    first: int
+    headings: tuple[Heading, ...]
+    layers: dict[str, Floats]
+    current: bool = True
+
+    @property
+    def count(self) -> int:
+        return int(self.layers["mean"].shape[1])
+
+    @property
+    def end(self) -> int:
+        """The number of the day after the last."""
+        return self.first + self.count
+
+    def layer(self, name: str, index: int) -> Floats:
+        """One column's days in a layer."""
+        return self.layers[name][index] if name in self.layers else np.full(self.count, np.nan)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the tables had a row for each parameter, rather than a column."""
+        return not self.headings[0].position
+
+    def updated(self, new: Self) -> Self:
+        """These days with the values of a later table.
+
+        A blank in the later table leaves the old value in place. So does a day of which it has fewer readings: an
+        export that starts at noon must not replace the whole of that day.
+        """
+        frame = new.spanning(self)
+        old_layers, new_layers = self.laid_on(frame).layers, new.laid_on(frame).layers
+        taken = ~np.isnan(new_layers["mean"])
+        if "covered" in new_layers:
+            had = np.where(np.isnan(old_layers["mean"]), 0, np.nan_to_num(old_layers.get("covered", 1), nan=1))
+            taken &= ~(new_layers["covered"] < had)
+        names = sorted(old_layers.keys() | new_layers.keys())
+        layers = {name: np.where(taken, new_layers.get(name, np.nan), old_layers.get(name, np.nan)) for name in names}
+        return replace(frame, layers=layers)
+
+    def without(self, cells: Mask) -> Self:
+        """These days with no value in the marked cells."""
+        return replace(self, layers={name: np.where(cells, np.nan, layer) for name, layer in self.layers.items()})
+
+    def trimmed(self) -> Self:
+        """From the first day with a value to the last."""
+        days = np.flatnonzero(~np.isnan(self.layers["mean"]).all(axis=0))
+        start, stop = (int(days[0]), int(days[-1]) + 1) if len(days) else (0, 0)
+        layers = {name: layer[:, start:stop] for name, layer in self.layers.items()}
+        return replace(self, first=self.first + start, layers=layers)
+
+    def spanning(self, other: Self) -> Self:
+        """A block like this one with no values, and with room for the headings and days of both."""
+        headings = tuple({each.identity: each for each in other.headings + self.headings}.values())
+        spans = [(block.first, block.end) for block in (self, other) if block.count] or [(0, 0)]
+        first, end = min(span[0] for span in spans), max(span[1] for span in spans)
+        empty = np.full((len(headings), end - first), np.nan)
+        return replace(self, first=first, headings=headings, layers={"mean": empty})
+
+    def laid_on(self, frame: Self) -> Self:
+        """This block with the headings and days of another, and NaN for those that it lacks."""
+        own = {heading.identity: index for index, heading in enumerate(self.headings)}
+        rows = [row for row, heading in enumerate(frame.headings) if heading.identity in own]
+        indices = [own[frame.headings[row].identity] for row in rows]
+        low = max(frame.first, self.first)
+        high = max(min(frame.end, self.end), low)
+        here, there = slice(low - self.first, high - self.first), slice(low - frame.first, high - frame.first)
+        layers = {name: np.full((len(frame.headings), frame.count), np.nan) for name in self.layers}
+        for name, layer in self.layers.items():
+            layers[name][rows, there] = layer[indices, here]
+        return replace(frame, layers=layers)
+
+
+def pack_blocks(blocks: Sequence[Block]) -> tuple[list[dict[str, Any]], bytes]:
+    """Blocks as a description that suits JSON, and their numbers."""
+    described = [
+        {
+            "shape": block.shape,
+            "side": block.side,
+            "first": block.first,
+            "count": block.count,
+            "current": block.current,
+            "headings": [list(vars(heading).values()) for heading in block.headings],
+            "layers": list(block.layers),
+        }
+        for block in blocks
+    ]
+    layers = (layer for block in blocks for layer in block.layers.values())
+    return described, b"".join(layer.astype("<f8", copy=False).tobytes() for layer in layers)
+
+
+def unpack_blocks(described: Sequence[dict[str, Any]], data: bytes) -> list[Block]:
+    """What ``pack_blocks`` was given."""
+    numbers, blocks = np.frombuffer(data, "<f8"), []
+    for block in described:
+        shape = len(block["layers"]), len(block["headings"]), block["count"]
+        own, numbers = np.split(numbers, [shape[0] * shape[1] * shape[2]])
+        headings = tuple(Heading(*fields) for fields in block["headings"])
+        layers = dict(zip(block["layers"], own.reshape(shape), strict=True))
+        blocks.append(Block(block["shape"], block["side"], block["first"], headings, layers, block["current"]))
+    return blocks
+
+
+@dataclass(frozen=True)
+class History:
+    """A source's blocks, oldest first, with the definition and time zone under which it was last read.
+
+    ``date_order`` and ``decimal`` are what its files have proven so far. ``pending`` is the number of the first day
+    that was left out as unfinished. ``earlier`` has the blocks as they stood before deliveries that contradicted them.
+    """
+
+    source: Source
+    timezone: str
+    blocks: tuple[Block, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    date_order: DateOrder | None = None
+    decimal: str | None = None
+    pending: int | None = None
+    earlier: tuple[tuple[Block, ...], ...] = ()
+
+    def merely_extends(self, old: Self) -> bool:
+        """Whether this is ``old`` with later days at most, so that no value can have been corrected."""
+        if self is old or not old.blocks:
+            return True
+        return len(self.blocks) == len(old.blocks) and all(
+            (new.shape, new.first) == (was.shape, was.first)
+            and new.layers["mean"][:, : was.count].tobytes() == was.layers["mean"].tobytes()
+            for new, was in zip(self.blocks, old.blocks, strict=True)
+        )
+
+    def to_state(self, key: str, fingerprint: str) -> SourceState:
+        """The form in which this is stored. Of the definition, nothing that may hold a secret is part of it."""
+        packed = [pack_blocks(version) for version in (self.blocks, *self.earlier)]
+        details = {
+            "format": FORMAT,
+            "source": self.source.model_dump(mode="json", exclude_defaults=True, exclude=_PRIVATE),
+            "timezone": self.timezone,
+            "blocks": packed[0][0],
+            "earlier": [described for described, _ in packed[1:]],
+            "findings": [[finding.code, finding.message, finding.severity] for finding in self.findings],
+            "date_order": self.date_order,
+            "decimal": self.decimal,
+            "pending": self.pending,
+        }
+        return SourceState(key, fingerprint, b"".join(data for _, data in packed), details)
+
+    @classmethod
+    def from_state(cls, state: SourceState) -> Self:
+        """What ``to_state`` stored."""
+        details = state.details
+        if details.get("format") != FORMAT:
+            raise DataError(f"{state.key}: its history was stored by a newer version of SK-DSS; upgrade this one")
+        described = [details["blocks"], *details.get("earlier", ())]
+        blocks = iter(unpack_blocks([block for version in described for block in version], state.data))
+        present, *earlier = (tuple(next(blocks) for _ in version) for version in described)
+        return cls(
+            Source.model_validate(details["source"]),
+            details["timezone"],
+            present,
+            tuple(Finding(*fields) for fields in details["findings"]),
+            details["date_order"],
+            details["decimal"],
+            details["pending"],
+            tuple(earlier),
+        )
+
+
+_PRIVATE = {"url", "query", "database", "database_env", "token_env", "forget"}
+
+
+def last_day(state: SourceState) -> int | None:
+    """The number of the last day that a stored history holds."""
+    return max(
+        (block["first"] + block["count"] - 1 for block in state.details.get("blocks", ()) if block["count"]),
+        default=None,
+    )

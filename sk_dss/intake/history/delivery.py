@@ -1,0 +1,151 @@
+"""Adding what a source has just delivered to its history."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from sk_dss.config.sources import ROLES, Source
+from sk_dss.findings import DataError, Finding
+from sk_dss.intake.history.blocks import Block, History
+from sk_dss.intake.history.daily import Delivered, to_days
+from sk_dss.intake.history.retraction import retract
+from sk_dss.intake.tables.clock import as_date
+from sk_dss.intake.tables.dates import AmbiguousDatesError
+from sk_dss.intake.tables.formats import about, read_grids
+from sk_dss.intake.tables.grid import Grid
+from sk_dss.intake.tables.headers import role_headers
+from sk_dss.intake.tables.readings import NoDatesError, Readings, read_readings
+from sk_dss.intake.tables.selection import select
+
+Content: TypeAlias = bytes | pd.DataFrame | list[Grid]
+Parts = Sequence[tuple[str, Content]]
+"""What a source delivered, by name: each file's bytes, a query's rows, or a plant's share of their tables."""
+
+_READING_KEYS = ("encoding", "delimiter", "header_row", "decimal", "date_order", "timezone", "stamp", "records")
+
+
+def extended(old: History, parts: Parts, source: Source, timezone: str, today: int) -> History:
+    """The history with a new delivery, whose values are added, corrected or taken back.
+
+    If the source is now read in another way, such as another order of day and month, then what the former way makes
+    of this delivery is taken out first, since it lies on the wrong days.
+    """
+    if old.blocks and (old.timezone, _way_of_reading(old.source)) != (timezone, _way_of_reading(source)):
+        with suppress(DataError):
+            old = _without(old, _delivered(old, parts, today)[1])
+    new, tables = _delivered(replace(old, source=source, timezone=timezone), parts, today)
+    if not tables:
+        empty = Finding("source_empty", f"{parts[0][0]} has no rows of data. What it gave before is kept.")
+        return replace(new, findings=(empty,))
+    blocks: dict[str, Block] = {}
+    if old.blocks:
+        retraction = retract(new, tables)
+        new = retraction.history
+        blocks = {block.shape: replace(block, current=False) for block in new.blocks}
+        if retraction.blank:
+            new = replace(new, findings=(*new.findings, _came_blank(parts[0][0], retraction.blank)))
+    for block in _joined(tables):
+        blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
+    trimmed = (block.trimmed() for block in blocks.values())
+    return replace(new, blocks=tuple(block for block in trimmed if block.count or block.current))
+
+
+def delivered_blocks(source: Source, timezone: str, parts: Parts, today: int, known: History) -> list[Block]:
+    """A delivery alone, read with the habits that the ``known`` history has proven."""
+    return _joined(_delivered(replace(known, source=source, timezone=timezone), parts, today)[1])
+
+
+def _joined(tables: Sequence[Delivered]) -> list[Block]:
+    blocks: dict[str, Block] = {}
+    for block in (table.block for table in tables):
+        blocks[block.shape] = blocks[block.shape].updated(block) if block.shape in blocks else block
+    return list(blocks.values())
+
+
+def _without(history: History, wrong: Sequence[Delivered]) -> History:
+    blocks = {block.shape: block for block in history.blocks}
+    for block in _joined(wrong):
+        if (stored := blocks.get(block.shape)) is not None:
+            blocks[block.shape] = stored.without(~np.isnan(block.laid_on(stored).layers["mean"]))
+    return replace(history, blocks=tuple(blocks.values()))
+
+
+def _came_blank(name: str, headers: Sequence[str]) -> Finding:
+    message = (
+        f"{name} came with {', '.join(map(repr, headers))} mostly blank. The values that it gave before are kept; "
+        "if they were wrong, exclude them."
+    )
+    return Finding("column_blank", message)
+
+
+def grids_of(content: bytes | pd.DataFrame, source: Source) -> list[Grid]:
+    """The tables that have rows in a file or a query's result. The names of plants stay words."""
+    return [grid for grid in read_grids(content, source, [*source.where, *role_headers("plant")]) if len(grid)]
+
+
+def _own_rows(content: Content, source: Source) -> list[Grid]:
+    """The tables with just the rows that ``where`` keeps, as a share of them already is."""
+    grids = content if isinstance(content, list) else [select(grid, source) for grid in grids_of(content, source)]
+    return [grid for grid in grids if len(grid)]
+
+
+def _way_of_reading(source: Source) -> list[object]:
+    return [getattr(source, key) for key in _READING_KEYS] + [source.references(role) for role in ROLES]
+
+
+def _delivered(known: History, parts: Parts, today: int) -> tuple[History, list[Delivered]]:
+    """The delivery's tables, read with the definition and habits in ``known``; and that, with what they have shown."""
+    known, readings = _read(known, parts)
+    alike: dict[object, list[Readings]] = {}
+    for part in readings:
+        key = part.shape, *(heading.identity for heading in part.headings)
+        alike[key] = [*alike.pop(key, []), part]
+    with about(parts[0][0]):
+        tables = [to_days(group, known.source, known.timezone, today) for group in alike.values()]
+    if future := {day for table in tables for day in table.future.tolist()}:
+        known = replace(known, findings=(*known.findings, _in_future(parts[0][0], sorted(future))))
+    pending = min((table.pending for table in tables if table.pending is not None), default=None)
+    return replace(known, pending=pending), tables
+
+
+def _in_future(name: str, days: Sequence[int]) -> Finding:
+    when = f"{as_date(days[0])}" + (f" and {len(days) - 1:,} later" if len(days) > 1 else "")
+    message = (
+        f"{name} has values for days that have not begun ({when}), which are left out until those days have ended. "
+        "Check the dates, and the plant's time zone."
+    )
+    return Finding("future_date", message)
+
+
+def _read(known: History, parts: Parts) -> tuple[History, list[Readings]]:
+    """Every table's readings. One table may prove the order of dates or the decimal mark for another."""
+    source, order, decimal = known.source, known.date_order, known.decimal
+    tables = []
+    for name, content in parts:
+        with about(name):
+            for grid in _own_rows(content, source):
+                tables.append((f"{name}, sheet '{grid.sheet}'" if source.sheet == "*" else name, grid))
+                decimal = grid.decimal or decimal
+    read: dict[int, tuple[list[Readings], list[Finding]]] = {}
+    for last_try in (False, True):
+        for index, (name, grid) in enumerate(tables):
+            if index in read:
+                continue
+            try:
+                with about(name):
+                    read[index] = read_readings(replace(grid, decimal=grid.decimal or decimal), source, order)
+                order = read[index][0][0].stamps.order or order
+            except (AmbiguousDatesError, NoDatesError) as error:
+                if last_try and (source.sheet != "*" or isinstance(error, AmbiguousDatesError) or not read):
+                    raise
+                if last_try:
+                    read[index] = [], [Finding("sheets_left_out", "This sheet has no dates, and was left out.", "info")]
+    findings = [
+        replace(each, values={"text": f"{tables[i][0]}: {each.message}"}) for i in sorted(read) for each in read[i][1]
+    ]
+    known = replace(known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal)
+    return known, [part for index in sorted(read) for part in read[index][0]]

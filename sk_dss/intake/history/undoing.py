@@ -1,0 +1,67 @@
+"""The record of what a delivery changed in a source's history, by which it can be undone."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sk_dss.intake.history.blocks import Block, History, pack_blocks, unpack_blocks
+
+_AFTER = "after"
+"""The layer with the values that the delivery left. The other layers hold what was there before."""
+
+
+def changes(old: History, new: History) -> bytes | None:
+    """The cells that differ, as they were and as they are, packed; None if none differs."""
+    before, after = ({block.shape: block for block in each.blocks} for each in (old, new))
+    changed = []
+    for shape, either in (before | after).items():
+        frame = either.spanning(before.get(shape, either))
+        was, now = (each[shape].laid_on(frame) if shape in each else frame for each in (before, after))
+        differs = ~_equal(was.layers["mean"], now.layers["mean"])
+        if (days := np.flatnonzero(differs.any(axis=0))).size:
+            layers = was.layers | {_AFTER: now.layers["mean"]}
+            part = slice(days[0], days[-1] + 1)
+            kept = {name: np.where(differs, layer, np.nan)[:, part] for name, layer in layers.items()}
+            changed.append(replace(frame, first=frame.first + int(days[0]), layers=kept))
+    if not changed:
+        return None
+    described, numbers = pack_blocks(changed)
+    layouts = [[[block.shape, block.current] for block in each.blocks] for each in (old, new)]
+    head = {"blocks": described, "layouts": layouts[0] if layouts[0] != layouts[1] else None}
+    return zlib.compress(json.dumps(head).encode() + b"\n" + numbers, 1)
+
+
+def undone(history: History, packed: bytes) -> History:
+    """The history without a delivery's ``changes``. A cell that a later delivery has changed again stays as it is."""
+    text, _, numbers = zlib.decompress(packed).partition(b"\n")
+    head = json.loads(text)
+    blocks = {block.shape: block for block in history.blocks}
+    for change in unpack_blocks(head["blocks"], numbers):
+        present = blocks.get(change.shape)
+        frame = (present or replace(change, current=False)).spanning(change)
+        now, was = present.laid_on(frame) if present else frame, change.laid_on(frame)
+        after = was.layers.pop(_AFTER)
+        restore = ~_equal(was.layers["mean"], after) & _equal(now.layers["mean"], after)
+        names = sorted(now.layers.keys() | was.layers.keys())
+        layers = {name: np.where(restore, was.layers.get(name, np.nan), now.layers.get(name, np.nan)) for name in names}
+        blocks[change.shape] = replace(frame, layers=layers).trimmed()
+    kept = [block for block in blocks.values() if block.count]
+    return replace(history, blocks=_as_laid_out(kept, dict(head["layouts"] or ())), findings=(), pending=None)
+
+
+def _as_laid_out(blocks: Sequence[Block], was_current: dict[str, bool]) -> tuple[Block, ...]:
+    """The blocks in the order that they had before the delivery, unless a layout has come since."""
+    if all(block.shape in was_current for block in blocks):
+        order = list(was_current)
+        blocks = sorted(blocks, key=lambda block: order.index(block.shape))
+        blocks = [replace(block, current=was_current[block.shape]) for block in blocks]
+    if blocks and not any(block.current for block in blocks):
+        return (*blocks[:-1], replace(blocks[-1], current=True))
+    return tuple(blocks)
+
+
+def _equal(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return np.asarray((one == other) | (np.isnan(one) & np.isnan(other)))

@@ -1,0 +1,209 @@
+"""One matched variable's daily values or bills, in the glossary's unit."""
+
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+import numpy as np
+
+from sk_dss.config.sources import Kind
+from sk_dss.findings import DataError, Finding
+from sk_dss.glossary import BILLED
+from sk_dss.intake.history.blocks import SAMPLE_LAYERS, Block
+from sk_dss.intake.history.daily import LEAST_COVERAGE
+from sk_dss.intake.history.matching import Match, Term, entry_for
+from sk_dss.intake.tables import counters
+from sk_dss.intake.tables.cells import Floats
+from sk_dss.intake.tables.clock import as_date, day_number
+from sk_dss.quality.periods import on_periods, quote
+from sk_dss.records import Bill, Sample
+from sk_dss.screening import median
+
+_WEEK, _MONTH = 7, 27
+
+
+@dataclass(frozen=True)
+class Values:
+    """A variable on the days from number ``first``, with 1 in ``below`` for limits. ``how`` says how it was read."""
+
+    variable: str
+    first: int
+    days: Floats
+    below: Floats | None
+    how: str
+    bills: list[Bill] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+
+
+def evaluate(match: Match, block: Block, ends: bool) -> Values:
+    """Apply an entry's kind, unit, factor and dates to a block. A sum is missing on a day when any of its terms is."""
+    entry, name = match.entry, match.variable.name
+    kind = entry.kind or _evident_kind(match, block)
+    numbers = np.arange(block.first, block.end)
+    in_force = (numbers >= day_number(entry.start or date.min)) & (numbers <= day_number(entry.until or date.max))
+    days, spans, findings = np.zeros(block.count), np.zeros(block.count), []
+    for term in match.terms:
+        raw, span = _raw(match, term, block, kind, ends)
+        days += (raw * term.conversion.scale + term.conversion.offset) * entry.factor
+        spans = span if term is match.terms[0] else np.where(span == spans, span, np.nan)
+        findings += _remarks(match, term, block, np.where(in_force, raw, np.inf))
+    days[~in_force | np.isnan(spans)] = np.nan
+    billed = ~np.isnan(days) & ((spans > 1) | (kind in ("bill", "month")))
+    bills = []
+    if name in BILLED:
+        for row in np.flatnonzero(billed):
+            end = as_date(block.first + row)
+            end = _month_end(end) if kind == "month" else end
+            value = days[row] * (spans[row] if match.terms[0].conversion.rate else 1)
+            bills.append(Bill(name, end - timedelta(int(spans[row]) - 1), end, float(value)))
+    days[billed] = np.nan
+    below = block.layer("below", match.terms[0].index) if "below" in block.layers else None
+    return Values(
+        name, block.first, days, below, _how(match, block, kind), bills, findings, _samples(match, block, days)
+    )
+
+
+def _samples(match: Match, block: Block, days: Floats) -> list[Sample]:
+    """Each result of the days on which the effluent was sampled more than once."""
+    name, term = match.variable.name, match.terms[0]
+    if not name.endswith("_out_mg_l") or len(match.terms) > 1:
+        return []
+    samples = []
+    for layer in block.layers.keys() & SAMPLE_LAYERS:
+        results = block.layers[layer][term.index] * term.conversion.scale * match.entry.factor
+        rows = np.flatnonzero(~np.isnan(results + days))
+        samples += [Sample(name, as_date(block.first + row), float(results[row])) for row in rows]
+    return samples
+
+
+def _evident_kind(match: Match, block: Block) -> Kind | None:
+    """The kind of a column for which none is declared; a DataError if it may well not hold each day's own value."""
+    variable, term = match.variable, match.terms[0]
+    if variable.daily != "total":
+        return None
+    heading, mean = block.headings[term.index], block.layers["mean"][term.index]
+    rows = np.flatnonzero(~np.isnan(mean))
+    if "start" in block.layers:
+        return "bill"
+    if term.conversion.rate:
+        return None
+    rising = block.layer("rising", term.index)
+    if counters.only_rises(mean[rows]) or np.count_nonzero(rising > 0.8) > max(len(rows) / 2, 1):
+        raise DataError(
+            f"the column '{heading.label}' keeps rising, like a meter's running count. "
+            f'{entry_for(variable, heading, kind="counter")}, or kind = "total" if these are the days\' own totals'
+        )
+    if not term.unit and match.entry.factor == 1 and not np.isnan(block.layer("covered", term.index)).all():
+        raise DataError(
+            f"the column '{heading.label}' has several readings a day and no unit, so they could be rates or totals. "
+            f'{entry_for(variable, heading, unit=_rate(variable.unit))}, or unit = "{variable.unit}" for totals'
+        )
+    if variable.name in BILLED and len(rows) > 1 and (spacing := median(np.diff(rows).astype(float))) >= _WEEK:
+        if _MONTH <= spacing <= 31 and all(as_date(block.first + row + 1).day == 1 for row in rows):
+            return "month"
+        # In a table of sampling days only, electricity is that day's like all else.
+        filled = np.count_nonzero(~np.isnan(block.layers["mean"]), axis=1)
+        if spacing >= _MONTH or filled.max() > 2 * len(rows) or np.count_nonzero(filled) < 3:
+            raise DataError(
+                f"the column '{heading.label}' has a value only every {spacing:.0f} days. "
+                f'{entry_for(variable, heading, kind="month")} for calendar months, kind = "bill" for totals since '
+                'the previous value, or kind = "total" for single days'
+            )
+    return None
+
+
+def _rate(unit: str) -> str:
+    return "kW" if unit == "kWh" else f"{unit}/h"
+
+
+def _month_end(day: date) -> date:
+    return (day.replace(day=28) + timedelta(4)).replace(day=1) - timedelta(1)
+
+
+def _raw(match: Match, term: Term, block: Block, kind: Kind | None, ends: bool) -> tuple[Floats, Floats]:
+    """A column's value by day in its own unit, and the number of days, up to that one, over which it was gathered."""
+    mean, spans = block.layers["mean"][term.index], np.ones(block.count)
+    rows = np.flatnonzero(~np.isnan(mean)) if kind else np.empty(0, int)
+    if kind == "month":
+        spans[rows] = [_month_end(as_date(block.first + row)).day for row in rows]
+    elif kind == "bill":
+        previous = np.concatenate([[np.nan], rows])[:-1]
+        starts = block.layer("start", term.index)[rows] - block.first
+        # A bill that starts on the day on which the last one ended does not count that day again.
+        starts = np.where((starts == previous) | ("start" not in block.layers), previous + 1, starts)
+        spans[rows] = np.where(starts <= rows, rows - starts + 1, np.nan)
+    elif kind == "counter":
+        rows = rows[np.isnan(block.layer("covered", term.index)[rows])]
+        rows = rows[counters.sound(mean[rows])]
+        closing = rows[1:] - (not ends)
+        readings, mean = mean[rows], np.full(block.count, np.nan)
+        mean[closing], spans[closing] = counters.increases(readings), np.diff(rows)
+    if match.variable.daily == "total" and "covered" in block.layers and kind not in ("bill", "month"):
+        covered = block.layers["covered"][term.index]
+        within = block.layer(
+            "rise" if kind == "counter" else "integral" if term.conversion.rate else "total", term.index
+        )
+        enough = (covered >= LEAST_COVERAGE) | (kind == "counter")
+        mean = np.where(np.isnan(covered), mean, np.where(enough, within, np.nan))
+    return mean, spans
+
+
+def _remarks(match: Match, term: Term, block: Block, raw: Floats) -> list[Finding]:
+    """Findings about a column's duplicates and part days; ``raw`` is infinite where the entry is not in force."""
+    variable, heading, first = match.variable, block.headings[term.index], as_date(block.first)
+    findings = [Finding("not_a_number", heading.remark, "warning", variable.name)] if heading.remark else []
+    if "conflict" in block.layers:
+        overruled = block.layers["conflict"][term.index]
+        tested = " Each counts against the permit, unless it is in an earlier file." * variable.name.endswith(
+            "_out_mg_l"
+        )
+        findings += on_periods(
+            ~np.isnan(overruled) & ~np.isinf(raw),
+            first,
+            "conflicting_duplicates",
+            variable.name,
+            lambda when, rows: (
+                f"The column '{heading.label}' has different values for the same time {when}. The "
+                f"last row was used, and not {quote(overruled[rows])}.{tested}"
+            ),
+        )
+    if "covered" in block.layers and variable.daily == "total":
+        covered = block.layers["covered"][term.index]
+        findings += on_periods(
+            ~np.isnan(covered) & np.isnan(raw),
+            first,
+            "incomplete_day",
+            variable.name,
+            lambda when, _: f"{variable.label} has readings for too little of the day {when}, and counts as missing.",
+            "info",
+        ) + on_periods(
+            (covered < 0.95) & np.isfinite(raw) & (match.entry.kind != "counter"),
+            first,
+            "scaled_day",
+            variable.name,
+            lambda when, rows: (
+                f"{variable.label} has readings for {quote(np.round(100 * covered[rows]), '%')} of the "
+                f"day {when}, and was scaled up to the whole."
+            ),
+            "info",
+        )
+    return findings
+
+
+def _how(match: Match, block: Block, kind: Kind | None) -> str:
+    entry, term = match.entry, match.terms[0]
+    within = "covered" in block.layers and not np.isnan(block.layers["covered"][term.index]).all()
+    kinds = {"counter": "a running counter", "bill": "totals of periods", "month": "totals of calendar months"}
+    notes = [
+        kinds.get(kind or ""),
+        "not used, as only electricity may be given by period"
+        if kind == "bill" and match.variable.name not in BILLED
+        else None,
+        "several readings a day" if within else None,
+        "summed with others" if len(match.terms) > 1 else None,
+        f"times {entry.factor:g}" if entry.factor != 1 else None,
+        f"from {entry.start}" if entry.start else None,
+        f"until {entry.until}" if entry.until else None,
+        "unit assumed" if not term.unit and entry.factor == 1 and match.variable.unit else None,
+    ]
+    return ", ".join(filter(None, notes))

@@ -1,0 +1,1 @@
+"""Getting each source's content."""

@@ -1,0 +1,72 @@
+"""Files and queries that hold several plants. Each is read once, and its rows are dealt out by their ``where``."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+from sk_dss.config.sources import Source
+from sk_dss.findings import DataError
+from sk_dss.intake.history.delivery import Parts, grids_of
+from sk_dss.intake.tables.formats import about
+from sk_dss.intake.tables.selection import Selector
+
+Obtained = tuple[str, Sequence[tuple[str, bytes | pd.DataFrame]]]
+"""A digest of what a source gave, and its files or rows by name."""
+
+
+@dataclass(frozen=True)
+class _Indexed:
+    digest: str
+    parts: list[tuple[str, list[Selector]]]
+
+
+class SharedSources:
+    """Holds a delivery that several of ``sources`` select from, until the last of them has had its rows.
+
+    Without it, each plant would read the rows of all, and the work would grow with the square of their number.
+    """
+
+    def __init__(self, sources: Iterable[Source] = ()) -> None:
+        self._waiting = Counter(_table_key(source) for source in sources if source.where)
+        self._held: dict[str, tuple[date, _Indexed | DataError]] = {}
+
+    def delivery(self, source: Source, since: date, obtain: Callable[[], Obtained]) -> tuple[str, Parts]:
+        """What ``obtain`` gives for the days from ``since``; if others share it, cut down to this source's rows."""
+        key = _table_key(source) if source.where else ""
+        self._waiting[key] -= 1
+        asked, held = self._held.pop(key, (date.max, None))
+        if held is None and self._waiting[key] <= 0:
+            return obtain()
+        if held is None or since < asked:
+            try:
+                asked, held = since, _indexed(source, obtain())
+            except DataError as error:
+                asked, held = since, error
+        if self._waiting[key] > 0:
+            self._held[key] = asked, held
+        if isinstance(held, DataError):
+            raise type(held)(str(held))
+        return held.digest, [(name, [each.rows(source.where) for each in sheets]) for name, sheets in held.parts]
+
+
+def same_cells(old: Source, new: Source) -> bool:
+    """Whether two definitions take the same cells from a file, whatever they then make of them."""
+    keys = ("sheet", "records", "encoding", "delimiter", "header_row", "decimal", "where")
+    return all(getattr(old, key) == getattr(new, key) for key in keys)
+
+
+def _table_key(source: Source) -> str:
+    """What decides a source's cells and the columns by which it selects, leaving out which rows it wants."""
+    own = {"forget", "where", "columns", "ignore"} | ({"name"} if source.path else set())  # remote rows bear the name
+    return source.model_dump_json(exclude=own) + repr(list(source.where))
+
+
+def _indexed(source: Source, delivery: Obtained) -> _Indexed:
+    (digest, parts), indexed = delivery, []
+    for name, content in parts:
+        with about(name):
+            indexed.append((name, [Selector(grid, list(source.where)) for grid in grids_of(content, source)]))
+    return _Indexed(digest, indexed)

@@ -1,0 +1,222 @@
+"""A column's cells as they stand in a file, and the numbers that they spell."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sk_dss.findings import DataError
+from sk_dss.intake.tables.units import NARROW, expression
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+MISSING = (
+    *("", "?", "-", "--", "---", "–", "—", ".", "NA", "N/A", "n/a", "n.a.", "NaN", "nan", "NaT", "NULL", "null"),
+    *("None", "ND", "n.d.", "k.A.", "n.b.", "n.v.t.", "s/d", "missing", "#N/A", "#NV", "#DIV/0!", "#VALUE!", "#REF!"),
+    *("Bad", "Bad Input", "No Data", "I/O Timeout", "Comm Fail", "Shutdown"),
+)
+"""What stands for no value, in any case of letters."""
+
+PERHAPS_UNDETECTED = frozenset(("nd", "n.d."))
+"""Those of them by which some laboratories mean "not detected"."""
+
+NOTHING_FOUND = (
+    *("absent", "absence", "negative", "not detected", "undetected", "bdl", "<LOD", "<LOQ", "<DL"),
+    *("ausente", "ausencia", "negativo", "no detectado", "no detectable", "<LD", "<LC", "<LDM", "<LCM"),
+)
+SOMETHING_FOUND = (
+    *("present", "presence", "positive", "detected", "TNTC", "too numerous to count"),
+    *("presente", "presencia", "positivo", "detectado", "incontable", "DNPC", "MNPC"),
+)
+"""Results that laboratories give in words."""
+
+_MISSING = frozenset(word.casefold() for word in MISSING)
+_NUMBER = re.compile(
+    r"""'?(?P<limit>[<>≤≥])?=?\s*(?P<sign>[-+−–])?\s*
+    (?P<body>\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d*)?|[\d.,]*\d[.,]?)(?P<power>[eE][-+]?\d{1,3})?
+    \s*(?P<unit>[^\d\s*.,:/-][^*]{0,11})?\**""",
+    re.VERBOSE,
+)
+# As accounts write it: (1.23) or 1.23-. But (1) marks a footnote, and 12,- is a round 12.
+_NEGATIVE = re.compile(r"\((?!\d\))\s*([\d.,][\d.,\s'’]*)\)|([\d.,][\d.,\s'’]*)(?<=\d)[-−]")
+_GROUPED = r"[1-9]\d{{0,2}}(?:[{0}]\d{{2,3}})*[{0}]\d{{3}}"
+_WRITTEN_WITH = {mark: re.compile(rf"(?:\d*|{_GROUPED.format(group)})(?:[{mark}]\d*)?") for mark, group in (".,", ",.")}
+
+
+class Spelt(NamedTuple):
+    """A number in text: its value if the decimal mark is a point and if it is a comma, NaN where it cannot be."""
+
+    point: float
+    comma: float
+    limit: str | None
+    unit: str | None
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that this spelling proves."""
+        return "." if self.comma != self.comma else "," if self.point != self.point else None
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column. A cell is a number, or the word that its code points to; code -1 with NaN is a blank."""
+
+    numbers: Floats
+    codes: NDArray[np.int32]
+    words: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, values: NDArray[Any], *, text: bool = False) -> Self:
+        """Cells from an array of numbers or of any objects; with ``text``, numbers become words too."""
+        if values.dtype.kind in "iuf" and not text:
+            return cls(np.asarray(values, float), np.broadcast_to(np.int32(-1), len(values)))
+        codes, uniques = pd.factorize(values.astype(object, copy=False))
+        if pd.api.types.infer_dtype(uniques) == "string":
+            return cls(np.broadcast_to(np.nan, len(codes)), codes.astype(np.int32), uniques.tolist())
+        numbers = np.array([float(item) if is_number(item) and not text else np.nan for item in uniques] + [np.nan])
+        codes, numbers = codes.astype(np.int32), numbers[codes]
+        words = [as_word(item) if text or not is_number(item) else "" for item in uniques]
+        return cls(numbers, np.where(np.isnan(numbers), codes, np.int32(-1)), words)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, rows: Mask | NDArray[np.intp]) -> Self:
+        """The cells of these rows, and only their words."""
+        if not self.words:
+            return self.of(self.numbers[rows])
+        codes = self.codes[rows]
+        used = np.zeros(len(self.words) + 1, bool)
+        used[codes] = True
+        used[-1] = False
+        renumbered = np.where(used, np.cumsum(used) - 1, -1).astype(np.int32)
+        return type(self)(self.numbers[rows], renumbered[codes], [self.words[i] for i in np.flatnonzero(used).tolist()])
+
+    def spread(self, by_word: Sequence[Any], otherwise: Any, dtype: Any = None) -> NDArray[Any]:
+        """An entry for each word as an entry for each cell, with ``otherwise`` for the cells that hold no word."""
+        return np.array([*by_word, otherwise], dtype)[self.codes]
+
+    def filled(self) -> Mask:
+        """The cells that are not blank."""
+        filled: Mask = ~np.isnan(self.numbers) | self.spread([bool(word.strip()) for word in self.words], False)
+        return filled
+
+    def strings(self) -> NDArray[np.object_]:
+        """Every cell as text without outer spaces; a blank is the empty string."""
+        strings = self.spread([word.strip() for word in self.words], "", object)
+        numeric = ~np.isnan(self.numbers)
+        strings[numeric] = [as_word(number) for number in self.numbers[numeric].tolist()]
+        return strings
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column as numbers. ``below`` and ``above`` mark limits such as ``<5``; ``unread`` marks other text."""
+
+    values: Floats
+    below: Mask | None = None
+    above: Mask | None = None
+    unread: Mask | None = None
+    unit: str | None = None
+
+
+def is_number(cell: object) -> bool:
+    """Whether a cell is a number already, and needs no reading."""
+    return isinstance(cell, float | int | Decimal | np.number) and not isinstance(cell, bool)
+
+
+def is_missing(word: str) -> bool:
+    """Whether a word stands for no value."""
+    return word.strip().casefold() in _MISSING
+
+
+def as_word(cell: object) -> str:
+    """A cell as its spreadsheet would show it."""
+    if cell is None or cell is pd.NaT or cell is pd.NA or cell != cell:
+        return ""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+@lru_cache(maxsize=4096)
+def spelt(word: str) -> Spelt | None:
+    """The number that a word spells, such as ``1.234,5``, ``< 5``, ``(1.5)`` or ``12 mg/L``; None if it spells none."""
+    if len(word) >= 60:
+        return None
+    word = word.strip().translate(NARROW)
+    negative = _NEGATIVE.fullmatch(word)
+    match = _NUMBER.fullmatch(f"-{negative[1] or negative[2]}" if negative else word)
+    if not match or (match["unit"] and not expression(match["unit"])):
+        return None
+    body = re.sub(r"[\s'’]", "", match["body"])
+    sign = "-" if match["sign"] not in (None, "+") else ""
+    point, comma = (
+        float(sign + body.replace(group, "").replace(mark, ".") + (match["power"] or ""))
+        if _WRITTEN_WITH[mark].fullmatch(body) and not (group in body and (match["power"] or body != match["body"]))
+        else np.nan
+        for mark, group in (".,", ",.")
+    )
+    return None if point != point and comma != comma else Spelt(point, comma, match["limit"], match["unit"])
+
+
+def proven_marks(words: Iterable[str]) -> set[str]:
+    """The decimal marks that any of these words proves."""
+    return {mark for word in words if (number := spelt(word)) and (mark := number.mark)}
+
+
+def is_text(cells: Cells, sample: int = 200) -> bool:
+    """Whether a column holds more words than numbers, judged on cells spread evenly over those that are filled."""
+    if not cells.words:
+        return False
+    codes = cells.codes[cells.codes >= 0]
+    words = [cells.words[code] for code in codes[:: len(codes) // sample + 1]]
+    share = sum(not is_missing(word) and spelt(word) is None for word in words) / max(len(words), 1)
+    missing = sum(map(is_missing, words)) / max(len(words), 1)
+    return bool(share * len(codes) > (1 - share - missing) * len(codes) + np.count_nonzero(~np.isnan(cells.numbers)))
+
+
+def read_numbers(cells: Cells, mark: str | None, header: str) -> Numbers:
+    """A column's numbers. ``1,234`` is read by the decimal mark that the column proves, or else by the table's."""
+    if not cells.words:
+        infinite = np.isinf(cells.numbers)
+        return (
+            Numbers(np.where(infinite, np.nan, cells.numbers), unread=infinite)
+            if infinite.any()
+            else Numbers(cells.numbers)
+        )
+    numbers = [spelt(word) for word in cells.words]
+    proven = {number.mark for number in numbers if number} - {None}
+    if len(proven) == 1:
+        mark = proven.pop()
+    units = {expression(number.unit): number.unit for number in numbers if number and number.unit}
+    if len(units) > 1:
+        raise DataError(f"column '{header}' mixes the units {' and '.join(sorted(units.values()))}; keep to one")
+    values = []
+    for word, number in zip(cells.words, numbers, strict=True):
+        if number and not (number.mark or mark) and number.point != number.comma:
+            raise DataError(
+                f"'{word.strip()}' in column '{header}' could be {number.point:g} or {number.comma:g}, and no other "
+                'number shows which. Under [[source]], write decimal = "." or decimal = ","'
+            )
+        values.append(np.nan if not number else number.comma if (number.mark or mark) == "," else number.point)
+
+    def marked(by_word: list[bool]) -> Mask | None:
+        return cells.spread(by_word, False) if any(by_word) else None
+
+    read = np.where(cells.codes < 0, cells.numbers, cells.spread(values, np.nan))
+    unread = np.isinf(read) | cells.spread(
+        [not number and not is_missing(word) for word, number in zip(cells.words, numbers, strict=True)], False
+    )
+    return Numbers(
+        np.where(unread, np.nan, read),
+        below=marked([bool(number and number.limit in ("<", "≤")) for number in numbers]),
+        above=marked([bool(number and number.limit in (">", "≥")) for number in numbers]),
+        unread=unread if unread.any() else None,
+        unit=next(iter(units.values()), None),
+    )

@@ -1,0 +1,137 @@
+"""Finding the header in a table's first rows, among titles, group headings and units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sk_dss.intake.tables.cells import as_word, is_missing, is_number, spelt
+from sk_dss.intake.tables.dates import looks_like_time
+from sk_dss.intake.tables.headers import meaning, roles, side
+from sk_dss.intake.tables.units import is_unit
+
+HEAD_ROWS = 40
+"""The header is looked for in this many rows that are not blank."""
+
+Row = Sequence[object]
+_Kind = Literal["", "number", "time", "text"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The row at which the data starts, and for each column its header, its unit and whether it holds numbers."""
+
+    start: int
+    headers: list[str]
+    units: list[str | None]
+    numeric: list[bool]
+
+
+def find_layout(head: Sequence[Row], width: int, header_row: int | None = None) -> Layout:
+    """The layout of a table that begins with the rows ``head``. ``header_row`` counts from 1; 0 says there is none."""
+    rows = [[*row, *[""] * (width - len(row))] for row in head]
+    kinds = [[_kind(cell) for cell in row] for row in rows]
+    filled = [width - row.count("") for row in kinds]
+    types, data = _survey(kinds, 0, width)
+    main = _widest_heading(kinds, data, filled) if header_row is None else min(header_row, len(rows)) - 1
+    if main > 0:
+        types, data = _survey(kinds, main + 1, width)  # without the dates and numbers in titles
+    numeric = [kind in ("number", "") for kind in types]
+    if main < 0:
+        return Layout(data.index(True) if any(data) else 0, [""] * width, [None] * width, numeric)
+
+    def words(index: int) -> list[str]:
+        return [" ".join(as_word(cell).split()) for cell in rows[index]]
+
+    units: list[str | None] = [None] * width
+    headers, start = words(main), main + 1
+    for index in range(main + 1, len(rows)):
+        # A row of data with nothing but its name must not be taken for more of the header.
+        labelled = [i for i in range(min(1, width - 1), width) if numeric[i] and kinds[index][i]]
+        if filled[index] and (data[index] or not labelled or not any(data[index:])):
+            break
+        row = words(index)
+        if "time" not in types and _is_a_plant(headers, row, labelled):
+            break
+        start = index + 1
+        if 2 * sum(is_unit(row[i]) for i in labelled) >= len(labelled) and not all(side(row[i]) for i in labelled):
+            units = [row[i].strip("[]") if numeric[i] and kinds[index][i] else None for i in range(width)]
+        elif labelled and "number" not in kinds[index]:
+            was_title = filled[index] >= filled[main] and header_row is None
+            headers = _joined(headers, row, row if was_title else _stacked(headers, row))
+    for index in range(main - 1, max(main - 3, -1), -1):
+        if header_row is not None or filled[index] < 2 or set(kinds[index]) - {"", "text"}:
+            break
+        row = words(index)
+        spans = not row[0] or any(word and not header for word, header in zip(row, headers, strict=True))
+        headers = _joined(row, headers, _stacked(row, headers) if spans else headers)
+    return Layout(start, headers, units, numeric)
+
+
+def _survey(kinds: Sequence[Sequence[_Kind]], first: int, width: int) -> tuple[list[_Kind], list[bool]]:
+    """What each column holds from the row ``first`` on, and which rows are data by that."""
+    types: list[_Kind] = [_column_type(column) for column in zip(*kinds[first:], strict=True)] or [""] * width
+    return types, [_is_data(row, types) for row in kinds]
+
+
+def _kind(cell: object) -> _Kind:
+    if not isinstance(cell, str):
+        return "number" if is_number(cell) and cell == cell else _kind(as_word(cell))
+    if cell.replace(".", "", 1).isdecimal():
+        return "number"
+    return "" if is_missing(cell) else "time" if looks_like_time(cell) else "number" if spelt(cell) else "text"
+
+
+def _column_type(column: Sequence[_Kind]) -> _Kind:
+    """What a column mostly holds from its first value on; nothing if there is no more than a heading."""
+    first = next((i for i, kind in enumerate(column) if kind in ("number", "time")), None)
+    if first is None:
+        return "text" if column.count("text") > 3 or column[-1] == "text" else ""
+    order: tuple[_Kind, ...] = ("number", "time", "text")
+    return max(order, key=column[first:].count)
+
+
+def _is_data(row: Sequence[_Kind], types: Sequence[_Kind]) -> bool:
+    pairs = [(kind, of) for kind, of in zip(row, types, strict=True) if kind and of in ("number", "time")]
+    times = [kind for kind, of in pairs if of == "time"]
+    if times:
+        return times[0] != "text"
+    return 2 * sum(kind != "text" for kind, _ in pairs) > len(pairs)
+
+
+def _is_a_plant(headers: Sequence[str], row: Sequence[str], labelled: Sequence[int]) -> bool:
+    """Whether a row names a plant, and has a figure or else words that are neither units nor headers."""
+    named = any(word and roles(header) & {"plant", "name"} for header, word in zip(headers, row, strict=True))
+    cells = [row[i] for i in labelled]
+    return named and (any(map(spelt, cells)) or not any(is_unit(c) or meaning(c) or roles(c) for c in cells))
+
+
+def _widest_heading(kinds: Sequence[Sequence[_Kind]], data: Sequence[bool], filled: Sequence[int]) -> int:
+    """The first of the fullest rows of text above the data, or -1 if the table has no header."""
+    last = max((i for i, is_data in enumerate(data) if is_data), default=len(data))
+    found = [i for i in range(last) if not data[i] and "text" in kinds[i] and sum(data[:i]) <= 3]
+    best = max(found, key=filled.__getitem__, default=-1)
+    return best if found and 2 * filled[best] >= max(filled) else -1
+
+
+def _joined(upper: list[str], lower: list[str], likely: list[str]) -> list[str]:
+    """The headers in two rows, of which one may be a title or a row of tags.
+
+    Both count where one alone would leave columns alike or lose their side. Otherwise the reading with the most
+    known headers is taken, and among equals the ``likely`` one.
+    """
+    if any(word.endswith(":") for word in upper):
+        return lower
+    stacked, named = _stacked(upper, lower), [word for word in lower if word]
+    if len(set(named)) < len(named) or (any(map(side, upper)) and any(map(meaning, lower))):
+        return stacked
+    readings = (stacked, lower) if any(map(side, named)) else (stacked, lower, upper)
+    return max(likely, *readings, key=lambda headers: len({meaning(header) for header in headers} - {None}))
+
+
+def _stacked(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+    """Two rows of headers as one. A group's heading runs on to the right, as over merged cells."""
+    headers, group = [], ""
+    for above, below in zip(upper, lower, strict=True):
+        group = (above or group) if below else ""
+        headers.append(f"{group} {below}".strip() if below and below != group else above or below)
+    return headers

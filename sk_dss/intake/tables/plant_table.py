@@ -1,0 +1,109 @@
+"""Tables with a row for each plant and no dates, as yearbooks and registers give them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sk_dss.config.base import validate
+from sk_dss.config.sources import Source
+from sk_dss.findings import DataError, Finding
+from sk_dss.glossary import VARIABLES, lookup
+from sk_dss.intake.history.matching import match_columns
+from sk_dss.intake.tables.cells import Floats
+from sk_dss.intake.tables.formats import about
+from sk_dss.intake.tables.grid import Grid, one_column, with_role
+from sk_dss.intake.tables.plants import plant_grids, text_columns
+from sk_dss.intake.tables.readings import read_column
+from sk_dss.intake.tables.table import only_table, unread_finding
+from sk_dss.intake.tables.tariffs import TARIFF, perhaps_tariffs, read_tariffs, tariff_column
+from sk_dss.intake.tables.units import conversion
+
+_YEAR_DAYS = 365
+_CAPACITY = "capacity_m3_d"
+
+
+def read_plants(
+    data: Path | pd.DataFrame, columns: Mapping[str, object] | None = None, keys: Mapping[str, object] | None = None
+) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
+    """A row for each plant: ``plant``, its other fields and the glossary's variables; and what was left unread.
+
+    ``columns`` is a mapping as in a source, and ``keys`` are its others, such as ``sheet``, ``decimal`` or ``where``.
+    Totals are the year's, so a rate such as m3/d is taken for 365 days. A result below its detection limit counts
+    as half of it.
+    """
+    source = validate(Source, {"columns": columns or {}, **(keys or {})}, "source")
+    with about("the table" if isinstance(data, pd.DataFrame) else str(data)):
+        grid = only_table(plant_grids(data, source))
+        texts = text_columns(grid, source)
+        if "plant" not in texts:
+            raise DataError('has no column that names the plants. Under [source.columns], write plant = "HEADER"')
+        grid = only_table([grid], texts["plant"])
+        table = _texts(grid, texts)
+        taken, findings = list(texts.values()), list(grid.findings)
+        for index in with_role(grid, source, _CAPACITY):
+            taken.append(index)
+            capacities, remarks = _capacities(grid, index, source)
+            if capacities is not None:
+                table[_CAPACITY], findings = capacities, [*grid.findings, *remarks]
+                break
+            findings += remarks
+        if (priced := tariff_column(grid, source)) is not None:
+            taken.append(priced)
+            table[TARIFF], remarks = read_tariffs(grid, priced, source.entry(TARIFF))
+            findings += remarks
+        else:
+            findings += perhaps_tariffs(grid)
+        variables, remarks = _variables(grid, source, taken)
+        return table.assign(**variables), (*findings, *remarks)
+
+
+def _texts(grid: Grid, columns: Mapping[str, int]) -> pd.DataFrame:
+    table = pd.DataFrame({role: grid.columns[index].strings() for role, index in columns.items()}, dtype="str")
+    plants = table["plant"] = table["plant"].str.normalize("NFC").str.replace("\xa0", " ")
+    if (plants == "").any():
+        raise DataError(f"row {np.argmax(plants == '') + 1} of the data names no plant")
+    if plants.duplicated().any():
+        raise DataError(f"the plant '{plants[plants.duplicated()].iloc[0]}' has several rows; give each plant one")
+    if "treatment" in table:
+        table["treatment"] = table["treatment"].str.lower().str.replace(" ", "_")
+    return table.where(table != "")
+
+
+def _capacities(grid: Grid, index: int, source: Source) -> tuple[Floats | None, list[Finding]]:
+    """A column of capacities in m3/d; None if they are not flows, as those in population equivalents are not."""
+    entry, label, numbers = source.entry(_CAPACITY), grid.label(index), grid.numbers(index)
+    bracketed = re.search(r"[(\[](.+)[)\]]", label)  # perhaps a unit that is not known for one
+    stated = numbers.unit or grid.unit(index) or (bracketed[1] if bracketed and entry.factor == 1 else "m3/d")
+    unit = entry.unit or stated
+    if (converted := conversion(unit, VARIABLES["flow_m3"])) is None:
+        message = f"The column '{label}' was left out, since a capacity is a flow, and '{unit}' is not a unit of one."
+        return None, [Finding("unit_unfit", message)]
+    unread = [] if numbers.unread is None else [unread_finding(label, grid.columns[index], numbers.unread)]
+    return numbers.values * converted.scale * entry.factor, unread
+
+
+def _variables(grid: Grid, source: Source, taken: Sequence[int]) -> tuple[dict[str, Floats], list[Finding]]:
+    for name, entries in source.columns.items():
+        for reference in (reference for entry in entries for reference in entry.column if lookup(name)):
+            one_column(grid.headers, reference)
+    read = [read_column(grid, index) for index in range(len(grid.columns))]
+    headings = [replace(heading, header="") if i in taken else heading for i, (heading, _) in enumerate(read)]
+    variables: dict[str, Floats] = {}
+    findings = []
+    for match in match_columns(headings, source):
+        total = np.zeros(len(grid))
+        for term in match.terms:
+            numbers = grid.numbers(term.index)
+            if remark := headings[term.index].remark:
+                findings.append(Finding("not_a_number", remark, variable=match.variable.name))
+            values = numbers.values if numbers.below is None else np.where(numbers.below, 0.5, 1) * numbers.values
+            total += (values * term.conversion.scale + term.conversion.offset) * (
+                _YEAR_DAYS if term.conversion.rate else 1
+            )
+        earlier = variables.get(match.variable.name, np.nan)
+        variables[match.variable.name] = np.where(np.isnan(total), earlier, total * match.entry.factor)
+    return variables, findings

@@ -1,0 +1,184 @@
+"""The reader that every command shares: any ordinary table, as a data frame under its own headers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sk_dss.config.base import validate
+from sk_dss.config.sources import DateOrder, Reference, Source
+from sk_dss.findings import DataError, Finding
+from sk_dss.intake.tables.cells import PERHAPS_UNDETECTED, Cells, Mask, is_missing, is_text, spelt
+from sk_dss.intake.tables.dates import AmbiguousDatesError, holds_times, looks_like_time, read_stamps
+from sk_dss.intake.tables.formats import about, read_file, read_grids
+from sk_dss.intake.tables.grid import Grid, find_all
+
+_SUMMARY = re.compile(
+    r"\W*(?:(?:grand|sub|monthly|annual)\W*)?(?:totals?|sum|summe|gesamt|insgesamt|suma|somme|totaal|mean|average|avg|"
+    r"mittel|mittelwert|promedio|moyenne|gemiddelde|min|max|minimum|maximum)\W*(?:\d{4}\W*)?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"\s*(?:[*#(\[†¹`]|[^\W\d][^:]*:|\S+\s+\S+\s+\S)")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table as read: numbers are float64, dates datetime64 (in UTC if they state offsets) and the rest text.
+
+    A result such as ``<5`` is 5.0 in ``frame`` and True in ``below_limit``, which has only the columns that hold such
+    results; ``above_limit`` likewise. ``units`` are by header, as written.
+    """
+
+    frame: pd.DataFrame
+    below_limit: pd.DataFrame
+    above_limit: pd.DataFrame
+    units: dict[str, str]
+    findings: tuple[Finding, ...]
+
+
+def read_table(
+    path: Path,
+    *,
+    sheet: Reference | None = None,
+    text: Sequence[Reference] = (),
+    decimal: str | None = None,
+    date_order: DateOrder | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header_row: int | None = None,
+) -> Table:
+    """Read delimited text, a sheet of a workbook or JSON, without its titles, blank rows, totals and footnotes.
+
+    Rows keep their order. The columns that ``text`` names, by header or by position from 1, stay text if they are
+    there. The other arguments are as in a plant's source, and are needed only where the file is ambiguous.
+    """
+    hints = {"sheet": sheet, "decimal": decimal, "date_order": date_order, "encoding": encoding}
+    source = validate(Source, hints | {"delimiter": delimiter, "header_row": header_row}, path)
+    with about(str(path)):
+        try:
+            grid = only_table(read_grids(read_file(Path(path)), source, text))
+            return _typed(grid, find_all(grid.headers, text), date_order)
+        except DataError as error:  # there is no definition here, only arguments of the same names
+            raise DataError(str(error).replace("Under [[source]], write", "Give")) from None
+
+
+def only_table(grids: Sequence[Grid], names: int | None = None) -> Grid:
+    """The one table among ``grids``, with its rows of data alone, as known by the column of ``names`` or the first."""
+    if len(grids) > 1:
+        raise DataError("name one sheet")
+    grid = grids[0].take(_data_rows(grids[0], names)) if grids and len(grids[0]) else None
+    if grid is None or not len(grid):
+        raise DataError("has no rows of data")
+    return grid
+
+
+def unread_finding(header: str, cells: Cells, unread: Mask) -> Finding:
+    """The finding about the words in a column of numbers."""
+    words = cells.take(unread).strings()
+    examples = ", ".join(f"'{word[:30]}'" for word in list(dict.fromkeys(words))[:3])
+    return Finding(
+        "not_a_number", f"In the column '{header}', text was read as missing in {len(words)} of the rows: {examples}."
+    )
+
+
+def _data_rows(grid: Grid, names: int | None) -> Mask:
+    """The rows that are not blank, a repeated header, a total or a footnote."""
+    filled = np.array([cells.filled() for cells in grid.columns])
+    keep: Mask = np.asarray(filled.any(axis=0))
+    used = np.flatnonzero(filled.any(axis=1))
+    if not len(used):
+        return keep
+    index = used[0] if names is None else names
+    first, header = grid.columns[index], grid.headers[index]
+    labels = [word if not word[:1].isdigit() else "" for word in first.words]
+    keep &= ~first.spread(
+        [bool(word and (word.strip() == header or _SUMMARY.fullmatch(word))) for word in labels], False
+    )
+    if len(used) > 1:
+        notes = first.spread([_is_note(word) for word in labels], False)
+        if notes.any():
+            others = [cells for cells in grid.columns if cells is not first]
+            notes &= ~np.any([_has_figure(cells) for cells in others], axis=0)
+            # Where the first column holds names, only what follows the last full row can be a footnote.
+            if not holds_times(first) and is_text(first):
+                notes &= np.arange(len(keep)) > np.flatnonzero(keep & ~notes).max(initial=len(keep) * notes.all())
+            keep &= ~notes
+    return keep
+
+
+def _is_note(word: str) -> bool:
+    return bool(word and _NOTE.match(word) and not looks_like_time(word) and not spelt(word))
+
+
+def _has_figure(cells: Cells) -> Mask:
+    found: Mask = ~np.isnan(cells.numbers) | cells.spread(
+        [word.lstrip("<>-=( ")[:1].isdigit() for word in cells.words], False
+    )
+    return found
+
+
+def _typed(grid: Grid, text: set[int], order: DateOrder | None) -> Table:
+    columns: dict[str, object] = {}
+    below, above, units, findings = {}, {}, {}, list(grid.findings)
+    for index, cells in enumerate(grid.columns):
+        if not grid.headers[index] and not cells.filled().any():
+            continue
+        name, copy = grid.label(index), 1
+        while name in columns:
+            copy += 1
+            name = f"{grid.label(index)} ({copy})"
+        unit = grid.unit(index)
+        if index not in text and holds_times(cells) and (times := _times(cells, order, not columns)) is not None:
+            columns[name] = times
+            if (unread := times.isna() & cells.spread([not is_missing(word) for word in cells.words], False)).any():
+                message = f"In the column '{name}', '{cells.take(unread).strings()[0]}' is not a date."
+                findings.append(Finding("not_a_date", message))
+        elif index in text or is_text(cells):
+            strings = cells.strings()
+            columns[name] = pd.array(np.where(strings == "", np.array(None), strings), "str")
+        else:
+            numbers = grid.numbers(index)
+            columns[name], unit = numbers.values, numbers.unit or unit
+            if numbers.below is not None:
+                below[name] = numbers.below
+            if numbers.above is not None:
+                above[name] = numbers.above
+            if numbers.unread is not None:
+                findings.append(unread_finding(name, cells, numbers.unread))
+            findings += _doubts(name, cells)
+        if unit:
+            units[name] = unit
+    frame = pd.DataFrame(columns)
+    return Table(frame, pd.DataFrame(below, frame.index), pd.DataFrame(above, frame.index), units, tuple(findings))
+
+
+def _doubts(header: str, cells: Cells) -> Iterator[Finding]:
+    """Findings about the spellings in a column of numbers that mean one thing in accounts and another in a lab."""
+    words = [word.strip() for word in cells.words]
+    if bracketed := next((word for word in words if word.startswith("(") and spelt(word)), None):
+        message = f"In the column '{header}', numbers in brackets, such as '{bracketed}', were read as negative."
+        yield Finding("brackets_negative", message)
+    if marker := next((word for word in words if word.casefold() in PERHAPS_UNDETECTED), None):
+        message = (
+            f"In the column '{header}', '{marker}' was read as no data. If it means not detected, write the "
+            "detection limit, such as <0.5."
+        )
+        yield Finding("perhaps_undetected", message)
+
+
+def _times(cells: Cells, order: DateOrder | None, first: bool) -> pd.DatetimeIndex | None:
+    """A column's times, or None if it is better left as text, as ambiguous dates are unless they head the rows."""
+    try:
+        stamps = read_stamps(cells, order)
+    except AmbiguousDatesError:
+        if first:
+            raise
+        return None
+    if np.isnat(stamps.times).all():
+        return None
+    if stamps.offsets is None:
+        return pd.DatetimeIndex(stamps.times)
+    return pd.DatetimeIndex(stamps.times - np.nan_to_num(stamps.offsets).astype("m8[s]"), tz="UTC")

@@ -1,0 +1,128 @@
+"""A workspace as a server sees it: following edits to its files, and remembering rankings until the next run."""
+
+import logging
+import os
+import threading
+import time
+from contextlib import suppress
+from datetime import date, datetime
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+import sqlalchemy as sa
+
+from sk_dss.findings import ConfigError
+from sk_dss.records import as_rows
+from sk_dss.reports.views import FleetView, PlantView
+from sk_dss.store import schema
+from sk_dss.store.runs import COMPLETED
+from sk_dss.workspace import league, pages
+from sk_dss.workspace import solutions as knowledge
+from sk_dss.workspace.access import Access
+from sk_dss.workspace.folder import Workspace
+
+log = logging.getLogger(__name__)
+
+_RECHECK_S = 2.0
+_REMEMBERED = 16
+
+
+class Live:
+    """Answers for many threads at once. The frames that it returns are shared, and must not be changed."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._files = _checked(workspace), _files(workspace.root)
+        self._looked, self._looking = time.monotonic(), threading.Lock()
+        self._standings = lru_cache(_REMEMBERED)(_standings)
+
+    @property
+    def workspace(self) -> Workspace:
+        """The workspace as its files stood at most two seconds ago."""
+        with self._looking:
+            if time.monotonic() - self._looked >= _RECHECK_S:
+                if (files := _files(self._workspace.root)) != self._files:
+                    self._files, self._workspace = files, _reloaded(self._workspace)
+                self._looked = time.monotonic()
+            return self._workspace
+
+    def last_run(self) -> datetime | None:
+        """When a run last ended with results."""
+        runs = schema.run.c
+        with self.workspace.database.reading() as connection:
+            ended = runs.status.in_(COMPLETED)
+            last: datetime | None = connection.scalar(sa.select(sa.func.max(runs.finished)).where(ended))
+        return last
+
+    def standings(self, on: date | None = None) -> pages.Standings:
+        """The rankings of the latest run or, worked out from today's records, those of the windows up to ``on``."""
+        workspace, runs = self.workspace, schema.run.c
+        with workspace.database.reading() as connection:
+            ranked = connection.scalar(sa.select(sa.func.max(schema.ranking.c.run)))
+            ended = connection.scalar(sa.select(sa.func.max(runs.finished)))
+        return self._standings(workspace, workspace.today(), on, (ranked, ended))
+
+    def ranking(self, access: Access, window: int, on: date | None, reported: date | None) -> pd.DataFrame:
+        """A ranking as a reader may see it: the latest, that up to ``on``, or the one ``reported`` on a day."""
+        if reported:
+            return access.ranking(league.reported_ranking(self.workspace, window, reported))
+        standings = self.standings(on)
+        return access.ranking(standings.year if window == pages.YEAR else standings.month)
+
+    def fleet(self, access: Access, on: date | None = None) -> FleetView:
+        """The fleet today, or ``on`` a past day."""
+        workspace, standings = self.workspace, self.standings(on)
+        day = on or workspace.today()
+        with workspace.database.reading() as connection:
+            rulebook = workspace.rules_in_force(connection)
+            facts = pages.read_facts(workspace, connection, standings, day)
+        if on:
+            facts = {key: pages.as_it_stood(plant, on) for key, plant in facts.items()}
+        return pages.fleet_view(workspace, rulebook, standings, facts, day, access)
+
+    def plant(self, access: Access, plant: str, on: date | None = None) -> PlantView:
+        """A plant today, or ``on`` a past day."""
+        workspace, standings = self.workspace, self.standings(on)
+        solutions = as_rows(access.solutions(knowledge.solution_table(workspace)))
+        with workspace.database.reading() as connection:
+            facts = pages.read_facts(workspace, connection, standings, on or workspace.today(), plant)[plant]
+            facts = access.facts(pages.as_it_stood(facts, on) if on else facts)
+            rulebook = workspace.rules_in_force(connection)
+            return pages.plant_view(connection, facts, rulebook, solutions, workspace.settings.currency, on)
+
+
+def _checked(workspace: Workspace) -> Workspace:
+    """The workspace with its files read, so that no reader meets what is wrong with them."""
+    workspace.rulebook, workspace.plants, knowledge.solution_table(workspace)
+    return workspace
+
+
+def _reloaded(old: Workspace) -> Workspace:
+    try:
+        new = Workspace(old.root, old.database_url)
+        new.database = old.database
+        return _checked(new)
+    except ConfigError as error:
+        log.error("The server keeps its earlier settings: %s", error)
+        return old
+
+
+def _standings(workspace: Workspace, today: date, on: date | None, version: object) -> pages.Standings:
+    """``version`` is there for the cache: it changes with each run."""
+    if on:
+        tables = league.rank_windows(workspace, (pages.YEAR, pages.MONTH), on)
+        return pages.Standings(tables[pages.YEAR], tables[pages.MONTH], {})
+    with workspace.database.reading() as connection:
+        return pages.reported_standings(connection, today)
+
+
+def _files(root: Path) -> set[tuple[str, int]]:
+    """The workspace's TOML files, with the times of their last change."""
+    found = set()
+    for folder in filter(Path.is_dir, (root, root / "plants", root / "kpi_rules")):
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):  # an editor may be replacing it
+                    if entry.name.endswith(".toml"):
+                        found.add((entry.path, entry.stat().st_mtime_ns))
+    return found

@@ -1,0 +1,1 @@
+"""Use cases on a workspace: starting it, connecting and describing plants, and asking for results."""

@@ -1,0 +1,99 @@
+"""What operators enter by hand: lab results, and that they have seen an alert."""
+
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import sqlalchemy as sa
+
+from sk_dss.config.base import unknown
+from sk_dss.findings import ConfigError
+from sk_dss.glossary import Variable
+from sk_dss.intake.tables.cells import spelt
+from sk_dss.intake.tables.units import conversion
+from sk_dss.records import Entry
+from sk_dss.reports.pages import LAB_VARIABLES
+from sk_dss.store import schema, series
+from sk_dss.workspace.folder import Workspace, today_in
+
+# What counts as far from a plant's usual results. Product defaults.
+_FAR_FACTOR = 2.5
+_FAR_PH = 1.5
+_USUAL_DAYS = 730
+_FEWEST_RESULTS = 3
+
+
+def lab_variable(name: str) -> Variable:
+    """The variable of this name, if an operator may enter it."""
+    if name not in LAB_VARIABLES:
+        raise ConfigError(unknown("lab variable", name, list(LAB_VARIABLES)))
+    return LAB_VARIABLES[name]
+
+
+def read_result(day: date, variable: str, typed: str) -> list[Entry]:
+    """What a typed result such as ``612,5`` or ``<3`` means: one entry, two if it is like ``1,250``, or none."""
+    known, number = lab_variable(variable), spelt(typed)
+    if number is None or number.limit in (">", "≥"):
+        return []
+    if number.unit and getattr(conversion(number.unit, known), "scale", None) != 1:
+        return []
+    values = sorted({value for value in (number.point, number.comma) if np.isfinite(value)})
+    return [Entry(day, variable, value, below_limit=number.limit is not None) for value in values]
+
+
+def usual_if_far(workspace: Workspace, plant: str, entry: Entry) -> float | None:
+    """The median of the plant's results within two years, if an entry is far from it and beyond nearly all."""
+    with workspace.database.reading() as connection:
+        days = series.read_days(
+            connection, plant, entry.day - timedelta(_USUAL_DAYS), entry.day + timedelta(_USUAL_DAYS)
+        )
+    results = days.get(entry.variable, np.empty(0))
+    if (origin := days.get(entry.variable.removesuffix("_mg_l") + "_origin")) is not None and len(results):
+        results = results[origin == "measured"]
+    if len(results := results[results > 0]) < _FEWEST_RESULTS:
+        return None
+    low, usual, high = np.quantile(results, [0.02, 0.5, 0.98])
+    if entry.variable.startswith("ph_"):
+        is_far = abs(entry.value - usual) > _FAR_PH
+    else:
+        is_far = not usual / _FAR_FACTOR <= entry.value <= usual * _FAR_FACTOR
+    return float(usual) if is_far and not low <= entry.value <= high else None
+
+
+def check_result(workspace: Workspace, plant: str, entry: Entry) -> None:
+    """Raise a ConfigError for a value that is impossible, or a day that is still to come."""
+    known = lab_variable(entry.variable)
+    if not known.low <= entry.value <= known.high or (entry.value == 0 and known.zero_is_missing):
+        lowest = f"{'above' if known.zero_is_missing else 'at least'} {known.low:,g}"
+        raise ConfigError(f"{known.label} must be {lowest} and at most {known.high:,g}, not {entry.value:g}")
+    if entry.day > today_in(workspace.plant(plant).timezone):
+        raise ConfigError(f"{entry.day} is in the future: give the day on which the sample was taken")
+
+
+def enter_result(workspace: Workspace, plant: str, entry: Entry, by: str | None) -> None:
+    """Record a lab result, in place of any entered for that day before. It counts from the plant's next run."""
+    check_result(workspace, plant, entry)
+    with workspace.database.writing() as connection:
+        first = connection.scalar(sa.select(schema.plant.c.first_day).filter_by(id=plant))
+        if first is None or entry.day < first:
+            raise ConfigError(f"the plant's records start on {first}" if first else "the plant has no records yet")
+        connection.execute(schema.entry.delete().filter_by(plant=plant, day=entry.day, variable=entry.variable))
+        row = vars(entry) | {"plant": plant, "entered_by": by, "entered": datetime.now(UTC)}
+        connection.execute(schema.entry.insert(), row)
+
+
+def withdraw_result(workspace: Workspace, plant: str, day: date, variable: str) -> None:
+    """Take back an entered result, so that the sources count again from the next run."""
+    with workspace.database.writing() as connection:
+        if not connection.execute(schema.entry.delete().filter_by(plant=plant, day=day, variable=variable)).rowcount:
+            raise ConfigError(f"no such result was entered for {day}")
+
+
+def acknowledge_alert(workspace: Workspace, plant: str, opened: date, by: str | None) -> None:
+    """Note that someone has seen the alert that ``opened`` on a day. It stays open, but calls for attention no more."""
+    alert = schema.alert
+    with workspace.database.writing() as connection:
+        found = connection.scalar(sa.select(alert.c.id).filter_by(plant=plant, opened=opened))
+        if found is None:
+            raise ConfigError(f"no alert of this plant opened on {opened}")
+        first_time = alert.update().filter_by(id=found, acknowledged=None)
+        connection.execute(first_time, {"acknowledged": datetime.now(UTC), "acknowledged_by": by})

@@ -1,0 +1,173 @@
+"""A workspace: a folder of plant definitions, with its settings, rules and database."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from sk_dss import intake
+from sk_dss.chain.days import cleaned
+from sk_dss.config.base import listed, load, load_rules, read_toml, unknown, validate
+from sk_dss.config.permits import Permit
+from sk_dss.config.plant import Plant
+from sk_dss.config.rules import Benchmark, Block, Kpi
+from sk_dss.config.settings import Settings
+from sk_dss.findings import ConfigError, DataError
+from sk_dss.kpi import Basis, Rulebook, Scheme, compile_rulebook, scheme_for
+from sk_dss.records import Records
+from sk_dss.store import rankings
+from sk_dss.store.database import Database
+from sk_dss.store.plants import PlantState, Row, read_state
+from sk_dss.store.upgrading import upgrade
+
+DATABASE_VARIABLE = "SK_DSS_DATABASE_URL"
+
+
+def load_settings(root: Path) -> Settings:
+    """The settings of ``sk-dss.toml`` in ``root``, or the defaults."""
+    path = root / "sk-dss.toml"
+    return load(Settings, path) if path.exists() else Settings()
+
+
+def load_rulebook(root: Path | None = None, benchmarks: str = "published") -> Rulebook:
+    """The shipped rules, with the additions and overrides of the workspace at ``root``, checked."""
+    kpis, blocks = load_rules(Kpi, "kpis", root), load_rules(Block, "blocks", root)
+    return compile_rulebook(kpis, load_rules(Benchmark, "benchmarks", root), blocks, benchmarks)
+
+
+def sqlite_url(root: Path) -> sa.URL:
+    """The address of a workspace's own database file."""
+    return sa.URL.create("sqlite", database=str(root.resolve() / "sk-dss.sqlite"))
+
+
+def today_in(timezone: str) -> date:
+    """The date in a time zone."""
+    return datetime.now(ZoneInfo(timezone)).date()
+
+
+def stored_records(plant: Plant, state: PlantState) -> Records:
+    """A plant's records as its stored state gives them, after the quality checks."""
+    read = intake.ingest(plant.sources, [], state.sources, timezone=plant.timezone, today=today_in(plant.timezone))
+    return cleaned(read.records, plant, state.entries, state.confirmations)[0]
+
+
+class Workspace:
+    """A folder with ``plants/*.toml``. Each file is read when first needed, and once; ``reread`` sees edits.
+
+    The database is that of ``database_url``, else that of SK_DSS_DATABASE_URL, else a SQLite file in the folder.
+    """
+
+    def __init__(self, root: str | Path = ".", database_url: str | sa.URL | None = None) -> None:
+        self.root = Path(root).resolve()
+        self.database_url = database_url or os.environ.get(DATABASE_VARIABLE) or sqlite_url(self.root)
+        if not (self.root / "plants").is_dir():
+            raise ConfigError(f"{self.root} is not a workspace: it has no folder plants/. `sk-dss init` makes one.")
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.root)!r})"
+
+    def reread(self) -> None:
+        """Take up edits to the settings, rules and definitions."""
+        for name in ("settings", "rulebook", "permits", "definitions", "plants"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Those of ``sk-dss.toml``, or the defaults."""
+        return load_settings(self.root)
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        """KPIs, benchmarks and rule blocks, as the files have them."""
+        return load_rulebook(self.root, self.settings.benchmarks)
+
+    @cached_property
+    def permits(self) -> dict[str, Permit]:
+        """The effluent permits, by name."""
+        return load_rules(Permit, "permits", self.root)
+
+    @cached_property
+    def definitions(self) -> dict[str, Plant | ConfigError]:
+        """By id, each plant or what is wrong with its definition."""
+        paths = sorted(path for path in self.root.glob("plants/*.toml") if not path.name.startswith("."))
+        return {path.stem: self._define(path) for path in paths}
+
+    @cached_property
+    def plants(self) -> dict[str, Plant]:
+        """The plants whose definitions are valid, by id."""
+        return {key: plant for key, plant in self.definitions.items() if isinstance(plant, Plant)}
+
+    @cached_property
+    def database(self) -> Database:
+        """The database, made or migrated if need be."""
+        database = Database(self.database_url)
+        upgrade(database)
+        return database
+
+    def has_database(self) -> bool:
+        """Whether there is a database already, which using it would otherwise make."""
+        path = Database(self.database_url).path
+        return path is None or path.exists()
+
+    def today(self) -> date:
+        """The date in the workspace's time zone."""
+        return today_in(self.settings.timezone)
+
+    def plant(self, plant: str) -> Plant:
+        """The plant with this id."""
+        if not isinstance(plant, str):
+            raise ConfigError(f"a plant is named by its id, as text, not by a {type(plant).__name__}")
+        if plant not in self.definitions:
+            raise ConfigError(unknown("plant", plant, list(self.definitions)))
+        if isinstance(definition := self.definitions[plant], ConfigError):
+            raise definition
+        return definition
+
+    def chosen(self, only: Iterable[str] = ()) -> list[str]:
+        """The ids of ``only`` some plants, or of one, checked; by default those of all."""
+        return list(dict.fromkeys(self.plant(plant).id for plant in listed(only))) or list(self.definitions)
+
+    def shared_sources(self, chosen: Iterable[str]) -> intake.SharedSources:
+        """For one pass over these plants' sources."""
+        return intake.SharedSources(each for key in chosen if key in self.plants for each in self.plants[key].sources)
+
+    def records(self, plant: str) -> Records:
+        """A plant's measured values as the last run stored them, without those set aside. ``.days`` is the frame."""
+        definition = self.plant(plant)
+        with self.database.reading() as connection:
+            state = read_state(connection, plant)
+        if state.row["last_day"] is None:
+            raise DataError(f"{plant} has no stored records yet: `sk-dss run` reads them")
+        return stored_records(definition, state)
+
+    def rules_in_force(self, connection: sa.Connection) -> Rulebook:
+        """The rulebook, with the fleet's frozen quartiles where the settings choose them."""
+        frozen = rankings.read_fleet_benchmark(connection) if self.settings.benchmarks == "fleet" else None
+        if frozen is None:
+            return self.rulebook
+        return replace(self.rulebook, benchmarks=(*self.rulebook.benchmarks, Benchmark.model_validate(frozen)))
+
+    def scheme(self, rulebook: Rulebook, row: Row) -> Scheme:
+        """How the plant of a stored row is assessed."""
+        return scheme_for(rulebook, self.plant(row["id"]), Basis(**row["basis"] or {}), row["guessed"] or ())
+
+    def _define(self, path: Path) -> Plant | ConfigError:
+        defaults = {"name": path.stem, "timezone": self.settings.timezone}
+        permits = list(self.permits)
+        try:
+            written = read_toml(path)
+            if "id" in written:
+                raise ConfigError(f"{path}: id: a plant's id is the name of its file; remove this key")
+            plant = validate(Plant, defaults | written | {"id": path.stem}, path)
+            if not plant.sources:
+                raise ConfigError(f"{path}: source: add a [[source]] table that says where the records are")
+            if plant.permit not in permits:
+                raise ConfigError(f"{path}: permit: {unknown('permit', plant.permit, permits)}")
+        except ConfigError as error:
+            return error
+        return plant

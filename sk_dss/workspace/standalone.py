@@ -1,0 +1,69 @@
+"""Assessing one plant's records, with no workspace and nothing stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sk_dss import estimation, intake, kpi
+from sk_dss.chain import days as chain
+from sk_dss.config.base import validate
+from sk_dss.config.plant import Plant
+from sk_dss.config.settings import Settings
+from sk_dss.config.sources import Source
+from sk_dss.findings import DataError, Finding
+from sk_dss.store import schema, shown
+from sk_dss.workspace.folder import load_rulebook, today_in
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A plant's days and months, with the columns of ``export``, its findings, and the model that was trained."""
+
+    daily: pd.DataFrame
+    monthly: pd.DataFrame
+    findings: tuple[Finding, ...]
+    model: estimation.LoadModel | None
+
+    def __repr__(self) -> str:
+        heading = f"Assessment of {len(self.daily):,} days; see .daily, .monthly, .model and .findings:"
+        return "\n".join([heading, *(finding.message for finding in self.findings)])
+
+
+def assess(
+    records: str | Path | pd.DataFrame,
+    source: Mapping[str, Any] | None = None,
+    plant: Plant | None = None,
+    settings: Settings | None = None,
+) -> Assessment:
+    """Estimate, compute and grade one plant's records: a file, or a frame with dates in a column or its index.
+
+    ``source`` holds the keys of a ``[[source]]`` table, such as ``{"columns": {"flow_m3": "Q"}}``.
+    """
+    if not isinstance(records, str | PathLike | pd.DataFrame):
+        raise DataError(f"the records must be a DataFrame or a file's path, not a {type(records).__name__}")
+    settings = validate(Settings, settings or {}, "settings")
+    name = "plant" if isinstance(records, pd.DataFrame) else Path(records).stem
+    plant = validate(Plant, plant or {"id": name, "name": name, "timezone": settings.timezone}, "plant")
+    read = intake.read_records(
+        records if isinstance(records, pd.DataFrame) else Path(records),
+        source=validate(Source, source or {}, "source"),
+        timezone=plant.timezone,
+        today=today_in(plant.timezone),
+    )
+    cleaned, doubts = chain.cleaned(read.records, plant)
+    measured = chain.measurements(cleaned, plant)
+    model = estimation.train(measured.history(), chain.estimation_settings(plant, settings))
+    basis = kpi.freeze_basis(measured.values, settings.pe_basis, model.correlation if model else {})
+    guessed = chain.guessed_units(measured, read.guessed)
+    scheme = kpi.scheme_for(load_rulebook(None, settings.benchmarks), plant, basis, guessed)
+    days = chain.graded_days(measured, plant, model, scheme, version=1)
+    return Assessment(
+        shown.unstored_table(schema.daily, plant.id, days),
+        shown.unstored_table(schema.monthly, plant.id, chain.graded_months(days, measured.bills, model, scheme)),
+        (*read.findings, *doubts, *chain.plant_findings(measured, plant, model, days, scheme)),
+        model,
+    )

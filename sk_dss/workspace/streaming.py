@@ -1,0 +1,72 @@
+"""The stored days or months as text, piece by piece, so that a fleet of any size takes little memory."""
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import sqlalchemy as sa
+
+from sk_dss.reports.delimited import csv_header, csv_rows
+from sk_dss.reports.tables import as_text
+from sk_dss.reports.terminal import BRIEF_COLUMNS, brief_results
+from sk_dss.store import schema, shown
+from sk_dss.store.database import reading_at
+from sk_dss.workers.pool import local_pool
+from sk_dss.workspace.folder import Workspace
+
+_PIECE_ROWS = 3_000
+_PIECES_TO_A_WORKER = 4  # for fewer, starting it costs more than it saves
+
+
+@dataclass(frozen=True)
+class _Request:
+    url: sa.URL
+    table: str
+    span: tuple[date, date]
+    names: Sequence[str]
+    style: str
+
+    def piece(self, chosen: Sequence[str]) -> bytes:
+        """The rows of some plants: as CSV with no header, as JSON with no brackets, or as a whole table."""
+        stored = schema.metadata.tables[self.table]
+        with reading_at(self.url) as connection:
+            columns = shown.read_columns(connection, stored, chosen, self.span, self.names)
+        if self.style == "csv":
+            return csv_rows(list(columns.values()))
+        table = shown.as_table(stored, columns)
+        if self.style == "json":
+            return as_text(table, "json")[1:-2].encode()
+        return as_text(brief_results(table), "table").encode()
+
+
+def series_text(
+    workspace: Workspace, table: str, only: Sequence[str], span: tuple[date, date], style: str, workers: int = 1
+) -> Generator[bytes, None, None]:
+    """``daily`` or ``monthly`` in UTF-8. In the style "table", a long one repeats its header, between plants."""
+    chosen, stored = workspace.chosen(only), schema.metadata.tables[table]
+    with workspace.database.reading() as connection:
+        names = shown.stored_names(connection, stored, chosen)
+        groups = list(_grouped(shown.row_counts(connection, stored, chosen, span)))
+    workspace.database.close()  # before forking
+    wanted = [name for name in names if style != "table" or name in BRIEF_COLUMNS]
+    frames = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
+    opening, between, closing = frames[style]
+    with local_pool(min(workers, len(groups) // _PIECES_TO_A_WORKER)) as pool:
+        pieces = pool.map(_Request(workspace.database.url, table, span, wanted, style).piece, groups or [[]])
+        yield opening
+        for number, piece in enumerate(filter(None, pieces)):
+            yield between if number else b""
+            yield piece
+    yield closing
+
+
+def _grouped(rows: dict[str, int]) -> Iterator[list[str]]:
+    """The plants that have rows, in groups of about a piece's size."""
+    group, total = [], 0
+    for plant in filter(rows.get, rows):
+        group.append(plant)
+        if (total := total + rows[plant]) >= _PIECE_ROWS:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group

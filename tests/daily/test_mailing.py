@@ -1,0 +1,173 @@
+"""Mail goes to a real SMTP server on loopback, with a certificate made for the test."""
+
+import email
+import email.policy
+import socket
+import ssl
+from contextlib import ExitStack
+from datetime import timedelta
+
+import pytest
+import tomlkit
+import trustme
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+from reported import FORMULA, SCRIPT, TODAY, assessed_fleet
+
+from sk_dss.daily import mailing
+from sk_dss.daily.publish import publish
+from sk_dss.findings import ConfigError
+from sk_dss.workers.pool import Pool
+from sk_dss.workspace.folder import Workspace
+
+FLEET, RISING, OWN = "fleet@example.org", "Rising@example.org", "own@example.org"
+EVERY_LETTER = [RISING, RISING, FLEET, FLEET, OWN]
+
+
+class Post:
+    """A workspace, and the mail that its server has taken."""
+
+    def __init__(self, root, stack):
+        self.root, self.stack, self.authority = root, stack, trustme.CA()
+        self.inbox, self.refused, self.hiccups = [], set(), 0
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.refused:
+            return "550 no such mailbox"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if self.hiccups and self.inbox:
+            self.hiccups -= 1
+            return "421 try again"
+        envelope.mail_from = address
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.inbox.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+    def open(self, offers="starttls", **settings):
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        self.authority.issue_cert("127.0.0.1").configure_cert(context)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        options = {
+            "starttls": {"tls_context": context, "require_starttls": True, "auth_required": True},
+            "tls": {"ssl_context": context},
+            "none": {},
+        }[offers]
+
+        def authenticator(server, session, envelope, mechanism, given):
+            return AuthResult(success=(given.login, given.password) == (b"dss", b"s3cret"), handled=False)
+
+        server = Controller(self, "127.0.0.1", port, authenticator=authenticator, **options)
+        server.start()
+        self.stack.callback(server.stop)
+        mail = {"host": "127.0.0.1", "port": port, "sender": "dss@example.org", "recipients": [FLEET]}
+        mail |= {"security": offers} | ({"username": "dss"} if offers == "starttls" else {}) | settings
+        (self.root / "sk-dss.toml").write_text(tomlkit.dumps({"mail": mail}))
+
+    def run(self, later=0):
+        """Publish, and list who got something new."""
+        before = len(self.inbox)
+        publish(Workspace(self.root), Pool(), TODAY + timedelta(later))
+        return sorted(message["To"] for message in self.inbox[before:])
+
+
+@pytest.fixture
+def post(tmp_path, monkeypatch):
+    assessed_fleet(tmp_path)
+    with ExitStack() as stack:
+        post = Post(tmp_path, stack)
+        post.authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        monkeypatch.setenv("SK_DSS_SMTP_PASSWORD", "s3cret")
+        monkeypatch.setattr(mailing, "_FIRST_PAUSE_S", 0)
+        yield post
+
+
+@pytest.mark.parametrize("security", ["starttls", "tls", "none"])
+def test_a_summary_goes_once_a_day_and_an_alert_once(post, security):
+    post.open(security)
+    assert post.run() == EVERY_LETTER
+    assert post.run() == []
+    assert post.run(later=1) == [RISING, FLEET, OWN]
+
+
+def test_a_plants_reader_hears_of_no_other_plant_and_names_stay_text(post):
+    post.open(dashboard="https://dss.example.org/")
+    post.run()
+    (own,) = (message for message in post.inbox if message["To"] == OWN)
+    for part in own.iter_parts():
+        assert FORMULA in part.get_content()
+        assert not any(other in part.get_content() for other in ("Hidden", "alert(1)", "unmetered", "billed"))
+    alert, summary = (message for message in post.inbox if message["To"] == FLEET)
+    assert alert["Subject"].endswith(f"% at {SCRIPT}")
+    assert "https://dss.example.org/plants/a%20%231%20100%25.html" in alert.get_content()
+    assert SCRIPT in summary.get_body(["plain"]).get_content()
+    assert "<script" not in summary.get_body(["html"]).get_content()
+
+
+def test_mail_needs_no_server_that_takes_eight_bits(post):
+    definition = post.root / "plants/a #1 100%.toml"
+    definition.write_text(definition.read_text().replace(SCRIPT, "Kläranlage"), encoding="utf-8")
+    post.open()
+    post.run()
+    alert = next(message for message in post.inbox if message["To"] == FLEET)
+    assert "Kläranlage" in alert.get_content()
+    assert all(message.as_bytes().isascii() for message in post.inbox)
+
+
+def test_a_line_break_in_a_name_adds_no_header(post):
+    definition = post.root / "plants/a #1 100%.toml"
+    definition.write_text(definition.read_text().replace(SCRIPT, r"A\r\nBcc: spy@example.org"))
+    post.open()
+    assert post.run() == EVERY_LETTER
+    assert not any("Bcc" in message for message in post.inbox)
+
+
+def test_a_refused_reader_holds_up_no_other_and_is_served_by_the_next_run(post, caplog):
+    post.open()
+    post.refused = {RISING}
+    assert post.run() == [FLEET, FLEET, OWN]
+    assert f"Mail to {RISING} was refused" in caplog.text
+    post.refused = set()
+    assert post.run() == [RISING, RISING]
+
+
+def test_a_passing_failure_is_tried_again_within_the_run(post):
+    post.open()
+    post.hiccups = 2
+    assert post.run() == EVERY_LETTER
+
+
+@pytest.mark.parametrize("trouble", ["no TLS", "unknown certificate", "wrong password", "no password"])
+def test_nothing_is_sent_unsafely_and_the_run_goes_on(post, trouble, monkeypatch, caplog):
+    if trouble == "unknown certificate":
+        monkeypatch.delenv("SSL_CERT_FILE")
+    elif "password" in trouble:
+        monkeypatch.setenv("SK_DSS_SMTP_PASSWORD", "guess" if trouble == "wrong password" else "")
+    post.open("none" if trouble == "no TLS" else "starttls", security="starttls")
+    assert post.run() == []
+    assert "The next run tries again" in caplog.text
+    assert "s3cret" not in caplog.text
+
+
+def test_settings_that_would_send_a_password_in_the_clear_are_refused(post):
+    post.open("none", username="dss")
+    with pytest.raises(ConfigError, match="never sent in the clear"):
+        post.run()
+
+
+def test_a_name_cannot_add_a_header(post):
+    definition = post.root / "plants" / "a #1 100%.toml"
+    name = "Ivy =?utf-8?q?a=0D=0AReply-To:_x@example.net?="
+    definition.write_text(definition.read_text().replace(SCRIPT, name))
+    post.open()
+    post.run()
+    subjects = [letter["Subject"] for letter in post.inbox if "Ivy" in letter["Subject"]]
+    assert len(subjects) == 2
+    assert all(subject.endswith("Reply-To:_x@example.net?=") for subject in subjects)
+    assert not any("Reply-To" in letter for letter in post.inbox)

@@ -1,0 +1,112 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+from mishaps import TODAY, die, results, small_fleet, until
+
+from sk_dss.daily.job import run
+from sk_dss.findings import ConfigError
+from sk_dss.workers import cluster
+from sk_dss.workers.pool import WorkerError, local_pool
+from sk_dss.workspace.folder import Workspace, sqlite_url
+
+NAMES = tuple("aBcDeFgHi")
+
+
+@pytest.fixture(scope="module")
+def alone(tmp_path_factory):
+    root = small_fleet(tmp_path_factory.mktemp("alone"), NAMES)
+    run(Workspace(root), today=TODAY)
+    return results(sqlite_url(root))
+
+
+def test_several_workers_give_the_numbers_of_one(alone, tmp_path):
+    assert run(Workspace(small_fleet(tmp_path, NAMES)), workers=2, today=TODAY).exit_code == 0
+    assert results(sqlite_url(tmp_path)) == alone
+
+
+def test_few_tasks_are_held_at_once_and_a_killed_worker_is_explained():
+    drawn = []
+    with local_pool(2) as pool:
+        for done, result in enumerate(pool.map(abs, (drawn.append(n) or -n for n in range(100)))):
+            assert result == done
+            assert len(drawn) - done <= 7
+        if sys.platform != "win32":
+            with pytest.raises(WorkerError, match="lack of memory"):
+                list(pool.map(die, range(20)))
+
+
+@pytest.fixture
+def dask(tmp_path_factory):
+    """A scheduler and two workers on loopback, each a process in an empty folder of its own."""
+    distributed = pytest.importorskip("distributed")
+
+    def start(*args):
+        folder = tmp_path_factory.mktemp("dask")
+        command = [sys.executable, "-m", "dask", *args, "--host=127.0.0.1", "--no-dashboard"]
+        command.append("--dashboard-address=127.0.0.1:0")
+        settings = {"DASK_TEMPORARY_DIRECTORY": str(folder)}
+        process = stack.enter_context(subprocess.Popen(command, cwd=folder, env=os.environ | settings))
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack:
+        file = tmp_path_factory.mktemp("dask") / "scheduler.json"
+        scheduler = start("scheduler", "--port=0", f"--scheduler-file={file}")
+        options = f"--scheduler-file={file}", "--no-nanny", "--nthreads=1", "--memory-limit=0"
+        workers = [start("worker", *options, f"--name={number}") for number in range(2)]
+        until(lambda: file.exists() and file.read_text().rstrip().endswith("\n}"))
+        address = json.loads(file.read_text())["address"]
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        until(lambda: len(client.nthreads()) == 2)
+        yield SimpleNamespace(address=address, scheduler=scheduler, workers=workers, client=client)
+
+
+def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed_and_fails_clearly_without_any(
+    alone, dask, tmp_path, monkeypatch
+):
+    def kill_a_busy_worker(plant):
+        if all(worker.poll() is None for worker in dask.workers):
+            names = dask.client.scheduler_info()["workers"]
+            busiest = max(dask.client.processing().items(), key=lambda each: len(each[1]))[0]
+            victim = dask.workers[int(names[busiest]["name"])]
+            victim.kill()
+            victim.wait()
+
+    workspace = Workspace(small_fleet(tmp_path, NAMES))
+    assert run(workspace, cluster=dask.address, today=TODAY, progress=kill_a_busy_worker).exit_code == 0
+    assert [worker.poll() is None for worker in dask.workers].count(True) == 1
+    assert results(sqlite_url(tmp_path)) == alone
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cluster, "__version__", "99.0")
+        with pytest.raises(ConfigError, match=r"needs sk-dss 99\.0"):
+            run(workspace, cluster=dask.address, today=TODAY)
+
+    monkeypatch.setattr(cluster, "PATIENCE_S", 0.1)
+    with cluster.cluster_pool(dask.address) as pool:
+        for worker in dask.workers:
+            worker.kill()
+            worker.wait()
+        with pytest.raises(WorkerError, match="no worker"):
+            list(pool.map(abs, [1]))
+        dask.client.close()
+        dask.scheduler.kill()
+        with pytest.raises(WorkerError, match="was lost"):
+            list(pool.map(abs, [1]))
+
+
+def test_a_script_with_no_main_guard_is_told_so(tmp_path):
+    script = tmp_path / "unguarded.py"
+    script.write_text(
+        "import threading, time\n"
+        "from sk_dss.workers.pool import local_pool\n"
+        "threading.Thread(target=time.sleep, args=[60], daemon=True).start()  # so that workers are spawned\n"
+        "with local_pool(2): pass\n"
+    )
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
+    assert "WorkerError: no worker could start" in ended.stderr
