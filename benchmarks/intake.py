@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from sk_dss import intake, quality
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import FileSource
 
 TODAY = date(2025, 1, 1)
 DAILY = {"flow_m3": 9000, "energy_kwh": 3000, "cod_in_mg_l": 600, "bod_in_mg_l": 280, "nh4_in_mg_l": 40}
@@ -39,7 +39,7 @@ def cpu(action, repeats=1):
 
 
 def run(path, known):
-    sources = [Source(path=path.name)]
+    sources = [FileSource(path=path.name)]
     fetched = intake.fetch(sources, path.parent, known, TODAY)
     read = intake.ingest(sources, fetched, known, timezone="Europe/Berlin", today=TODAY)
     quality.clean(read.records)

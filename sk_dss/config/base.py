@@ -62,9 +62,15 @@ def validate(model: type[M], data: object, where: object) -> M:
     except ValidationError as error:
         lines = []
         for fault in error.errors():
-            key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+            path = [part for part in fault["loc"] if not _is_union_tag(part)]
+            key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in path)
             lines.append(": ".join(filter(None, [str(where), key, fault["msg"].removeprefix("Value error, ")])))
         raise ConfigError("\n".join(lines)) from None
+
+
+def _is_union_tag(part: str | int) -> bool:
+    """Whether a part of an error's path names a union's member, such as ``<FileSource>``, and so is no key."""
+    return isinstance(part, str) and part.startswith("<") and part.endswith(">")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,12 +1,16 @@
-"""Where a plant's records are, how their columns map to the glossary, and which periods are true or false."""
+"""Where a plant's records are, how their columns map to the glossary, and which periods are true or false.
+
+A ``[[source]]`` table is of one kind, which the key ``path``, ``url`` or ``query`` tells. docs/connecting.md explains
+every key.
+"""
 
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 from urllib.parse import urlsplit
 
-from pydantic import Field, StrictInt, field_validator, model_validator
+from pydantic import Discriminator, Field, StrictInt, Tag, field_validator, model_validator
 
-from sk_dss.config.base import Model, TimeZone, unknown
+from sk_dss.config.base import Model, TimeZone, unknown, validate
 from sk_dss.glossary import BILLED, VARIABLES, lookup
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -54,20 +58,14 @@ class Column(Model):
         return self
 
 
-class Source(Model):
-    """A file or glob, a web address or a query, with what is needed to read it. See docs/connecting.md."""
+class ReadingOptions(Model):
+    """How to read a table, wherever it is. Each kind of source adds the keys that say where."""
 
-    path: str | None = Field(None, min_length=1)
-    url: str | None = Field(None, repr=False)
-    query: str | None = Field(None, repr=False)
+    place_key: ClassVar[str] = ""
+    """The key that says where a source of this kind is, and so tells the kind."""
+
     name: str | None = Field(None, min_length=1, max_length=200)
     forget: tuple[str, ...] = ()
-
-    database: str | None = Field(None, repr=False)
-    database_env: str | None = Field(None, repr=False)
-    look_back_days: int = Field(60, ge=0, le=36_500)
-    token_env: str | None = Field(None, repr=False)
-    timeout_s: float = Field(30, gt=0, le=3_600)
 
     sheet: Reference | None = None
     records: str | None = None
@@ -85,7 +83,7 @@ class Source(Model):
 
     @field_validator("columns", mode="before")
     @classmethod
-    def _spelt_out(cls, columns: Any) -> Any:
+    def _written_out(cls, columns: Any) -> Any:
         """Expand the short forms: a header, a position or a list of them, and a single table."""
         if not isinstance(columns, dict):
             return columns
@@ -122,17 +120,24 @@ class Source(Model):
             raise ValueError(f"unknown encoding '{encoding}'; write it like cp1250 or gbk") from None
         return encoding
 
-    @model_validator(mode="after")
-    def _one_place(self) -> Self:
-        if sum(place is not None for place in (self.path, self.url, self.query)) > 1:
-            raise ValueError("give only one of path, url and query")
-        if (self.query is not None) != ((self.database is None) != (self.database_env is None)):
-            raise ValueError("a query goes with one of database and database_env")
-        if self.url is not None and not _is_web_address(self.url):
-            raise ValueError("url must start with https:// or http://, and be well formed")
-        if self.path is not None and "://" in self.path:
-            raise ValueError("an address goes under url or database, not under path")
-        return self
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_of_one_kind(cls, keys: Any) -> Any:
+        """Refuse the keys of another kind of source, and say which kind they belong to."""
+        if not isinstance(keys, dict):
+            return keys
+        places = [kind.place_key for kind in _KINDS]
+        if sum(keys.get(place) is not None for place in places) > 1:
+            raise ValueError(f"give only one of {', '.join(places[:-1])} and {places[-1]}")
+        for key in keys:
+            if key in cls.model_fields:
+                continue
+            owners = [kind.place_key for kind in _KINDS if key in kind.model_fields]
+            if not owners:
+                raise ValueError(unknown("key", key, [name for kind in _KINDS for name in kind.model_fields]))
+            if keys[key] is not None:
+                raise ValueError(f"{key} goes with {' or '.join(owners)}")
+        return {key: value for key, value in keys.items() if key in cls.model_fields}
 
     def entry(self, role: str) -> Column:
         """What the definition says of a column such as the ``date`` or the ``capacity_m3_d``, which may be nothing."""
@@ -141,6 +146,86 @@ class Source(Model):
     def references(self, role: str) -> tuple[Reference, ...]:
         """The columns named for a role such as ``date``; none if the definition leaves it to the headers."""
         return self.entry(role).column if role in self.columns else ()
+
+
+class FileSource(ReadingOptions):
+    """A file, or the files that match a glob."""
+
+    place_key = "path"
+
+    path: str = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _not_an_address(self) -> Self:
+        if "://" in self.path:
+            raise ValueError("an address goes under url or database, not under path")
+        return self
+
+
+class RemoteSource(ReadingOptions):
+    """What the sources on other machines share: they are asked for recent days only, and may be slow to answer."""
+
+    look_back_days: int = Field(60, ge=0, le=36_500)
+    timeout_s: float = Field(30.0, gt=0, le=3_600)
+
+
+class WebSource(RemoteSource):
+    """A file or JSON at a web address."""
+
+    place_key = "url"
+
+    url: str = Field(repr=False)
+    token_env: str | None = Field(None, repr=False)
+
+    @model_validator(mode="after")
+    def _well_formed(self) -> Self:
+        if not _is_web_address(self.url):
+            raise ValueError("url must start with https:// or http://, and be well formed")
+        return self
+
+
+class QuerySource(RemoteSource):
+    """The rows that a query gives on a database."""
+
+    place_key = "query"
+
+    query: str = Field(repr=False)
+    database: str | None = Field(None, repr=False)
+    database_env: str | None = Field(None, repr=False)
+
+    @model_validator(mode="after")
+    def _one_database(self) -> Self:
+        if (self.database is None) == (self.database_env is None):
+            raise ValueError("a query goes with one of database and database_env")
+        return self
+
+
+def _kind_of(source: object) -> type[ReadingOptions]:
+    """The kind of a source, or of the one that a ``[[source]]`` table describes."""
+    for kind in _KINDS:
+        if isinstance(source, kind) or (isinstance(source, dict) and source.get(kind.place_key) is not None):
+            return kind
+    return ReadingOptions
+
+
+def _tag_of(source: object) -> str:
+    return f"<{_kind_of(source).__name__}>"  # in angle brackets, so that `validate` leaves it out of its messages
+
+
+_KINDS = (FileSource, WebSource, QuerySource)
+Source: TypeAlias = Annotated[
+    Annotated[FileSource, Tag("<FileSource>")]
+    | Annotated[WebSource, Tag("<WebSource>")]
+    | Annotated[QuerySource, Tag("<QuerySource>")]
+    | Annotated[ReadingOptions, Tag("<ReadingOptions>")],
+    Discriminator(_tag_of),
+]
+"""A source of any kind. With no place, it is only the options for a table that is handed over, as to ``assess``."""
+
+
+def parse_source(keys: object, where: object = "source") -> Source:
+    """The source that the keys of a ``[[source]]`` table describe, or a ConfigError that starts with ``where``."""
+    return validate(_kind_of(keys), keys, where)
 
 
 class _Period(Model):

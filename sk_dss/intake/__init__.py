@@ -4,27 +4,55 @@
 (cells to numbers in time), ``daily`` (to days), ``history`` (what is kept), ``mapping`` (to variables) and ``merging``.
 """
 
+from sk_dss.intake.history.fetching import Fetched, fetch
 from sk_dss.intake.history.ingestion import Intake, ingest, read_records
 from sk_dss.intake.history.matching import ColumnReading
-from sk_dss.intake.history.revising import continues, joined_states, undo_delivery
-from sk_dss.intake.sources.fetching import Fetched, fetch, source_keys
+from sk_dss.intake.history.revising import Change, continues, joined_states, undo_delivery
+from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.sources.sharing import SharedSources
+from sk_dss.intake.tables import limits
+from sk_dss.intake.tables.cells import NOTHING_FOUND, SOMETHING_FOUND, Cells, is_missing, parse_number, read_numbers
+from sk_dss.intake.tables.dates import read_stamps
+from sk_dss.intake.tables.formats import about
+from sk_dss.intake.tables.headers import meaning, roles, squeezed
 from sk_dss.intake.tables.plant_table import read_plants
+from sk_dss.intake.tables.plants import PlantRows, plants_in
+from sk_dss.intake.tables.selection import name_key
 from sk_dss.intake.tables.table import Table, read_table
+from sk_dss.intake.tables.tariffs import TARIFF
+from sk_dss.intake.tables.units import conversion
 
 __all__ = [
+    "NOTHING_FOUND",
+    "SOMETHING_FOUND",
+    "TARIFF",
+    "Cells",
+    "Change",
     "ColumnReading",
     "Fetched",
     "Intake",
+    "PlantRows",
     "SharedSources",
     "Table",
+    "about",
     "continues",
+    "conversion",
     "fetch",
     "ingest",
+    "is_missing",
     "joined_states",
+    "limits",
+    "meaning",
+    "name_key",
+    "parse_number",
+    "plants_in",
+    "read_numbers",
     "read_plants",
     "read_records",
+    "read_stamps",
     "read_table",
+    "roles",
     "source_keys",
+    "squeezed",
     "undo_delivery",
 ]

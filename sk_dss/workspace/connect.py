@@ -12,7 +12,7 @@ import tomlkit
 from sk_dss import intake, quality
 from sk_dss.config.base import validate
 from sk_dss.config.plant import Plant, id_for, require_id
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import Source, parse_source
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
 from sk_dss.intake.tables.headers import roles
 from sk_dss.intake.tables.plants import plants_in
@@ -63,7 +63,7 @@ def draft_plants(
     if (name or plant_id) and len(files) > 1:
         raise ConfigError(f"a name or an id is one plant's, and there are {len(files)} files")
     keys = {key: value for key, value in (source or {}).items() if value != {}}
-    hints = validate(Source, keys, "plant add")
+    hints = parse_source(keys, "plant add")
     zone = {"timezone": timezone} if timezone else {}
     drafts: dict[tuple[str, str], Draft] = {}
     for file in files:
@@ -89,7 +89,11 @@ def unconnected(root: Path, drafts: Sequence[Draft]) -> list[Draft]:
     """The drafts with a source that no plant of the workspace reads yet."""
     plants = Workspace(root).plants.values() if (root / "plants").is_dir() else ()
     read = {_place(source) for plant in plants for source in plant.sources}
-    return [draft for draft in drafts if any(_place(Source(**table)) not in read for table in draft.sources)]
+    return [
+        draft
+        for draft in drafts
+        if any(_place(parse_source(table, "plant add")) not in read for table in draft.sources)
+    ]
 
 
 @public
@@ -119,7 +123,7 @@ def add_plant(
 
 def add_drafts(root: Path, drafts: Sequence[Draft]) -> Iterator[tuple[str, AddedPlant | SkDssError]]:
     """Add each plant, or say why it cannot be added."""
-    shared = intake.SharedSources(Source(**table) for draft in drafts for table in draft.sources)
+    shared = intake.SharedSources(parse_source(table, "plant add") for draft in drafts for table in draft.sources)
     for draft in drafts:
         try:
             yield draft.id, add_draft(root, draft, shared)

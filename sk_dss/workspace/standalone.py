@@ -13,7 +13,7 @@ from sk_dss.chain import days as chain
 from sk_dss.config.base import validate
 from sk_dss.config.plant import Plant
 from sk_dss.config.settings import Settings
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import parse_source
 from sk_dss.findings import DataError, Finding
 from sk_dss.store import schema, shown
 from sk_dss.workspace.folder import load_rulebook, today_in
@@ -50,7 +50,7 @@ def assess(
     plant = validate(Plant, plant or {"id": name, "name": name, "timezone": settings.timezone}, "plant")
     read = intake.read_records(
         records if isinstance(records, pd.DataFrame) else Path(records),
-        source=validate(Source, source or {}, "source"),
+        source=parse_source(source or {}),
         timezone=plant.timezone,
         today=today_in(plant.timezone),
     )

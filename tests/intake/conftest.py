@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from sk_dss import intake
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import parse_source
 
 TODAY = date(2025, 6, 1)
 
@@ -25,7 +25,7 @@ def read(write):
 
     def read(content, zone="UTC", today=TODAY, **source):
         data = write(content) if isinstance(content, str | bytes) else content
-        return intake.read_records(data, source=Source(**source), timezone=zone, today=today)
+        return intake.read_records(data, source=parse_source(source), timezone=zone, today=today)
 
     return read
 
@@ -37,7 +37,7 @@ class Runs:
         self.root, self.known, self.changed = root, {}, []
 
     def __call__(self, *sources, today=TODAY, timezone="UTC"):
-        sources = [Source(**source) for source in sources or [{"path": "records.csv"}]]
+        sources = [parse_source(source) for source in sources or [{"path": "records.csv"}]]
         fetched = intake.fetch(sources, self.root, self.known, today)
         self.changed = [each.changed for each in fetched]
         read = intake.ingest(sources, fetched, self.known, timezone=timezone, today=today)

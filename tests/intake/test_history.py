@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from sk_dss import intake
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import parse_source
 from sk_dss.findings import DataError, SourceUnavailableError
 from sk_dss.records import Revision
 
@@ -147,7 +147,7 @@ def test_records_are_rebuilt_from_stored_states_alone(run, write):
     write(days(1, "5,<3,x", "6,bad value,y", "7,4,z", header="date,flow_m3,BOD out,Remark"))
     first = run()
     known = {key: replace(state, details=json.loads(json.dumps(state.details))) for key, state in run.known.items()}
-    again = intake.ingest([Source(**FILE)], [], known, timezone="UTC", today=date(2024, 1, 3))
+    again = intake.ingest([parse_source(FILE)], [], known, timezone="UTC", today=date(2024, 1, 3))
     pd.testing.assert_frame_equal(again.records.days, first.records.days[:2])
     assert (again.findings, again.columns) == (first.findings, first.columns)
     assert codes(again) == ["not_a_number"]
@@ -162,7 +162,7 @@ def test_a_state_of_another_format_is_refused(run, write):
 
 
 def test_what_is_fetched_can_be_sent_to_a_worker(write):
-    fetched = intake.fetch([Source(**FILE)], write(days(1, 5)).parent, {}, date(2025, 1, 1))
+    fetched = intake.fetch([parse_source(FILE)], write(days(1, 5)).parent, {}, date(2025, 1, 1))
     assert pickle.loads(pickle.dumps(fetched)) == fetched
 
 

@@ -10,7 +10,7 @@ import pytest
 from sk_dss import intake, quality
 from sk_dss.config.base import read_toml, shipped, validate
 from sk_dss.config.plant import Plant
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import ReadingOptions
 
 TODAY = date(2026, 1, 1)
 FOLDERS = {
@@ -72,7 +72,7 @@ def test_under_half_a_per_cent_of_real_values_are_set_aside(real_data, name):
 
 def test_long_headers_need_only_the_unit(real_data):
     path = real_data / "raw" / "melbourne-etp" / "Data-Melbourne_F_fixed.csv"
-    read = intake.read_records(path, source=Source(columns={"flow_m3": {"unit": "m3/s"}}), today=TODAY)
+    read = intake.read_records(path, source=ReadingOptions(columns={"flow_m3": {"unit": "m3/s"}}), today=TODAY)
     expected = tidy(real_data, "melbourne")
     np.testing.assert_allclose(with_suspects(quality.clean(read.records)[0])[expected.columns], expected)
 

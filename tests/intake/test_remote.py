@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from sk_dss.findings import DataError, SourceUnavailableError
-from sk_dss.intake.sources import remote
+from sk_dss.intake.sources import web
 from sk_dss.intake.tables import limits
 
 ROWS = json.dumps({"meta": [], "data": {"rows": [{"date": "2024-03-01", "flow_m3": 5}]}}).encode()
@@ -18,7 +18,7 @@ QUERY = {"database": "sqlite:///lims.db", "query": "SELECT * FROM log WHERE date
 @pytest.fixture
 def server(monkeypatch):
     """A local server that gives the statuses in ``answers``, then 200; None is an answer that never comes."""
-    monkeypatch.setattr(remote, "FIRST_WAIT_S", 0)
+    monkeypatch.setattr(web, "FIRST_WAIT_S", 0)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     state, done = SimpleNamespace(answers=[], requests=[]), threading.Event()

@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 
 from sk_dss import intake
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import parse_source
 from sk_dss.findings import DataError
-from sk_dss.intake.sources import fetching, remote, sharing
+from sk_dss.intake.sources import files, query, sharing
 
 TODAY = date(2024, 3, 1)
 TABLE = """Date,Plant,Point,flow_m3
@@ -29,7 +29,7 @@ def calls(monkeypatch):
         step = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *args: taken.append(name) or step(*args))
 
-    for step in ((fetching, "read_file"), (remote, "run_query"), (sharing, "grids_of")):
+    for step in ((files, "read_file"), (query, "run_query"), (sharing, "grids_of")):
         count(*step)
     return taken
 
@@ -47,7 +47,7 @@ def flows(read):
 
 
 def of_plants(*plants, **keys):
-    return [Source(where={"Plant": plant, "Point": "in"}, **keys) for plant in plants]
+    return [parse_source(keys | {"where": {"Plant": plant, "Point": "in"}}) for plant in plants]
 
 
 def test_a_file_is_read_once_and_each_plant_gets_its_own_rows(tmp_path, calls):

@@ -3,14 +3,14 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import ReadingOptions
 from sk_dss.findings import DataError
 from sk_dss.intake import read_records
 
 
 def read(columns=None, **values):
     table = pd.DataFrame({"date": ["2024-01-01", "2024-01-02"], **values})
-    return read_records(table, source=Source(columns=columns or {}), today=date(2024, 2, 1))
+    return read_records(table, source=ReadingOptions(columns=columns or {}), today=date(2024, 2, 1))
 
 
 @pytest.mark.parametrize(("flow", "unit"), [(2, "m3/s"), (2000, "L/s"), (172.8, "ML/d"), (45.6, "MGD")])

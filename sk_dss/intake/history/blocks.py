@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from sk_dss.config.sources import DateOrder, Source
+from sk_dss.config.sources import DateOrder, ReadingOptions
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables.cells import Floats, Mask
 from sk_dss.intake.tables.readings import Heading
@@ -14,6 +14,7 @@ from sk_dss.records import SourceState
 
 FORMAT = 1
 SAMPLE_LAYERS = ("sample 1", "sample 2", "sample 3", "sample 4")
+_STORED_KEYS = set(ReadingOptions.model_fields) - {"forget"}  # where a source is, or was, may be a secret
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ class History:
     that was left out as unfinished. ``earlier`` has the blocks as they stood before deliveries that contradicted them.
     """
 
-    source: Source
+    source: ReadingOptions
     timezone: str
     blocks: tuple[Block, ...] = ()
     findings: tuple[Finding, ...] = ()
@@ -165,7 +166,7 @@ class History:
         packed = [pack_blocks(version) for version in (self.blocks, *self.earlier)]
         details = {
             "format": FORMAT,
-            "source": self.source.model_dump(mode="json", exclude_defaults=True, exclude=_PRIVATE),
+            "source": self.source.model_dump(mode="json", exclude_defaults=True, include=_STORED_KEYS),
             "timezone": self.timezone,
             "blocks": packed[0][0],
             "earlier": [described for described, _ in packed[1:]],
@@ -186,7 +187,7 @@ class History:
         blocks = iter(unpack_blocks([block for version in described for block in version], state.data))
         present, *earlier = (tuple(next(blocks) for _ in version) for version in described)
         return cls(
-            Source.model_validate(details["source"]),
+            ReadingOptions(**{key: value for key, value in details["source"].items() if key in _STORED_KEYS}),
             details["timezone"],
             present,
             tuple(Finding(*fields) for fields in details["findings"]),
@@ -195,9 +196,6 @@ class History:
             details["pending"],
             tuple(earlier),
         )
-
-
-_PRIVATE = {"url", "query", "database", "database_env", "token_env", "forget"}
 
 
 def last_day(state: SourceState) -> int | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import ReadingOptions
 from sk_dss.findings import DataError
 from sk_dss.intake.history.blocks import SAMPLE_LAYERS, Block
 from sk_dss.intake.tables import counters, limits
@@ -41,7 +41,7 @@ class Delivered:
     future: Days
 
 
-def to_days(parts: Sequence[Readings], source: Source, timezone: str, today: int) -> Delivered:
+def to_days(parts: Sequence[Readings], source: ReadingOptions, timezone: str, today: int) -> Delivered:
     """The days before ``today`` in tables with the same columns."""
     stamps = _joined_stamps([part.stamps for part in parts])
     clock = place(stamps, source.timezone, timezone, source.stamp == "end")

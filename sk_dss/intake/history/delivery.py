@@ -3,32 +3,26 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 
-from sk_dss.config.sources import ROLES, Source
+from sk_dss.config.sources import ROLES, ReadingOptions
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.history.blocks import Block, History
 from sk_dss.intake.history.daily import Delivered, to_days
 from sk_dss.intake.history.retraction import retract
+from sk_dss.intake.sources.content import Content, Parts
 from sk_dss.intake.tables.clock import as_date
 from sk_dss.intake.tables.dates import AmbiguousDatesError
-from sk_dss.intake.tables.formats import about, read_grids
+from sk_dss.intake.tables.formats import about, grids_of
 from sk_dss.intake.tables.grid import Grid
-from sk_dss.intake.tables.headers import role_headers
 from sk_dss.intake.tables.readings import NoDatesError, Readings, read_readings
 from sk_dss.intake.tables.selection import select
-
-Content: TypeAlias = bytes | pd.DataFrame | list[Grid]
-Parts = Sequence[tuple[str, Content]]
-"""What a source delivered, by name: each file's bytes, a query's rows, or a plant's share of their tables."""
 
 _READING_KEYS = ("encoding", "delimiter", "header_row", "decimal", "date_order", "timezone", "stamp", "records")
 
 
-def extended(old: History, parts: Parts, source: Source, timezone: str, today: int) -> History:
+def extended(old: History, parts: Parts, source: ReadingOptions, timezone: str, today: int) -> History:
     """The history with a new delivery, whose values are added, corrected or taken back.
 
     If the source is now read in another way, such as another order of day and month, then what the former way makes
@@ -54,7 +48,7 @@ def extended(old: History, parts: Parts, source: Source, timezone: str, today: i
     return replace(new, blocks=tuple(block for block in trimmed if block.count or block.current))
 
 
-def delivered_blocks(source: Source, timezone: str, parts: Parts, today: int, known: History) -> list[Block]:
+def delivered_blocks(source: ReadingOptions, timezone: str, parts: Parts, today: int, known: History) -> list[Block]:
     """A delivery alone, read with the habits that the ``known`` history has proven."""
     return _joined(_delivered(replace(known, source=source, timezone=timezone), parts, today)[1])
 
@@ -82,18 +76,13 @@ def _came_blank(name: str, headers: Sequence[str]) -> Finding:
     return Finding("column_blank", message)
 
 
-def grids_of(content: bytes | pd.DataFrame, source: Source) -> list[Grid]:
-    """The tables that have rows in a file or a query's result. The names of plants stay words."""
-    return [grid for grid in read_grids(content, source, [*source.where, *role_headers("plant")]) if len(grid)]
-
-
-def _own_rows(content: Content, source: Source) -> list[Grid]:
+def _own_rows(content: Content, source: ReadingOptions) -> list[Grid]:
     """The tables with just the rows that ``where`` keeps, as a share of them already is."""
     grids = content if isinstance(content, list) else [select(grid, source) for grid in grids_of(content, source)]
     return [grid for grid in grids if len(grid)]
 
 
-def _way_of_reading(source: Source) -> list[object]:
+def _way_of_reading(source: ReadingOptions) -> list[object]:
     return [getattr(source, key) for key in _READING_KEYS] + [source.references(role) for role in ROLES]
 
 

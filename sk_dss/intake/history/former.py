@@ -12,7 +12,7 @@ from sk_dss.intake.history import comparing, merging
 from sk_dss.intake.history.blocks import History
 from sk_dss.intake.history.mapping import map_history
 from sk_dss.intake.history.values import Values
-from sk_dss.intake.sources.fetching import place
+from sk_dss.intake.sources.readers import place
 from sk_dss.intake.tables.clock import as_date, day_number
 from sk_dss.intake.tables.formats import about
 from sk_dss.intake.tables.readings import toml

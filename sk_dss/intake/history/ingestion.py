@@ -7,17 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import ReadingOptions, Source
 from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import VARIABLES, lookup
 from sk_dss.intake.history import merging
 from sk_dss.intake.history.blocks import History
 from sk_dss.intake.history.delivery import extended
+from sk_dss.intake.history.fetching import Fetched
 from sk_dss.intake.history.former import former_sources
 from sk_dss.intake.history.mapping import Mapped, map_history
 from sk_dss.intake.history.matching import ColumnReading, entry_for
 from sk_dss.intake.history.revising import account_for
-from sk_dss.intake.sources.fetching import Fetched, source_keys
+from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.tables.clock import day_number
 from sk_dss.intake.tables.formats import about, read_file
 from sk_dss.intake.tables.readings import Heading
@@ -95,13 +96,13 @@ def ingest(
 
 
 def read_records(
-    data: Path | pd.DataFrame, *, source: Source | None = None, timezone: str = "UTC", today: date
+    data: Path | pd.DataFrame, *, source: ReadingOptions | None = None, timezone: str = "UTC", today: date
 ) -> Intake:
     """The records in one file or data frame. ``source`` gives hints and a mapping of columns; its place is not used."""
     name = "the table" if isinstance(data, pd.DataFrame) else str(data)
     with about(name):
         content = data if isinstance(data, pd.DataFrame) else read_file(Path(data))
-    named = (source or Source()).model_copy(update={"name": name})
+    named = (source or ReadingOptions()).model_copy(update={"name": name})
     return ingest([named], [Fetched(name, "", True, [(name, content)])], {}, timezone=timezone, today=today)
 
 

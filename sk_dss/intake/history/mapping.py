@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sk_dss.config.base import unknown
-from sk_dss.config.sources import Reference, Source
+from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import lookup
 from sk_dss.intake.history.blocks import Block, History
@@ -33,7 +33,7 @@ class Mapped:
     assumed: dict[str, Heading] = field(default_factory=dict)
 
 
-def map_history(key: str, history: History, source: Source) -> Mapped:
+def map_history(key: str, history: History, source: ReadingOptions) -> Mapped:
     """Apply a definition to all the days that a source has ever delivered."""
     mapped = Mapped(findings=list(history.findings))
     current = [block for block in history.blocks if block.current]
@@ -95,7 +95,7 @@ def _as_filled(block: Block) -> Block:
     return replace(block, headings=headings)
 
 
-def _by_header(source: Source, current: Block) -> Source:
+def _by_header(source: ReadingOptions, current: Block) -> ReadingOptions:
     """The definition with today's headers for its positions, which meant other columns in a former layout."""
 
     def header(reference: Reference) -> Reference:
@@ -109,7 +109,7 @@ def _by_header(source: Source, current: Block) -> Source:
     return source.model_copy(update={"columns": columns, "ignore": tuple(map(header, source.ignore))})
 
 
-def _stranded(key: str, block: Block, current: Block, source: Source, matches: list[Match]) -> list[Finding]:
+def _stranded(key: str, block: Block, current: Block, source: ReadingOptions, matches: list[Match]) -> list[Finding]:
     """A finding if earlier days are under a header that the definition has ceased to name."""
     used = {term.index for match in matches for term in match.terms}
     present = {heading.header for heading in current.headings}
@@ -126,7 +126,7 @@ def _stranded(key: str, block: Block, current: Block, source: Source, matches: l
     return [Finding("history_unmapped", message, "warning", lacking[0])]
 
 
-def _wrong_units(key: str, blocks: list[Block], source: Source, found: set[str]) -> list[Finding]:
+def _wrong_units(key: str, blocks: list[Block], source: ReadingOptions, found: set[str]) -> list[Finding]:
     """Findings about the variables that are lacking only because their column has a unit that does not fit."""
     findings = []
     for block in blocks:
@@ -143,7 +143,7 @@ def _wrong_units(key: str, blocks: list[Block], source: Source, found: set[str])
     return findings
 
 
-def _absent(key: str, history: History, source: Source, found: set[str]) -> list[Finding]:
+def _absent(key: str, history: History, source: ReadingOptions, found: set[str]) -> list[Finding]:
     """Refuse a definition that names a column which the source has never had."""
     findings = []
     ever = [[heading.header for heading in block.headings] for block in history.blocks]
@@ -193,7 +193,9 @@ def _lost(key: str, matched: list[tuple[Block, list[Match]]]) -> list[Finding]:
     return findings
 
 
-def _account(key: str, block: Block, source: Source, matches: list[Match], values: list[Values]) -> list[ColumnReading]:
+def _account(
+    key: str, block: Block, source: ReadingOptions, matches: list[Match], values: list[Values]
+) -> list[ColumnReading]:
     used: dict[int, list[ColumnReading]] = {}
     for match, read in zip(matches, values, strict=True):
         for term in match.terms:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isclose
 
-from sk_dss.config.sources import Column, Reference, Source
+from sk_dss.config.sources import Column, ReadingOptions, Reference
 from sk_dss.findings import DataError
 from sk_dss.glossary import Variable, lookup
 from sk_dss.intake.tables.grid import find, find_all, one_column
@@ -44,7 +44,7 @@ class ColumnReading:
     note: str
 
 
-def match_columns(headings: Sequence[Heading], source: Source, side: str = "") -> list[Match]:
+def match_columns(headings: Sequence[Heading], source: ReadingOptions, side: str = "") -> list[Match]:
     """The variables in a table. An entry whose columns the table lacks is passed over."""
     names = [heading.header for heading in headings]
     matches, taken = [], find_all(names, source.ignore)
@@ -61,7 +61,9 @@ def match_columns(headings: Sequence[Heading], source: Source, side: str = "") -
     return matches
 
 
-def _candidates(headings: Sequence[Heading], source: Source, side: str, taken: set[int]) -> dict[Variable, list[int]]:
+def _candidates(
+    headings: Sequence[Heading], source: ReadingOptions, side: str, taken: set[int]
+) -> dict[Variable, list[int]]:
     """The columns whose headers and units fit each variable that the definition leaves to the headers."""
     named = {found.variable for heading in headings if (found := meaning(heading.header))}
     outdoors = "air_temp_c" not in named and any(is_weather(heading.header) for heading in headings)
@@ -84,7 +86,7 @@ def _stated_unit(heading: Heading, variable: Variable) -> str | None:
     return heading.unit
 
 
-def why_left_out(heading: Heading, source: Source, side: str, ignored: bool) -> str:
+def why_left_out(heading: Heading, source: ReadingOptions, side: str, ignored: bool) -> str:
     """Why a column gave no variable."""
     found = meaning(heading.header, side)
     if ignored:

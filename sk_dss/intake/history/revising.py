@@ -14,10 +14,11 @@ from sk_dss.glossary import lookup
 from sk_dss.intake.history import merging, undoing
 from sk_dss.intake.history.blocks import History
 from sk_dss.intake.history.delivery import delivered_blocks
+from sk_dss.intake.history.fetching import Fetched
 from sk_dss.intake.history.mapping import map_history
 from sk_dss.intake.history.retraction import same_plant
 from sk_dss.intake.history.values import Values
-from sk_dss.intake.sources.fetching import Fetched, source_keys
+from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.tables.clock import as_date, day_number
 from sk_dss.records import Delivery, Revision, SourceState
 

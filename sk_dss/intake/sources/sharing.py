@@ -1,19 +1,18 @@
 """Files and queries that hold several plants. Each is read once, and its rows are dealt out by their ``where``."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 
-import pandas as pd
-
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import FileSource, ReadingOptions, Source
 from sk_dss.findings import DataError
-from sk_dss.intake.history.delivery import Parts, grids_of
-from sk_dss.intake.tables.formats import about
+from sk_dss.intake.sources.content import Parts, RawParts
+from sk_dss.intake.tables.formats import about, grids_of
 from sk_dss.intake.tables.selection import Selector
+from sk_dss.serial import to_json
 
-Obtained = tuple[str, Sequence[tuple[str, bytes | pd.DataFrame]]]
+Obtained = tuple[str, RawParts]
 """A digest of what a source gave, and its files or rows by name."""
 
 
@@ -52,7 +51,7 @@ class SharedSources:
         return held.digest, [(name, [each.rows(source.where) for each in sheets]) for name, sheets in held.parts]
 
 
-def same_cells(old: Source, new: Source) -> bool:
+def same_cells(old: ReadingOptions, new: ReadingOptions) -> bool:
     """Whether two definitions take the same cells from a file, whatever they then make of them."""
     keys = ("sheet", "records", "encoding", "delimiter", "header_row", "decimal", "where")
     return all(getattr(old, key) == getattr(new, key) for key in keys)
@@ -60,8 +59,10 @@ def same_cells(old: Source, new: Source) -> bool:
 
 def _table_key(source: Source) -> str:
     """What decides a source's cells and the columns by which it selects, leaving out which rows it wants."""
-    own = {"forget", "where", "columns", "ignore"} | ({"name"} if source.path else set())  # remote rows bear the name
-    return source.model_dump_json(exclude=own) + repr(list(source.where))
+    own = {"forget", "where", "columns", "ignore"}
+    if isinstance(source, FileSource):
+        own.add("name")  # files bear their own names, while a download or a query's rows bear the source's
+    return to_json([source.model_dump(mode="json", exclude=own), list(source.where)]).decode()
 
 
 def _indexed(source: Source, delivery: Obtained) -> _Indexed:

@@ -50,7 +50,7 @@ _GROUPED = r"[1-9]\d{{0,2}}(?:[{0}]\d{{2,3}})*[{0}]\d{{3}}"
 _WRITTEN_WITH = {mark: re.compile(rf"(?:\d*|{_GROUPED.format(group)})(?:[{mark}]\d*)?") for mark, group in (".,", ",.")}
 
 
-class Spelt(NamedTuple):
+class WrittenNumber(NamedTuple):
     """A number in text: its value if the decimal mark is a point and if it is a comma, NaN where it cannot be."""
 
     point: float
@@ -145,7 +145,7 @@ def as_word(cell: object) -> str:
 
 
 @lru_cache(maxsize=4096)
-def spelt(word: str) -> Spelt | None:
+def parse_number(word: str) -> WrittenNumber | None:
     """The number that a word spells, such as ``1.234,5``, ``< 5``, ``(1.5)`` or ``12 mg/L``; None if it spells none."""
     if len(word) >= 60:
         return None
@@ -162,12 +162,15 @@ def spelt(word: str) -> Spelt | None:
         else np.nan
         for mark, group in (".,", ",.")
     )
-    return None if point != point and comma != comma else Spelt(point, comma, match["limit"], match["unit"])
+    return None if point != point and comma != comma else WrittenNumber(point, comma, match["limit"], match["unit"])
+
+
+spelt = parse_number  # TRANSITION: until no package imports this name
 
 
 def proven_marks(words: Iterable[str]) -> set[str]:
     """The decimal marks that any of these words proves."""
-    return {mark for word in words if (number := spelt(word)) and (mark := number.mark)}
+    return {mark for word in words if (number := parse_number(word)) and (mark := number.mark)}
 
 
 def is_text(cells: Cells, sample: int = 200) -> bool:
@@ -176,7 +179,7 @@ def is_text(cells: Cells, sample: int = 200) -> bool:
         return False
     codes = cells.codes[cells.codes >= 0]
     words = [cells.words[code] for code in codes[:: len(codes) // sample + 1]]
-    share = sum(not is_missing(word) and spelt(word) is None for word in words) / max(len(words), 1)
+    share = sum(not is_missing(word) and parse_number(word) is None for word in words) / max(len(words), 1)
     missing = sum(map(is_missing, words)) / max(len(words), 1)
     return bool(share * len(codes) > (1 - share - missing) * len(codes) + np.count_nonzero(~np.isnan(cells.numbers)))
 
@@ -190,7 +193,7 @@ def read_numbers(cells: Cells, mark: str | None, header: str) -> Numbers:
             if infinite.any()
             else Numbers(cells.numbers)
         )
-    numbers = [spelt(word) for word in cells.words]
+    numbers = [parse_number(word) for word in cells.words]
     proven = {number.mark for number in numbers if number} - {None}
     if len(proven) == 1:
         mark = proven.pop()

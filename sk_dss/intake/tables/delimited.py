@@ -14,10 +14,10 @@ import pandas as pd
 from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
-from sk_dss.config.sources import Reference, Source
+from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.cells import MISSING, PERHAPS_UNDETECTED, Cells, is_missing, proven_marks, spelt
+from sk_dss.intake.tables.cells import MISSING, PERHAPS_UNDETECTED, Cells, is_missing, parse_number, proven_marks
 from sk_dss.intake.tables.dates import looks_like_time
 from sk_dss.intake.tables.grid import Grid, find_all
 from sk_dss.intake.tables.layout import HEAD_ROWS, find_layout
@@ -42,7 +42,7 @@ def decoded(content: bytes, encoding: str | None) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig" if match.encoding == "utf_8" else match.encoding)
 
 
-def read_delimited(content: bytes, source: Source, text: Sequence[Reference]) -> Grid:
+def read_delimited(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
     """The table in delimited text. The columns that ``text`` names keep their numbers as words."""
     stream = decoded(content, source.encoding)
     try:
@@ -51,7 +51,7 @@ def read_delimited(content: bytes, source: Source, text: Sequence[Reference]) ->
         raise DataError(f"is not a table in text: {error}") from None
 
 
-def _read(stream: io.TextIOWrapper, content: bytes, source: Source, text: Sequence[Reference]) -> Grid:
+def _read(stream: io.TextIOWrapper, content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
     lines = _first_lines(stream, HEAD_ROWS + (source.header_row or 0))
     delimiter = source.delimiter or max("\t;|,", key=lambda candidate: _regularity(lines, candidate))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -128,7 +128,7 @@ def _regularity(lines: Sequence[str], delimiter: str) -> int:
 def _marks(sample: set[str]) -> set[str]:
     """The decimal marks that a sample of cells proves; few cells need a look unless commas are among them."""
     commas = [word for word in sample if "," in word]
-    points = (word for word in sample if "." in word and (number := spelt(word)) and number.mark)
+    points = (word for word in sample if "." in word and (number := parse_number(word)) and number.mark)
     return proven_marks([*commas, *islice(points, None if commas else 1)])
 
 

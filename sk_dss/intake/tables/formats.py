@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.base import unknown
-from sk_dss.config.sources import Reference, Source
+from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.delimited import decoded, read_delimited
 from sk_dss.intake.tables.grid import Grid, find, from_frame, from_rows
+from sk_dss.intake.tables.headers import role_headers
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[\[{\]])')
@@ -41,7 +42,7 @@ def read_file(path: Path) -> bytes:
         raise DataError(f"cannot be read: {error.strerror}") from None
 
 
-def read_grids(content: bytes | pd.DataFrame, source: Source, text: Sequence[Reference] = ()) -> list[Grid]:
+def read_grids(content: bytes | pd.DataFrame, source: ReadingOptions, text: Sequence[Reference] = ()) -> list[Grid]:
     """The tables in a file: one, or one for each sheet if ``source.sheet`` is ``*``."""
     if isinstance(content, pd.DataFrame):
         return [from_frame(content, source, text)]
@@ -54,7 +55,12 @@ def read_grids(content: bytes | pd.DataFrame, source: Source, text: Sequence[Ref
     return [read_delimited(content, source, text)]
 
 
-def _read_workbook(content: bytes, source: Source, text: Sequence[Reference]) -> list[Grid]:
+def grids_of(content: bytes | pd.DataFrame, source: ReadingOptions) -> list[Grid]:
+    """The tables that have rows in a file or a query's result. The names of plants stay words."""
+    return [grid for grid in read_grids(content, source, [*source.where, *role_headers("plant")]) if len(grid)]
+
+
+def _read_workbook(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> list[Grid]:
     from python_calamine import CalamineError, SheetVisibleEnum, load_workbook
 
     def read(name: str) -> Grid:
@@ -95,7 +101,7 @@ def _has_digits(grid: Grid) -> bool:
     return sum(figures) >= 2
 
 
-def _read_json(content: bytes, source: Source, text: Sequence[Reference]) -> Grid:
+def _read_json(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
     """A list of objects or of rows, or an object of lists, found at ``source.records`` or as the only one."""
     limits.check(len(content), limits.WORKBOOK_BYTES, "bytes of JSON")
     try:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.base import unknown
-from sk_dss.config.sources import Reference, Source
+from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import Cells, Numbers, as_word, proven_marks, read_numbers
@@ -88,7 +88,7 @@ def one_column(names: Sequence[str], reference: Reference) -> int:
     return found[0]
 
 
-def with_role(grid: Grid, source: Source, role: str) -> list[int]:
+def with_role(grid: Grid, source: ReadingOptions, role: str) -> list[int]:
     """The columns that the definition names for a role, or else those whose headers suggest it."""
     if references := source.references(role):
         return [one_column(grid.headers, reference) for reference in references]
@@ -102,13 +102,13 @@ def find_all(headers: Sequence[str], references: Sequence[Reference]) -> set[int
     return {index for reference in possible for index in find(headers, reference)}
 
 
-def head_of(rows: Sequence[Row], source: Source) -> Sequence[Row]:
+def head_of(rows: Sequence[Row], source: ReadingOptions) -> Sequence[Row]:
     """The rows in which to look for the header."""
     filled = (i for i, row in enumerate(rows) if any(as_word(cell).strip() for cell in row))
     return rows[: next(islice(filled, HEAD_ROWS + (source.header_row or 0), None), len(rows))]
 
 
-def from_rows(rows: Sequence[Row], source: Source, text: Sequence[Reference], sheet: str = "") -> Grid:
+def from_rows(rows: Sequence[Row], source: ReadingOptions, text: Sequence[Reference], sheet: str = "") -> Grid:
     """The table among a sheet's rows. The columns that ``text`` names keep their numbers as words."""
     width = max(map(len, rows), default=0)
     layout = find_layout(head_of(rows, source), width, source.header_row)
@@ -118,7 +118,7 @@ def from_rows(rows: Sequence[Row], source: Source, text: Sequence[Reference], sh
     return Grid(layout.headers, layout.units, columns, source.decimal, sheet)
 
 
-def from_frame(frame: pd.DataFrame, source: Source, text: Sequence[Reference]) -> Grid:
+def from_frame(frame: pd.DataFrame, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
     """A data frame as a table. Its index is a column too, if it has a name or holds anything but whole numbers."""
     limits.check_shape(*frame.shape)
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sk_dss.intake.tables.cells import as_word, is_missing, is_number, spelt
+from sk_dss.intake.tables.cells import as_word, is_missing, is_number, parse_number
 from sk_dss.intake.tables.dates import looks_like_time
 from sk_dss.intake.tables.headers import meaning, roles, side
 from sk_dss.intake.tables.units import is_unit
@@ -78,7 +78,7 @@ def _kind(cell: object) -> _Kind:
         return "number" if is_number(cell) and cell == cell else _kind(as_word(cell))
     if cell.replace(".", "", 1).isdecimal():
         return "number"
-    return "" if is_missing(cell) else "time" if looks_like_time(cell) else "number" if spelt(cell) else "text"
+    return "" if is_missing(cell) else "time" if looks_like_time(cell) else "number" if parse_number(cell) else "text"
 
 
 def _column_type(column: Sequence[_Kind]) -> _Kind:
@@ -102,7 +102,7 @@ def _is_a_plant(headers: Sequence[str], row: Sequence[str], labelled: Sequence[i
     """Whether a row names a plant, and has a figure or else words that are neither units nor headers."""
     named = any(word and roles(header) & {"plant", "name"} for header, word in zip(headers, row, strict=True))
     cells = [row[i] for i in labelled]
-    return named and (any(map(spelt, cells)) or not any(is_unit(c) or meaning(c) or roles(c) for c in cells))
+    return named and (any(map(parse_number, cells)) or not any(is_unit(c) or meaning(c) or roles(c) for c in cells))
 
 
 def _widest_heading(kinds: Sequence[Sequence[_Kind]], data: Sequence[bool], filled: Sequence[int]) -> int:

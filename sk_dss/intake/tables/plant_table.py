@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sk_dss.config.base import validate
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import ReadingOptions, parse_source
 from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import VARIABLES, lookup
 from sk_dss.intake.history.matching import match_columns
@@ -35,7 +34,7 @@ def read_plants(
     Totals are the year's, so a rate such as m3/d is taken for 365 days. A result below its detection limit counts
     as half of it.
     """
-    source = validate(Source, {"columns": columns or {}, **(keys or {})}, "source")
+    source = parse_source({"columns": columns or {}, **(keys or {})})
     with about("the table" if isinstance(data, pd.DataFrame) else str(data)):
         grid = only_table(plant_grids(data, source))
         texts = text_columns(grid, source)
@@ -73,7 +72,7 @@ def _texts(grid: Grid, columns: Mapping[str, int]) -> pd.DataFrame:
     return table.where(table != "")
 
 
-def _capacities(grid: Grid, index: int, source: Source) -> tuple[Floats | None, list[Finding]]:
+def _capacities(grid: Grid, index: int, source: ReadingOptions) -> tuple[Floats | None, list[Finding]]:
     """A column of capacities in m3/d; None if they are not flows, as those in population equivalents are not."""
     entry, label, numbers = source.entry(_CAPACITY), grid.label(index), grid.numbers(index)
     bracketed = re.search(r"[(\[](.+)[)\]]", label)  # perhaps a unit that is not known for one
@@ -86,7 +85,7 @@ def _capacities(grid: Grid, index: int, source: Source) -> tuple[Floats | None, 
     return numbers.values * converted.scale * entry.factor, unread
 
 
-def _variables(grid: Grid, source: Source, taken: Sequence[int]) -> tuple[dict[str, Floats], list[Finding]]:
+def _variables(grid: Grid, source: ReadingOptions, taken: Sequence[int]) -> tuple[dict[str, Floats], list[Finding]]:
     for name, entries in source.columns.items():
         for reference in (reference for entry in entries for reference in entry.column if lookup(name)):
             one_column(grid.headers, reference)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import ReadingOptions
 from sk_dss.intake.tables import headers
 from sk_dss.intake.tables.formats import about, read_file, read_grids
 from sk_dss.intake.tables.grid import Grid, with_role
@@ -26,7 +26,7 @@ class PlantRows:
     facts: dict[str, str]
 
 
-def plants_in(path: Path, source: Source) -> list[PlantRows]:
+def plants_in(path: Path, source: ReadingOptions) -> list[PlantRows]:
     """The plants that a column of a file tells apart, with their region and process; none if it holds just one.
 
     A column that names sampling points or parameters, such as "Influent" or "COD", tells no plants apart.
@@ -40,20 +40,20 @@ def plants_in(path: Path, source: Source) -> list[PlantRows]:
     return list(found.values()) if len(found) > 1 else []
 
 
-def plant_grids(data: Path | pd.DataFrame, source: Source) -> list[Grid]:
+def plant_grids(data: Path | pd.DataFrame, source: ReadingOptions) -> list[Grid]:
     """The tables in a file or frame, with the rows that ``where`` keeps, and in which 007 stays a name."""
     content = data if isinstance(data, pd.DataFrame) else read_file(Path(data))
     text = [*headers.role_headers(*TEXTS), *(each for name in TEXTS for each in source.references(name))]
     return [select(grid, source) for grid in read_grids(content, source, [*text, *source.where])]
 
 
-def text_columns(grid: Grid, source: Source) -> dict[str, int]:
+def text_columns(grid: Grid, source: ReadingOptions) -> dict[str, int]:
     """The column for each of ``TEXTS`` that the table has. If none is for the ``plant``, its name stands for it."""
     found = {role: indices[0] for role in TEXTS if (indices := with_role(grid, source, role))}
     return {"plant": found["name"]} | found if "name" in found else found
 
 
-def _plants_in(grid: Grid, source: Source) -> list[PlantRows]:
+def _plants_in(grid: Grid, source: ReadingOptions) -> list[PlantRows]:
     columns = text_columns(grid, source)
     if (index := columns.get("plant")) is None:
         return []

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sk_dss.config.sources import DateOrder, Source
+from sk_dss.config.sources import DateOrder, ReadingOptions
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import headers
-from sk_dss.intake.tables.cells import Mask, Numbers, is_text, spelt
+from sk_dss.intake.tables.cells import Mask, Numbers, is_text, parse_number
 from sk_dss.intake.tables.dates import Stamps, Times, combine, holds_times, read_stamps
 from sk_dss.intake.tables.grid import Grid, find, with_role
 from sk_dss.intake.tables.table import unread_finding
@@ -65,7 +65,7 @@ def toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def read_readings(grid: Grid, source: Source, usual: DateOrder | None) -> tuple[list[Readings], list[Finding]]:
+def read_readings(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -> tuple[list[Readings], list[Finding]]:
     """A table's dated numbers. Rows without a date, such as totals and footnotes, are left out."""
     dated, start = _date_columns(grid, source)
     stamps = combine([grid.columns[index] for index in dated], source.date_order, usual)
@@ -106,13 +106,13 @@ def _take(stamps: Stamps, rows: Mask | NDArray[np.intp]) -> Stamps:
     return Stamps(stamps.times[rows], None if stamps.offsets is None else stamps.offsets[rows], stamps.order)
 
 
-def _columns(grid: Grid, source: Source, role: str, taken: Sequence[int] = ()) -> list[int]:
+def _columns(grid: Grid, source: ReadingOptions, role: str, taken: Sequence[int] = ()) -> list[int]:
     """The columns that the definition names for a role, or else the first whose header suggests it."""
     found = with_role(grid, source, role)
     return found if source.references(role) else [i for i in found if i not in taken][:1]
 
 
-def _date_columns(grid: Grid, source: Source) -> tuple[list[int], int | None]:
+def _date_columns(grid: Grid, source: ReadingOptions) -> tuple[list[int], int | None]:
     """The columns that make up a row's time, and the one with its period's start."""
 
     def having(role: str) -> list[int]:
@@ -153,7 +153,10 @@ def _undated(grid: Grid, dated: Sequence[int], rows: Mask) -> list[Finding]:
     labels = rest.columns[dated[0]].strings()
     others = [cells for i, cells in enumerate(rest.columns) if i not in dated]
     figures = np.any(
-        [~np.isnan(cells.numbers) | cells.spread([bool(spelt(w)) for w in cells.words], False) for cells in others],
+        [
+            ~np.isnan(cells.numbers) | cells.spread([bool(parse_number(w)) for w in cells.words], False)
+            for cells in others
+        ],
         axis=0,
     )
     labelled = np.array([label[:3].isalpha() and not label[-1].isdigit() for label in labels])
@@ -187,7 +190,7 @@ def read_column(grid: Grid, index: int, dated: bool = False) -> tuple[Heading, N
 
 
 def _from_long(
-    grid: Grid, source: Source, whole: Readings, named: list[int], value: int, dated: Sequence[int]
+    grid: Grid, source: ReadingOptions, whole: Readings, named: list[int], value: int, dated: Sequence[int]
 ) -> list[Readings]:
     """A column for each parameter and unit. A column that says influent or effluent is part of the parameter."""
     if not source.references("parameter"):

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from sk_dss.config.sources import Source
+from sk_dss.config.sources import ReadingOptions
 from sk_dss.glossary import plain
 from sk_dss.intake.tables.grid import Grid, one_column
 
@@ -30,7 +30,7 @@ class Selector:
         return self._grid.take(reduce(_among, others, fewest))
 
 
-def select(grid: Grid, source: Source) -> Grid:
+def select(grid: Grid, source: ReadingOptions) -> Grid:
     """The rows that ``source.where`` keeps."""
     return Selector(grid, list(source.where)).rows(source.where) if source.where else grid
 

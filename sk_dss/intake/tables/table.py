@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.base import validate
-from sk_dss.config.sources import DateOrder, Reference, Source
+from sk_dss.config.sources import DateOrder, ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
-from sk_dss.intake.tables.cells import PERHAPS_UNDETECTED, Cells, Mask, is_missing, is_text, spelt
+from sk_dss.intake.tables.cells import PERHAPS_UNDETECTED, Cells, Mask, is_missing, is_text, parse_number
 from sk_dss.intake.tables.dates import AmbiguousDatesError, holds_times, looks_like_time, read_stamps
 from sk_dss.intake.tables.formats import about, read_file, read_grids
 from sk_dss.intake.tables.grid import Grid, find_all
@@ -56,7 +56,7 @@ def read_table(
     there. The other arguments are as in a plant's source, and are needed only where the file is ambiguous.
     """
     hints = {"sheet": sheet, "decimal": decimal, "date_order": date_order, "encoding": encoding}
-    source = validate(Source, hints | {"delimiter": delimiter, "header_row": header_row}, path)
+    source = validate(ReadingOptions, hints | {"delimiter": delimiter, "header_row": header_row}, path)
     with about(str(path)):
         try:
             grid = only_table(read_grids(read_file(Path(path)), source, text))
@@ -110,7 +110,7 @@ def _data_rows(grid: Grid, names: int | None) -> Mask:
 
 
 def _is_note(word: str) -> bool:
-    return bool(word and _NOTE.match(word) and not looks_like_time(word) and not spelt(word))
+    return bool(word and _NOTE.match(word) and not looks_like_time(word) and not parse_number(word))
 
 
 def _has_figure(cells: Cells) -> Mask:
@@ -158,7 +158,7 @@ def _typed(grid: Grid, text: set[int], order: DateOrder | None) -> Table:
 def _doubts(header: str, cells: Cells) -> Iterator[Finding]:
     """Findings about the spellings in a column of numbers that mean one thing in accounts and another in a lab."""
     words = [word.strip() for word in cells.words]
-    if bracketed := next((word for word in words if word.startswith("(") and spelt(word)), None):
+    if bracketed := next((word for word in words if word.startswith("(") and parse_number(word)), None):
         message = f"In the column '{header}', numbers in brackets, such as '{bracketed}', were read as negative."
         yield Finding("brackets_negative", message)
     if marker := next((word for word in words if word.casefold() in PERHAPS_UNDETECTED), None):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sk_dss.config.sources import Column, Source
+from sk_dss.config.sources import Column, ReadingOptions
 from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import plain
 from sk_dss.intake.tables.cells import Cells, Floats, is_text, read_numbers
@@ -23,7 +23,7 @@ _PER_ENERGY = rf"{_PER}[\W_]*[km] ?wh"
 _BESIDE = re.compile(rf"\d{{4}}|\b(?:in|en)\b|{_CENTS}|{_CURRENCY}|{_PER_ENERGY}")
 
 
-def tariff_column(grid: Grid, source: Source) -> int | None:
+def tariff_column(grid: Grid, source: ReadingOptions) -> int | None:
     """The column that the source names, or else the one of numbers whose header says that it is the tariff."""
     if source.references(TARIFF):
         return with_role(grid, source, TARIFF)[0]

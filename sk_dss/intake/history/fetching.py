@@ -1,0 +1,105 @@
+"""Asking each source for what is new, given its history. This is all of a run's reading; nothing is interpreted yet."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+
+from sk_dss.config.sources import RemoteSource, Source
+from sk_dss.intake.history.blocks import History, last_day
+from sk_dss.intake.sources.content import Parts, Request, digest
+from sk_dss.intake.sources.readers import obtain, source_keys
+from sk_dss.intake.sources.sharing import SharedSources, same_cells
+from sk_dss.intake.tables.clock import as_date, day_number
+from sk_dss.records import SourceState
+from sk_dss.serial import to_json
+
+_BEGINNING = date(1950, 1, 1)
+
+# Stored fingerprints were made from these keys, in this order, whatever the kind of source. Any change here makes
+# every source seem edited, so that it is read again in full.
+_FINGERPRINT_KEYS = {
+    "path": None,
+    "url": None,
+    "query": None,
+    "name": None,
+    "forget": (),
+    "database_env": None,
+    "look_back_days": 60,
+    "token_env": None,
+    "timeout_s": 30.0,
+}
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """A source's content. It has ``changed`` if it or its definition is new, or a day left unfinished has ended."""
+
+    key: str
+    fingerprint: str
+    changed: bool
+    parts: Parts = field(repr=False)
+
+
+def fetch(
+    sources: Sequence[Source],
+    root: Path,
+    known: Mapping[str, SourceState],
+    today: date,
+    shared: SharedSources | None = None,
+) -> list[Fetched]:
+    """Read each source's files, address or query.
+
+    A query or an address is asked only for the days since ``look_back_days`` before the last one that is known,
+    unless its definition has changed.
+
+    Args:
+        sources: A plant's sources.
+        root: The folder to which paths are relative.
+        known: The stored histories, by the keys that ``source_keys`` gives.
+        today: The present day at the plant.
+        shared: Holds what several plants select their rows from, so that it is read once for them all.
+
+    Returns:
+        Each source's content, in the order of ``sources``, for ``ingest``.
+
+    Raises:
+        SourceUnavailableError: A source cannot be reached now.
+        DataError: A source refuses the request, or holds more than the limits allow.
+        ConfigError: A source does not say where it is.
+    """
+    return [
+        _fetch_one(key, source, root, known.get(key), today, shared)
+        for key, source in zip(source_keys(sources), sources, strict=True)
+    ]
+
+
+def _fetch_one(
+    key: str, source: Source, root: Path, state: SourceState | None, today: date, shared: SharedSources | None
+) -> Fetched:
+    definition = _definition_digest(source)
+    edited = state is not None and not state.fingerprint.startswith(definition)
+    since = _BEGINNING if state is None or edited else _first_day_wanted(source, state)
+    read = partial(obtain, source, Request(root, since, today))
+    # If the cells are now read in another way, the former way needs the file itself once more.
+    needs_whole_file = state is not None and edited and not same_cells(History.from_state(state).source, source)
+    content_digest, parts = shared.delivery(source, since, read) if shared and not needs_whole_file else read()
+    fingerprint = definition + content_digest
+    changed = state is None or state.fingerprint != fingerprint or _pending_day_has_ended(state, today)
+    return Fetched(key, fingerprint, changed, parts)
+
+
+def _definition_digest(source: Source) -> str:
+    return digest(to_json(_FINGERPRINT_KEYS | source.model_dump(mode="json", exclude={"database"})))
+
+
+def _first_day_wanted(source: Source, state: SourceState) -> date:
+    if isinstance(source, RemoteSource) and (last := last_day(state)) is not None:
+        return as_date(last) - timedelta(source.look_back_days)
+    return _BEGINNING
+
+
+def _pending_day_has_ended(state: SourceState, today: date) -> bool:
+    pending = state.details.get("pending")
+    return pending is not None and pending < day_number(today)

@@ -1,0 +1,33 @@
+"""What every reader of a source is asked, and what it gives."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from sk_dss.intake.tables.grid import Grid
+
+RawParts: TypeAlias = Sequence[tuple[str, bytes | pd.DataFrame]]
+"""What a reader gives, by name: each file's bytes, or a query's rows."""
+
+Content: TypeAlias = bytes | pd.DataFrame | list[Grid]
+Parts: TypeAlias = Sequence[tuple[str, Content]]
+"""The same, or in its place one plant's share of the tables in it."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The days that are wanted, from ``since`` to ``today``, and the folder to which paths are relative."""
+
+    root: Path
+    since: date
+    today: date
+
+
+def digest(content: bytes) -> str:
+    """A short text that changes whenever the content does."""
+    return hashlib.sha256(content).hexdigest()[:24]

@@ -1,0 +1,33 @@
+"""Reading a source that is a file, or the files that match a glob."""
+
+import glob
+from pathlib import Path
+
+from sk_dss.config.sources import FileSource
+from sk_dss.findings import SourceUnavailableError
+from sk_dss.intake.sources.content import RawParts, Request
+from sk_dss.intake.tables import limits
+from sk_dss.intake.tables.formats import about, read_file
+
+
+def place(source: FileSource) -> str:
+    """The path or the glob, as it is written."""
+    return source.path
+
+
+def read(source: FileSource, _name: str, request: Request) -> RawParts:
+    """Each file's bytes under its own name, in order of name, without the lock files of spreadsheet programs."""
+    pattern, root = source.path, request.root
+    names = [pattern]
+    if not (root / pattern).is_file():
+        matches = sorted(glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207 (it may be absolute)
+        names = [name for name in matches if (root / name).is_file() and not Path(name).name.startswith("~$")]
+    if not names:
+        raise SourceUnavailableError(f"{pattern}: there is no such file in {root.resolve()}")
+    with about(pattern):
+        limits.check(sum((root / name).stat().st_size for name in names), limits.FILE_BYTES, "bytes")
+    parts = []
+    for name in names:
+        with about(name):
+            parts.append((name, read_file(root / name)))
+    return parts
