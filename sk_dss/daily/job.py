@@ -20,13 +20,15 @@ from sk_dss.store import plants, rankings, runs
 from sk_dss.store.database import DatabaseError, RejectedError
 from sk_dss.store.lock import run_lock
 from sk_dss.workers.cluster import cluster_pool
-from sk_dss.workers.pool import Pool, local_pool
+from sk_dss.workers.pool import Pool, local_pool, workers_worth_starting
 from sk_dss.workspace import league
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, today_in
 from sk_dss.workspace.identity import reconcile
 
 log = logging.getLogger(__name__)
+
+_NEW_DAY_S, _WHOLE_HISTORY_S = 0.02, 0.1  # about how long one plant takes
 
 
 @dataclass
@@ -68,7 +70,7 @@ def run(
     that fails keeps its stored results, and does not stop the others. ``progress`` is told each finished plant.
     ``prepare`` makes a change to the store that no other run may cross.
 
-    More than one of ``workers`` needs a script's usual ``if __name__ == "__main__"``. With ``cluster``, the address
+    Up to ``workers`` processes share the work; a small fleet is quicker in one. With ``cluster``, the address
     of a Dask scheduler, plants are assessed there. Raises BusyError if another run is using the database.
     """
     only = listed(only)
@@ -80,8 +82,9 @@ def run(
     workspace.rulebook  # noqa: B018 (wrong rules stop the run before it has begun)
     today = None if today is None else as_day(today)
     kind, day = "retrain" if retrain else "run", today or workspace.today()
+    plant_s = _WHOLE_HISTORY_S if rebuild or retrain or not workspace.has_database() else _NEW_DAY_S
     with (
-        local_pool(min(workers, len(chosen))) as local,
+        local_pool(workers_worth_starting(workers, len(chosen) * plant_s), [__name__]) as local,
         run_lock(workspace.database, kind),
         cluster_pool(cluster) if cluster else nullcontext(local) as assessors,
     ):

@@ -2,16 +2,16 @@
 
 import os
 import socket
-import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+import filelock
 import sqlalchemy as sa
 
 from sk_dss.findings import SkDssError
-from sk_dss.store.database import Database, explained
+from sk_dss.store.database import Database, DatabaseError
 
 _WAIT_S = 2  # lets a look at the lock pass, and a server notice a holder that has just died
 _KEY = 0x534B4400
@@ -57,18 +57,20 @@ def lock_holder(database: Database) -> str | None:
 
 @contextmanager
 def _file_lock(path: Path, holder: str | None, wait_s: float) -> Iterator[None]:
-    """An exclusive transaction on an empty SQLite file: a lock that works wherever the database itself does."""
-    with explained(path), closing(sqlite3.connect(f"{path}.lock", timeout=wait_s)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-            raise BusyError(_noted_holder(path)) from None
+    """The operating system's lock on a file beside the database. A second file notes the ``holder``."""
+    lock = filelock.FileLock(f"{path}.lock", timeout=wait_s, fallback_to_soft=False)  # a soft lock outlives a crash
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise BusyError(_noted_holder(path)) from None
+    except OSError as error:
+        raise DatabaseError(f"the database {path} failed: {error}") from error
+    try:
         if holder:
             _note(path).write_text(holder, encoding="utf-8")
         yield
+    finally:
+        lock.release()
 
 
 def _note(path: Path) -> Path:

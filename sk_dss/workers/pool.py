@@ -6,13 +6,15 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from importlib import import_module
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+import loky
 from threadpoolctl import threadpool_limits
 
 from sk_dss.findings import SkDssError
@@ -20,7 +22,12 @@ from sk_dss.findings import SkDssError
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_WORKERS_ON_WINDOWS = 61
+LEAST_WORK_S = 1.5
+"""The seconds of work that make one worker worth starting; it needs about one second for its imports."""
+
+_MOST_WORKERS_ON_WINDOWS = 60
+_TASKS_PER_WORKER = 3
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
 class WorkerError(SkDssError):
@@ -44,7 +51,7 @@ class Pool:
         try:
             for task in tasks:
                 running.append(self.executor.submit(function, task))
-                if len(running) > 3 * self.workers:
+                if len(running) > _TASKS_PER_WORKER * self.workers:
                     yield self.wait(running.popleft())
             while running:
                 yield self.wait(running.popleft())
@@ -53,52 +60,59 @@ class Pool:
                 "a worker process was killed, perhaps for lack of memory. Nothing stored is lost: "
                 "try again, a run with fewer --workers if need be"
             ) from None
+        finally:
+            for future in running:  # there are some only if the caller has stopped early, as on Ctrl-C
+                future.cancel()
 
 
 def usable_cores() -> int:
     """The cores that this process may use, which in a container can be far fewer than the machine has."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with suppress(OSError, ValueError):  # there is no quota, or it reads "max"
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_bytes().split())
-        cores = min(cores, -(-quota // period))
-    return cores
+    return int(loky.cpu_count())
+
+
+def workers_worth_starting(most: int, work_s: float) -> int:
+    """How many workers, up to ``most``, to use for a job that would take one process about ``work_s`` seconds."""
+    return max(1, min(most, int(work_s / LEAST_WORK_S)))
 
 
 @contextmanager
-def local_pool(workers: int) -> Iterator[Pool]:
-    """A pool on this machine. Enter it before opening the database: a forked worker must not inherit connections."""
+def local_pool(workers: int, preload: Sequence[str] = ()) -> Iterator[Pool]:
+    """A pool on this machine. With one worker, or none, the tasks are done in this process.
+
+    The workers are new processes, which share nothing with this one. They start, and import the modules named in
+    ``preload``, while the caller goes on with its own work.
+    """
     if sys.platform == "win32":
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     with threadpool_limits(1):
         if workers <= 1:
             yield Pool()
             return
-        # Forking spares each worker the imports, but is safe only on Linux, in a process with no other thread.
-        forkable = sys.platform == "linux" and len(sys._current_frames()) == 1  # threading knows only its own
-        context = multiprocessing.get_context("fork" if forkable else "spawn")
-        executor = ProcessPoolExecutor(workers, context, _prepare_worker)
-        try:
-            if executor.submit(int).exception():  # which starts the workers now
-                raise WorkerError('no worker could start: a script must call this under if __name__ == "__main__":')
+        workers_end, parents_end = multiprocessing.Pipe(duplex=False)
+        executor = loky.ProcessPoolExecutor(
+            workers, initializer=_prepare_worker, initargs=(workers_end, preload), env=_ONE_THREAD
+        )
+        with workers_end, parents_end, executor:
+            executor.submit(os.getpid)  # any first task starts all the workers
             yield Pool(executor, workers)
-        finally:
-            executor.shutdown(cancel_futures=True)
 
 
 def use_one_thread() -> None:
     """Keep this process's numerical libraries to one thread each, those loaded later too."""
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+    os.environ.update(_ONE_THREAD)
     threadpool_limits(1)
 
 
-def _prepare_worker() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
-
-    def exit_with_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _prepare_worker(pipe_from_parent: Connection, preload: Sequence[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends the pool
+    threading.Thread(target=_exit_with_parent, args=[pipe_from_parent], daemon=True).start()
     use_one_thread()
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    for module in preload:
+        import_module(module)
+
+
+def _exit_with_parent(pipe_from_parent: Connection) -> None:
+    """Nothing is ever sent through the pipe, so the wait ends only when the parent is gone, even if it was killed."""
+    with suppress(EOFError, OSError):
+        pipe_from_parent.recv_bytes()
+    os._exit(1)

@@ -11,11 +11,11 @@ from sk_dss.reports.tables import as_text
 from sk_dss.reports.terminal import BRIEF_COLUMNS, brief_results
 from sk_dss.store import schema, shown
 from sk_dss.store.database import reading_at
-from sk_dss.workers.pool import local_pool
+from sk_dss.workers.pool import local_pool, workers_worth_starting
 from sk_dss.workspace.folder import Workspace
 
 _PIECE_ROWS = 3_000
-_PIECES_TO_A_WORKER = 4  # for fewer, starting it costs more than it saves
+_PIECE_S = 0.15  # about how long a piece takes
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,10 @@ def series_text(
     with workspace.database.reading() as connection:
         names = shown.stored_names(connection, stored, chosen)
         groups = list(_grouped(shown.row_counts(connection, stored, chosen, span)))
-    workspace.database.close()  # before forking
     wanted = [name for name in names if style != "table" or name in BRIEF_COLUMNS]
     frames = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
     opening, between, closing = frames[style]
-    with local_pool(min(workers, len(groups) // _PIECES_TO_A_WORKER)) as pool:
+    with local_pool(workers_worth_starting(workers, len(groups) * _PIECE_S), [__name__]) as pool:
         pieces = pool.map(_Request(workspace.database.url, table, span, wanted, style).piece, groups or [[]])
         yield opening
         for number, piece in enumerate(filter(None, pieces)):

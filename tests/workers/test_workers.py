@@ -1,17 +1,19 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from mishaps import TODAY, die, results, small_fleet, until
 
 from sk_dss.daily.job import run
 from sk_dss.findings import ConfigError
 from sk_dss.workers import cluster
-from sk_dss.workers.pool import WorkerError, local_pool
+from sk_dss.workers.pool import WorkerError, local_pool, workers_worth_starting
 from sk_dss.workspace.folder import Workspace, sqlite_url
 
 NAMES = tuple("aBcDeFgHi")
@@ -24,7 +26,8 @@ def alone(tmp_path_factory):
     return results(sqlite_url(root))
 
 
-def test_several_workers_give_the_numbers_of_one(alone, tmp_path):
+def test_several_workers_give_the_numbers_of_one(alone, tmp_path, monkeypatch):
+    monkeypatch.setattr("sk_dss.workers.pool.LEAST_WORK_S", 0.001)  # or so few plants would get no workers
     assert run(Workspace(small_fleet(tmp_path, NAMES)), workers=2, today=TODAY).exit_code == 0
     assert results(sqlite_url(tmp_path)) == alone
 
@@ -100,13 +103,63 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed_and_fails_cl
             list(pool.map(abs, [1]))
 
 
-def test_a_script_with_no_main_guard_is_told_so(tmp_path):
+@pytest.mark.parametrize(("most", "work_s", "expected"), [(8, 0, 1), (8, 2, 1), (8, 6, 4), (8, 600, 8), (1, 600, 1)])
+def test_a_small_job_gets_no_workers(most, work_s, expected):
+    assert workers_worth_starting(most, work_s) == expected
+
+
+def test_each_worker_computes_in_one_thread():
+    def threads(_):
+        import sklearn.ensemble  # noqa: F401
+        import threadpoolctl
+
+        return {library["num_threads"] for library in threadpoolctl.threadpool_info()}
+
+    with local_pool(2) as pool:
+        assert list(pool.map(threads, [0])) == [{1}]
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "unguarded.py"
     script.write_text(
-        "import threading, time\n"
-        "from sk_dss.workers.pool import local_pool\n"
-        "threading.Thread(target=time.sleep, args=[60], daemon=True).start()  # so that workers are spawned\n"
-        "with local_pool(2): pass\n"
+        "from sk_dss.workers.pool import local_pool\nwith local_pool(2) as pool: print(list(pool.map(abs, [-1, -2])))\n"
     )
     ended = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
-    assert "WorkerError: no worker could start" in ended.stderr
+    assert (ended.stdout, ended.stderr) == ("[1, 2]\n", "")
+
+
+BUSY_PARENT = """
+import itertools, os, signal, time
+from sk_dss.workers.pool import local_pool
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    with local_pool(2) as pool:
+        for worker in pool.map(lambda _: time.sleep(0.05) or os.getpid(), itertools.count()):
+            print(worker, flush=True)
+except KeyboardInterrupt:
+    pass
+"""
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+@pytest.mark.parametrize("ending", ["killed", "ctrl-c"])
+def test_no_worker_outlives_its_parent(ending):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", BUSY_PARENT], start_new_session=True, **pipes) as parent:
+        workers = set()
+        while len(workers) < 2:
+            workers.add(int(parent.stdout.readline()))
+        if ending == "killed":
+            parent.kill()
+        else:
+            os.killpg(parent.pid, signal.SIGINT)  # as a terminal does
+            assert (parent.communicate()[1], parent.returncode) == ("", 0)
+        until(lambda: all(map(has_ended, workers)))
