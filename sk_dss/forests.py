@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sk_dss.findings import DataError
+from sk_dss.serial import to_json
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -128,7 +129,7 @@ def pack(arrays: Mapping[str, NDArray[Any]], meta: Mapping[str, Any]) -> bytes:
     if wrong := [name for name, array in arrays.items() if array.dtype.kind not in "biuf"]:
         raise TypeError(f"only numbers can be packed, not {wrong}; text belongs in meta")
     layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
-    header = json.dumps({"meta": meta, "arrays": layout}).encode() + b"\n"
+    header = to_json({"meta": _with_non_finite_named(meta), "arrays": layout}) + b"\n"
     return _MAGIC + zlib.compress(b"".join([header, *(array.tobytes() for array in arrays.values())]), level=1)
 
 
@@ -141,10 +142,26 @@ def unpack(data: bytes) -> tuple[Arrays, dict[str, Any]]:
         line, _, body = stream.decompress(data[len(_MAGIC) :], MAX_MODEL_BYTES).partition(b"\n")
         if not stream.eof:
             raise ValueError(f"it is cut short, or larger than {MAX_MODEL_BYTES:,} bytes")
-        header, arrays, offset = json.loads(line), {}, 0
+        header = json.loads(line, object_hook=_non_finite_restored)  # it also reads the bare NaN in older models
+        arrays, offset = {}, 0
         for name, dtype, shape in header["arrays"]:
             arrays[name] = np.frombuffer(body, dtype, math.prod(shape), offset).reshape(shape).copy()
             offset += arrays[name].nbytes
         return arrays, dict(header["meta"])
     except (zlib.error, ValueError, KeyError, TypeError, OverflowError) as error:
         raise DataError(f"the stored model is damaged: {error}") from None
+
+
+def _with_non_finite_named(value: object) -> object:
+    """JSON has no NaN and no infinity, so each is stored as an object such as ``{"non_finite": "nan"}``."""
+    if isinstance(value, Mapping):
+        return {key: _with_non_finite_named(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_non_finite_named(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"non_finite": str(value)}
+    return value
+
+
+def _non_finite_restored(stored: dict[str, Any]) -> object:
+    return float(stored["non_finite"]) if stored.keys() == {"non_finite"} else stored

@@ -29,6 +29,8 @@ def _plain(value: object) -> object:
         return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, set | frozenset | tuple):
+        return list(value)
     return str(value)
 
 

@@ -64,3 +64,8 @@ def test_a_model_past_the_size_limit_is_refused(monkeypatch):
 def test_objects_cannot_be_packed():
     with pytest.raises(TypeError, match="only numbers"):
         pack({"names": np.array([object()])}, {})
+
+
+def test_nan_and_infinity_in_a_model_stay_apart_from_none():
+    _, meta = unpack(pack({}, {"scores": [np.nan, -np.inf, None, 0.1]}))
+    assert repr(meta) == "{'scores': [nan, -inf, None, 0.1]}"

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
-from pandas.io.json import ujson_dumps
 
 from sk_dss.findings import ConfigError
 from sk_dss.reports import numbers, wording
 from sk_dss.reports.files import write_atomically
+from sk_dss.reports.json_values import json_value
 from sk_dss.reports.tables import cell
+from sk_dss.serial import to_json
 
 ASSETS = ("report.css", "plotly.min.js", "charts.js", "pages.js")
 """The files that the fleet's and the plants' pages share."""
@@ -29,7 +30,7 @@ def asset_path(name: str) -> Path:
 
 def as_json(value: object) -> Markup:
     """JSON that is safe inside a script element; NaN becomes null."""
-    return Markup(ujson_dumps(value, iso_dates=True).replace("<", "\\u003c"))
+    return Markup(to_json(json_value(value)).decode().replace("<", "\\u003c"))
 
 
 def _stacked(texts: tuple[str, str]) -> Markup:

@@ -1,13 +1,13 @@
 """A workspace's status, and its text."""
 
-import json
 from dataclasses import dataclass
 from datetime import datetime
 
 import pandas as pd
 
 from sk_dss.findings import Finding
-from sk_dss.reports.tables import as_text
+from sk_dss.reports.tables import as_records, as_text
+from sk_dss.serial import to_json
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ def as_page(status: Status) -> str:
     return "\n".join([*parts, f"Last scheduled backup: {backup}"])
 
 
-def as_json(status: Status) -> str:
-    """One object, for monitoring."""
+def as_json(status: Status) -> bytes:
+    """One object in UTF-8, for monitoring."""
     tables = {"runs": status.runs, "plants": status.plants, "findings": status.findings}
     summary = {
         "exit_code": status.exit_code,
@@ -55,4 +55,4 @@ def as_json(status: Status) -> str:
         ],
         "last_backup": status.last_backup and f"{status.last_backup:%Y-%m-%dT%H:%M:%SZ}",
     }
-    return json.dumps(summary | {name: json.loads(as_text(table, "json")) for name, table in tables.items()}, indent=2)
+    return to_json(summary | {name: as_records(table) for name, table in tables.items()})

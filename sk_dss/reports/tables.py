@@ -1,23 +1,41 @@
 """Tables as text: for a terminal, as CSV or as JSON."""
 
-from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sk_dss.reports.delimited import csv_header, csv_rows
+from sk_dss.reports.json_values import json_value
+from sk_dss.serial import to_json
 
 _PIECE_ROWS = 2_000
 
 
 def as_text(table: pd.DataFrame, style: str) -> str:
     """A table's columns in the ``style`` table, csv or json, ending with a line break."""
-    if style != "table":
-        table = table.assign(**{name: _in_utc(column) for name, column in table.select_dtypes("datetimetz").items()})
     if style == "json":
-        return _json(table)
-    table = table.assign(**{name: _times(column) for name, column in table.select_dtypes("datetime").items()})
-    return _csv(table) if style == "csv" else _aligned(table)
+        return to_json(as_records(table)).decode() + "\n"
+    if style == "csv":
+        return _csv(_with_times_as_text(_with_moments_in_utc(table)))
+    return _aligned(_with_times_as_text(table))
+
+
+def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows as the objects of the style json."""
+    names, columns = [], []
+    for name, column in _with_moments_in_utc(table).items():
+        names.append(str(name))
+        columns.append(json_value(_times(column).str.replace(" ", "T") if column.dtype.kind == "M" else column))
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _with_moments_in_utc(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**{name: _in_utc(column) for name, column in table.select_dtypes("datetimetz").items()})
+
+
+def _with_times_as_text(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**{name: _times(column) for name, column in table.select_dtypes("datetime").items()})
 
 
 def _csv(table: pd.DataFrame) -> str:
@@ -37,18 +55,6 @@ def _times(times: pd.Series) -> pd.Series:
     return times.astype(str).where(times.notna())
 
 
-def _json(table: pd.DataFrame) -> str:
-    """Dates and times are ISO 8601 text, where pandas would write milliseconds since 1970."""
-    dated = {}
-    for name, column in table.items():
-        if column.dtype.kind == "M":
-            dated[name] = _times(column).str.replace(" ", "T")
-        elif column.dtype == object:
-            cells = [each.isoformat() if isinstance(each, date) and each is not pd.NaT else each for each in column]
-            dated[name] = pd.Series(cells, column.index, object)
-    return str(table.assign(**dated).to_json(orient="records", force_ascii=False, default_handler=str)) + "\n"
-
-
 def cell(value: object) -> str:
     """A value as people read it: four significant digits, and nothing for a missing one."""
     if pd.isna(value):
@@ -59,7 +65,7 @@ def cell(value: object) -> str:
 
 
 def _aligned(table: pd.DataFrame) -> str:
-    """Each distinct value is spelt and padded once: tabulate, cell by cell, takes ten times as long."""
+    """Each distinct value is formatted and padded once: tabulate, cell by cell, takes ten times as long."""
     columns = []
     for name, column in table.items():
         codes, distinct = column.factorize()

@@ -1,12 +1,13 @@
 """The log on standard error: lines of text, or one JSON object to a line."""
 
 import io
-import json
 import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
 from datetime import UTC, datetime
+
+from sk_dss.serial import to_json
 
 _FIELDS = ("job", "plant", "code", "updated", "unchanged", "failed", "path")
 _LEVELS = {"error": logging.ERROR, "warning": logging.WARNING, "info": logging.INFO}
@@ -24,8 +25,14 @@ class _Formatter(logging.Formatter):
         level, message = record.levelname.lower(), super().format(record)
         if not self.as_json:
             return f"{time} {level}: {message}"
-        fields = {name: getattr(record, name) for name in _FIELDS if hasattr(record, name)}
-        return json.dumps({"time": time, "level": level, "message": message} | fields, default=str)
+        fields = {"time": time, "level": level, "message": message}
+        fields |= {name: getattr(record, name) for name in _FIELDS if hasattr(record, name)}
+        return to_json({name: _encodable(value) for name, value in fields.items()}).decode()
+
+
+def _encodable(value: object) -> object:
+    """A count as it is, and anything else as valid Unicode, which the name of a file need not be."""
+    return value if isinstance(value, int) else str(value).encode(errors="backslashreplace").decode()
 
 
 class _Remarks(io.TextIOBase):

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic_core import to_json
 
 from sk_dss.findings import ConfigError, SkDssError
+from sk_dss.serial import to_json
 
 _CHECKPOINT_PAGES = 10_000  # 40 MB; at the default of 4 MB, a run waits for the disk after every few plants
 _BUSY_TIMEOUT_S = 60
@@ -44,7 +44,7 @@ class Database:
                 connect_args={"timeout": _BUSY_TIMEOUT_S} if self.is_sqlite else {},
                 pool_pre_ping=not self.is_sqlite,
                 hide_parameters=True,
-                json_serializer=lambda value: to_json(value, inf_nan_mode="null").decode(),  # PostgreSQL refuses NaN
+                json_serializer=lambda value: to_json(value).decode(),
             )
         except ImportError:
             raise ConfigError("PostgreSQL's driver is missing: install sk-dss with the extra 'postgres'") from None

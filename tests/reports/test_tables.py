@@ -69,3 +69,20 @@ def test_a_dash_or_a_signed_number_is_no_formula():
     texts = ["-", "-3.2", "+1", "-3+2", "+1\n", "--A1", "@x"]
     read = csv.reader(io.StringIO(as_text(pd.DataFrame({"x": texts}), "csv"), newline=""))
     assert [row[0] for row in read][1:] == ["-", "-3.2", "+1", "'-3+2", "'+1\n", "'--A1", "'@x"]
+
+
+def test_csv_writes_small_and_large_numbers_in_one_way():
+    numbers = [0.0, 1 / 3, 2e-5, 3e-7, 1e-20, 12345678901.4, 1e16]
+    assert as_text(pd.DataFrame({"x": numbers}), "csv").split()[1:] == [
+        *("0", "0.3333333333", "0.00002", "3e-7", "1e-20", "12345678901", "1e+16")
+    ]
+
+
+def test_json_rounds_numbers_to_ten_decimals():
+    table = pd.DataFrame({"x": [1 / 3, 54321.123456789012, 1e300, np.inf], "inner": [[2 / 3], None, pd.NA, "a/b"]})
+    assert [list(row.values()) for row in json.loads(as_text(table, "json"))] == [
+        [0.3333333333, [0.6666666667]],
+        [54321.123456789, None],
+        [1e300, None],
+        [None, "a/b"],
+    ]
