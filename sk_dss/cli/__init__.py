@@ -1,7 +1,5 @@
 """The ``sk-dss`` command. Its modules import their jobs inside each command, so that ``--help`` needs only click."""
 
-import atexit
-import gc
 import io
 import sys
 from importlib import import_module
@@ -58,9 +56,6 @@ def main(ctx: click.Context, root: Path, log_format: str) -> None:
     ctx.obj = root
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a code page that lacks most letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Imports make a million objects that live for ever. Sifting them, now and at exit, takes a tenth of a day's run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     if log_format == "json" or ctx.invoked_subcommand == "schedule":
         from sk_dss.service.logs import logging_to_stderr
 

@@ -72,12 +72,13 @@ def restore(file: Path) -> None:
 def upgrade() -> None:
     """Bring the tables up to this release, as any other command would."""
     from sk_dss.service.backups import upgrade_database
-    from sk_dss.store.upgrading import HEAD
+    from sk_dss.store.upgrading import newest_revision
 
     before, saved = upgrade_database(open_workspace())
     if saved:
         tell(f"The database as it was is in {saved}")
-    tell(f"The tables are {'already' if before == HEAD else 'now'} at revision {HEAD}.")
+    newest = newest_revision()
+    tell(f"The tables are {'already' if before == newest else 'now'} at revision {newest}.")
 
 
 @db.command()

@@ -1,10 +1,8 @@
 """Linguistic terms, as trapezoids."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
-from importlib.util import find_spec
 from itertools import pairwise
-from runpy import run_path
 
 import numpy as np
 
@@ -37,11 +35,6 @@ def memberships(terms: Terms, values: Floats) -> dict[str, Floats]:
 
 @cache
 def _heights(points: tuple[float, ...], corners: tuple[float, float, float, float]) -> Floats:
-    return np.asarray(_trapmf()(np.array(points), corners))
+    import skfuzzy  # here, because it loads much of SciPy, and many commands never need it
 
-
-@cache
-def _trapmf() -> Callable[..., Floats]:
-    """The trapezoid of scikit-fuzzy, from its module alone: the package imports much of SciPy, which is slow."""
-    (package,) = find_spec("skfuzzy").submodule_search_locations  # type: ignore[misc,union-attr]
-    return run_path(f"{package}/membership/generatemf.py")["trapmf"]  # type: ignore[no-any-return]
+    return np.asarray(skfuzzy.trapmf(np.array(points), corners))

@@ -2,20 +2,16 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.script import ScriptDirectory
 
 from sk_dss import __version__
 from sk_dss.config.base import shipped
 from sk_dss.store.database import Database, DatabaseError, snapshot
 from sk_dss.store.lock import BusyError, lock_holder
-
-if TYPE_CHECKING:
-    from alembic.config import Config
-
-HEAD = "0003"
-"""The newest migration. Knowing it spares an up-to-date database the import of Alembic."""
 
 BACKUP_TIME = "%Y%m%dT%H%M%S.%fZ"
 
@@ -27,13 +23,16 @@ def current_revision(connection: sa.Connection) -> str | None:
     return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))  # type: ignore[no-any-return]
 
 
-def alembic_config(connection: sa.Connection | None = None) -> "Config":
+def alembic_config(connection: sa.Connection | None = None) -> Config:
     """Alembic's settings. It is handed a connection, since it mangles and prints passwords in a URL."""
-    from alembic.config import Config
-
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(shipped("migrations")).replace("%", "%%"))
     return config
+
+
+def newest_revision() -> str:
+    """The last migration that this release has."""
+    return str(ScriptDirectory.from_config(alembic_config()).get_current_head())
 
 
 def backup_path(root: Path, label: str, now: datetime) -> Path:
@@ -43,31 +42,28 @@ def backup_path(root: Path, label: str, now: datetime) -> Path:
 
 def refuse_unknown(revision: str, database: object) -> None:
     """Raise DatabaseError unless this release has the migration ``revision``."""
-    from alembic.script import ScriptDirectory
-
     if revision not in {script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()}:
         raise DatabaseError(
             f"{database} is from a newer release of sk-dss than this one, {__version__}, or from another program: "
-            f"its tables are at revision {revision}, and the newest known is {HEAD}. It was left as it is."
+            f"its tables are at revision {revision}, and the newest known is {newest_revision()}. It was left as it is."
         )
 
 
 def migrate(connection: sa.Connection, revision: str = "head") -> None:
     """Apply the migrations up to ``revision``, within the connection's transaction."""
-    from alembic import command
-
     command.upgrade(alembic_config(connection), revision)
 
 
 def upgrade(database: Database, *, back_up: bool = True) -> Path | None:
     """Apply all outstanding migrations, or none. A SQLite database is backed up first, to the path returned."""
+    newest = newest_revision()
     with database.reading() as connection:
-        if current_revision(connection) == HEAD:
+        if current_revision(connection) == newest:
             return None
     backup = None
     with database.migrating() as connection:
         revision = current_revision(connection)
-        if revision == HEAD:  # another process came first
+        if revision == newest:  # another process came first
             return None
         if revision is not None:
             refuse_unknown(revision, database)

@@ -1,6 +1,5 @@
 """The server: the dashboard and the API on one address."""
 
-import gc
 import logging
 import socket
 from collections.abc import Callable, Sequence
@@ -52,7 +51,6 @@ def serve(
 ) -> None:
     """Serve until interrupted. ``announce`` is told the address once it is bound; port 0 takes any that is free."""
     app = create_app(workspace, host, allowed_hosts)
-    gc.freeze()  # or now and then an answer waits while the collector goes through all that was loaded
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.create_server((host, port), family=family) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -204,7 +204,7 @@ def test_a_days_run_does_not_import_scikit_learn(tmp_path):
     add_plant(tmp_path, "a", records().iloc[:-1])
     run(tmp_path)
     add_plant(tmp_path, "a", records())
-    heavy = "{'sklearn', 'alembic', 'pint'} & set(sys.modules)"
+    heavy = "{'sklearn', 'pint'} & set(sys.modules)"
     script = f"import sys, sk_dss; print(sk_dss.run(sk_dss.Workspace()).updated, {heavy})"
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout == "['a'] set()\n"

@@ -12,8 +12,9 @@ from sk_dss.config.base import shipped
 from sk_dss.store import identities, plants, schema, upgrading
 from sk_dss.store.database import Database, DatabaseError
 from sk_dss.store.lock import BusyError, run_lock
-from sk_dss.store.upgrading import HEAD, alembic_config, current_revision, upgrade
+from sk_dss.store.upgrading import alembic_config, current_revision, newest_revision, upgrade
 
+HEAD = newest_revision()
 MIGRATION = """
 import sqlalchemy as sa
 from alembic import op
@@ -50,7 +51,6 @@ def new_release(tmp_path, monkeypatch):
         folder = shutil.copytree(shipped("migrations"), tmp_path / "migrations")
         (folder / "versions" / "next.py").write_text(MIGRATION.format(head=HEAD, more=more))
         monkeypatch.setattr(upgrading, "shipped", lambda _: folder)
-        monkeypatch.setattr(upgrading, "HEAD", "next")
 
     return install
 
