@@ -57,8 +57,33 @@ class SkDssError(Exception):
     exit_code = 1
 
 
+@dataclass(frozen=True)
+class Hint:
+    """The line of a plant's definition that would settle an error: ``key = value``, under ``table``.
+
+    ``value`` and the ``alternatives`` to it are written as TOML. ``table`` is None where there is no table to name, as
+    for a function's argument. ``wording`` is the sentence that gives the line.
+    """
+
+    table: Literal["[[source]]", "[source.columns]"] | None
+    key: str
+    value: str
+    wording: str = "{write} {line}"
+    alternatives: tuple[str, ...] = ()
+
+    def advice(self, form: str = "{key} = {value}") -> str:
+        """Such as ``Under [[source]], write decimal = ","``, with the line in the given ``form``."""
+        lines = [form.format(key=self.key, value=value) for value in (self.value, *self.alternatives)]
+        write = f"Under {self.table}, write" if self.table else "Give"
+        return self.wording.format(write=write, line=" or ".join(lines))
+
+
 class DataError(SkDssError):
-    """Input that cannot be read, or is ambiguous."""
+    """Input that cannot be read, or is ambiguous. Its text is the ``problem``, followed by the advice of a ``hint``."""
+
+    def __init__(self, problem: str, hint: Hint | None = None) -> None:
+        super().__init__(f"{problem} {hint.advice()}" if hint else problem)
+        self.problem, self.hint = problem, hint
 
 
 class SourceUnavailableError(DataError):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import DataError, Finding, Hint
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -126,40 +126,45 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 @contextmanager
-def _advice_reworded(reword: Callable[[str], str]) -> Iterator[None]:
-    """The reader advises a line of a plant's definition; a command that has none says which option gives it."""
+def _hints_as_options(reword: Callable[[str, Hint], str]) -> Iterator[None]:
+    """An error's hint is a line of a plant's definition; a command that has none says which option gives it."""
     try:
         yield
     except DataError as error:
-        raise type(error)(reword(str(error))) from None
+        if error.hint is None:
+            raise
+        raise type(error)(reword(error.problem, error.hint)) from None
 
 
-def _as_pair(message: str) -> str:
-    line = re.search(r'Under \[(\[source\]|source\.columns)\], .*?(\w+) = (\{.*?\}|\[.*?\]|".*?"|\d+)', message)
-    if not line:
+def _as_pair(problem: str, hint: Hint) -> str:
+    """The error, followed by the --source or --column option that gives its hint."""
+    message = f"{problem} {hint.advice()}"
+    if hint.table is None:
         return message
-    table, key, value = line.groups()
-    value = re.sub(r'^"([.,]|[a-zA-Z][\w.]*)"$', r"\1", value)  # which then needs no quoting in any shell
-    option = "--source" if table == "[source]" else "--column"
-    return f"{message}\nGive this command such a line as an option: {option} {shlex.quote(f'{key}={value}')}"
+    option = "--source" if hint.table == "[[source]]" else "--column"
+    is_plain_word = re.fullmatch(r'"([.,]|[a-zA-Z][\w.]*)"', hint.value)  # which needs no quoting in any shell
+    value = hint.value.strip('"') if is_plain_word else hint.value
+    return f"{message}\nGive this command such a line as an option: {option} {shlex.quote(f'{hint.key}={value}')}"
 
 
-def _as_flags(message: str) -> str:
-    message = message.replace("Under [[source]], write", "Give").replace("date_order = ", "date-order = ")
-    return re.sub(r'\b(decimal|date-order|encoding) = (".*?")', r"--\1 \2", message)
+def _as_flags(problem: str, hint: Hint) -> str:
+    """The error, with its hint as an option such as --date-order."""
+    flag = {"date_order": "--date-order", "decimal": "--decimal", "encoding": "--encoding"}.get(hint.key)
+    hint = replace(hint, table=None)
+    return f"{problem} {hint.advice(flag + ' {value}') if flag else hint.advice()}"
 
 
 source_options = together(
     pairs_option("--column", "columns", "Map a column as in a source: flow_m3=Q, or 'flow_m3={unit=\"MGD\"}'."),
     pairs_option("--source", "source", "Set a key of the source, such as sheet=2 or date_order=dmy."),
-    _advice_reworded(_as_pair),
+    _hints_as_options(_as_pair),
 )
 table_options = together(
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2024."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for numbers such as 1,234."),
     click.option("--sheet", help="The workbook's sheet."),
     click.option("--encoding", help="The file's encoding, if it is misread."),
-    _advice_reworded(_as_flags),
+    _hints_as_options(_as_flags),
 )
 lab_table_options = together(
     table_options,

@@ -32,11 +32,17 @@ class Model(BaseModel):
 M = TypeVar("M", bound=BaseModel)
 
 
+def nearest(name: str, known: list[str]) -> str | None:
+    """The one of the ``known`` names that is most like ``name``; None if there are none."""
+    spellings = {each.casefold(): each for each in known}
+    found = get_close_matches(name.casefold(), spellings, n=1, cutoff=0)
+    return spellings[found[0]] if found else None
+
+
 def unknown(kind: str, name: str, known: list[str]) -> str:
     """The message for a name that is not among the ``known`` ones, with the nearest."""
-    spellings = {each.casefold(): each for each in known}
-    nearest = get_close_matches(name.casefold(), spellings, n=1, cutoff=0)
-    return f"unknown {kind} '{name}'" + (f"; the nearest is '{spellings[nearest[0]]}'" if nearest else "")
+    similar = nearest(name, known)
+    return f"unknown {kind} '{name}'" + ("" if similar is None else f"; the nearest is '{similar}'")
 
 
 def listed(names: Iterable[str]) -> list[str]:

@@ -1,13 +1,17 @@
 """Reading tables and sources as plants really keep them, into daily records under the glossary's names.
 
-``fetch`` does the reading and ``ingest`` all the rest, in these steps: ``formats`` (bytes to cells), ``readings``
-(cells to numbers in time), ``daily`` (to days), ``history`` (what is kept), ``mapping`` (to variables) and ``merging``.
+``fetch`` does a run's reading, and ``ingest`` all the rest. Other packages use only the names that are exported here.
+Each of the three parts imports only those below it:
+
+- ``history``: readings become days, are added to what a source gave before, and are mapped to variables.
+- ``sources``: a file, a web address or a query gives bytes or rows.
+- ``tables``: bytes become cells, and cells become dates, numbers and units.
 """
 
 from sk_dss.intake.history.fetching import Fetched, fetch
 from sk_dss.intake.history.ingestion import Intake, ingest, read_records
-from sk_dss.intake.history.matching import ColumnReading
-from sk_dss.intake.history.revising import Change, continues, joined_states, undo_delivery
+from sk_dss.intake.history.joining import continues, joined_states
+from sk_dss.intake.history.revising import Change, undo_delivery
 from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.sources.sharing import SharedSources
 from sk_dss.intake.tables import limits
@@ -15,6 +19,7 @@ from sk_dss.intake.tables.cells import NOTHING_FOUND, SOMETHING_FOUND, Cells, is
 from sk_dss.intake.tables.dates import read_stamps
 from sk_dss.intake.tables.formats import about
 from sk_dss.intake.tables.headers import meaning, roles, squeezed
+from sk_dss.intake.tables.matching import ColumnReading
 from sk_dss.intake.tables.plant_table import read_plants
 from sk_dss.intake.tables.plants import PlantRows, plants_in
 from sk_dss.intake.tables.selection import name_key

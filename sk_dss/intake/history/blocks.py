@@ -1,20 +1,14 @@
 """All that a source has delivered, by day and under its own headers, before any unit or factor is applied."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from sk_dss.config.sources import DateOrder, ReadingOptions
-from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables.cells import Floats, Mask
-from sk_dss.intake.tables.readings import Heading
-from sk_dss.records import SourceState
+from sk_dss.intake.tables.headings import Heading
 
-FORMAT = 1
 SAMPLE_LAYERS = ("sample 1", "sample 2", "sample 3", "sample 4")
-_STORED_KEYS = set(ReadingOptions.model_fields) - {"forget"}  # where a source is, or was, may be a secret
 
 
 @dataclass(frozen=True)
@@ -102,105 +96,3 @@ class Block:
         for name, layer in self.layers.items():
             layers[name][rows, there] = layer[indices, here]
         return replace(frame, layers=layers)
-
-
-def pack_blocks(blocks: Sequence[Block]) -> tuple[list[dict[str, Any]], bytes]:
-    """Blocks as a description that suits JSON, and their numbers."""
-    described = [
-        {
-            "shape": block.shape,
-            "side": block.side,
-            "first": block.first,
-            "count": block.count,
-            "current": block.current,
-            "headings": [list(vars(heading).values()) for heading in block.headings],
-            "layers": list(block.layers),
-        }
-        for block in blocks
-    ]
-    layers = (layer for block in blocks for layer in block.layers.values())
-    return described, b"".join(layer.astype("<f8", copy=False).tobytes() for layer in layers)
-
-
-def unpack_blocks(described: Sequence[dict[str, Any]], data: bytes) -> list[Block]:
-    """What ``pack_blocks`` was given."""
-    numbers, blocks = np.frombuffer(data, "<f8"), []
-    for block in described:
-        shape = len(block["layers"]), len(block["headings"]), block["count"]
-        own, numbers = np.split(numbers, [shape[0] * shape[1] * shape[2]])
-        headings = tuple(Heading(*fields) for fields in block["headings"])
-        layers = dict(zip(block["layers"], own.reshape(shape), strict=True))
-        blocks.append(Block(block["shape"], block["side"], block["first"], headings, layers, block["current"]))
-    return blocks
-
-
-@dataclass(frozen=True)
-class History:
-    """A source's blocks, oldest first, with the definition and time zone under which it was last read.
-
-    ``date_order`` and ``decimal`` are what its files have proven so far. ``pending`` is the number of the first day
-    that was left out as unfinished. ``earlier`` has the blocks as they stood before deliveries that contradicted them.
-    """
-
-    source: ReadingOptions
-    timezone: str
-    blocks: tuple[Block, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    date_order: DateOrder | None = None
-    decimal: str | None = None
-    pending: int | None = None
-    earlier: tuple[tuple[Block, ...], ...] = ()
-
-    def merely_extends(self, old: Self) -> bool:
-        """Whether this is ``old`` with later days at most, so that no value can have been corrected."""
-        if self is old or not old.blocks:
-            return True
-        return len(self.blocks) == len(old.blocks) and all(
-            (new.shape, new.first) == (was.shape, was.first)
-            and new.layers["mean"][:, : was.count].tobytes() == was.layers["mean"].tobytes()
-            for new, was in zip(self.blocks, old.blocks, strict=True)
-        )
-
-    def to_state(self, key: str, fingerprint: str) -> SourceState:
-        """The form in which this is stored. Of the definition, nothing that may hold a secret is part of it."""
-        packed = [pack_blocks(version) for version in (self.blocks, *self.earlier)]
-        details = {
-            "format": FORMAT,
-            "source": self.source.model_dump(mode="json", exclude_defaults=True, include=_STORED_KEYS),
-            "timezone": self.timezone,
-            "blocks": packed[0][0],
-            "earlier": [described for described, _ in packed[1:]],
-            "findings": [[finding.code, finding.message, finding.severity] for finding in self.findings],
-            "date_order": self.date_order,
-            "decimal": self.decimal,
-            "pending": self.pending,
-        }
-        return SourceState(key, fingerprint, b"".join(data for _, data in packed), details)
-
-    @classmethod
-    def from_state(cls, state: SourceState) -> Self:
-        """What ``to_state`` stored."""
-        details = state.details
-        if details.get("format") != FORMAT:
-            raise DataError(f"{state.key}: its history was stored by a newer version of SK-DSS; upgrade this one")
-        described = [details["blocks"], *details.get("earlier", ())]
-        blocks = iter(unpack_blocks([block for version in described for block in version], state.data))
-        present, *earlier = (tuple(next(blocks) for _ in version) for version in described)
-        return cls(
-            ReadingOptions(**{key: value for key, value in details["source"].items() if key in _STORED_KEYS}),
-            details["timezone"],
-            present,
-            tuple(Finding(*fields) for fields in details["findings"]),
-            details["date_order"],
-            details["decimal"],
-            details["pending"],
-            tuple(earlier),
-        )
-
-
-def last_day(state: SourceState) -> int | None:
-    """The number of the last day that a stored history holds."""
-    return max(
-        (block["first"] + block["count"] - 1 for block in state.details.get("blocks", ()) if block["count"]),
-        default=None,
-    )

@@ -1,6 +1,6 @@
-"""Whether two accounts of the same days tell of the same plant. All figures here are product defaults.
+"""Whether two tables of the same days tell of the same plant. All figures here are product defaults.
 
-An account maps each column's name to its values on a common run of days, with NaN where it has none.
+A table here maps each column's name to its values on a common run of days, with NaN where it has none.
 """
 
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ import numpy as np
 from sk_dss.intake.tables.cells import Floats
 from sk_dss.screening import median
 
-Account = Mapping[str, Floats]
+DailyColumns = Mapping[str, Floats]
 
 _FEWEST_SHARED = 5
 _SAME = np.log(1.01)
@@ -40,7 +40,7 @@ class _Column:
         return bool(abs(median(self.ratios)) > _OTHER_SIZE)
 
 
-def _shared(old: Account, new: Account) -> list[_Column]:
+def _shared(old: DailyColumns, new: DailyColumns) -> list[_Column]:
     columns = []
     for name in sorted(old.keys() & new.keys() - {*_WEATHER}):
         both = (old[name] > 0) & (new[name] > 0)
@@ -49,22 +49,22 @@ def _shared(old: Account, new: Account) -> list[_Column]:
     return columns
 
 
-def contradicts(old: Account, new: Account) -> bool:
+def contradicts(old: DailyColumns, new: DailyColumns) -> bool:
     """Whether some column differs on nearly all the days that the two share."""
     return any(column.differs for column in _shared(old, new))
 
 
-def agrees(old: Account, new: Account) -> bool:
+def agrees(old: DailyColumns, new: DailyColumns) -> bool:
     """Whether the two share some days, and no column differs on nearly all of them."""
     columns = _shared(old, new)
     return bool(columns) and not any(column.differs for column in columns)
 
 
-def is_other_plant(old: Account, new: Account) -> bool:
+def is_other_plant(old: DailyColumns, new: DailyColumns) -> bool:
     """Whether most columns differ, and not by a unit's factor.
 
     Values that were only worked out anew, or moved by a day, differ too. So the sizes must differ, or else the new
-    account must hold nearly all the old one's days.
+    table must hold nearly all the old one's days.
     """
     columns = _shared(old, new)
     others = [column for column in columns if column.differs and not column.is_rescaled]

@@ -1,7 +1,8 @@
-"""Readings at any interval as days, summed up in every way that a mapping might ask for."""
+"""Readings at any interval as days."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,21 +11,16 @@ from numpy.typing import NDArray
 from sk_dss.config.sources import ReadingOptions
 from sk_dss.findings import DataError
 from sk_dss.intake.history.blocks import SAMPLE_LAYERS, Block
-from sk_dss.intake.tables import counters, limits
+from sk_dss.intake.history.clock import Clock, as_date, on_plant_days
+from sk_dss.intake.history.within_day import Days, summaries
+from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import Floats, Mask
-from sk_dss.intake.tables.clock import as_date, place
-from sk_dss.intake.tables.dates import DAY, Stamps
+from sk_dss.intake.tables.dates import Stamps
 from sk_dss.intake.tables.headers import meaning
-from sk_dss.intake.tables.readings import Heading, Readings
+from sk_dss.intake.tables.headings import HOLDS_DATES, HOLDS_TEXT, Heading
+from sk_dss.intake.tables.readings import Readings
 
-LEAST_COVERAGE = 0.8
-"""A day's total needs readings for this share of the day; it is then scaled up to the whole."""
-
-_DAILY_S = 20 * 3600
-_HOLD_S = 3600
 _STRAY_ROWS = 3
-
-Days = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -41,68 +37,116 @@ class Delivered:
     future: Days
 
 
+@dataclass(frozen=True)
+class _Timeline:
+    """The rows that are used, in order of time, for ``count`` days from the day with the number ``first``.
+
+    ``rows`` picks them from the joined tables. ``days`` counts from ``first``, and may reach one day further: the
+    morning after closes a counter's last day. ``midnights`` is None if no day has more than one row.
+    """
+
+    first: int
+    count: int
+    rows: slice | NDArray[np.intp]
+    seconds: Floats
+    days: Days
+    midnights: Floats | None
+    stamps_end: bool
+
+
 def to_days(parts: Sequence[Readings], source: ReadingOptions, timezone: str, today: int) -> Delivered:
     """The days before ``today`` in tables with the same columns."""
-    stamps = _joined_stamps([part.stamps for part in parts])
-    clock = place(stamps, source.timezone, timezone, source.stamp == "end")
-    later = clock.days[clock.days >= today]
-    pending = int(later.min()) if len(later) else None
+    stamps_end = source.stamp == "end"
+    clock = on_plant_days(_joined_stamps([part.stamps for part in parts]), source.timezone, timezone, stamps_end)
+    timeline = _timeline(clock, today, stamps_end)
+    tables = np.repeat(np.arange(len(parts)), [len(part.stamps.times) for part in parts])
+    starts = _period_starts(parts, timeline)
+    headings = tuple(_joined_heading(parts, index) for index in range(len(parts[-1].headings)))
+    layers = {"mean": np.full((len(headings), timeline.count + 1), np.nan)}
+    ahead, future = np.flatnonzero(clock.days > today), np.empty(0, np.int64)
+    for index, heading in enumerate(headings):
+        if all(part.columns[index] is None for part in parts):
+            continue
+        values, below = _joined_column(parts, index)
+        if len(ahead):
+            future = np.union1d(future, clock.days[ahead][~np.isnan(values[ahead])])
+        keeps_samples = _may_be_effluent(heading, parts[0].side)
+        for name, layer in _column_layers(timeline, values, below, starts, tables, keeps_samples).items():
+            if np.isnan(layer).all():
+                continue
+            if name not in layers:
+                layers[name] = np.full_like(layers["mean"], np.nan)
+            layers[name][index] = layer
+    layers = {name: layer[:, : timeline.count] for name, layer in layers.items()}
+
+    whole_days = np.zeros(timeline.count, bool)
+    for own in np.split(clock.days - timeline.first, np.flatnonzero(np.diff(tables)) + 1):
+        _mark_whole_days(whole_days, own)
+    unfinished = clock.days[clock.days >= today]
+    block = Block(parts[0].shape, parts[0].side, timeline.first, headings, layers)
+    return Delivered(block, whole_days, int(unfinished.min()) if len(unfinished) else None, future)
+
+
+def _timeline(clock: Clock, today: int, stamps_end: bool) -> _Timeline:
     first = int(min(clock.days.min(), today))
     count = int(clock.days.max(where=clock.days < today, initial=first - 1)) - first + 1
     if count > limits.YEARS * 366:
         raise DataError(
             f"runs from {as_date(first)} to {as_date(first + count - 1)}, and the limit is {limits.YEARS} years"
         )
-
-    in_order = (np.diff(clock.seconds) > 0).all() and pending is None
     rows: slice | NDArray[np.intp] = slice(None)
-    if not in_order:
+    if not (np.diff(clock.seconds) > 0).all() or clock.days.max() >= today:
         rows = np.argsort(clock.seconds, kind="stable")
-        rows = rows[clock.days[rows] <= first + count]  # the morning after closes a counter's last day
-    seconds, days = clock.seconds[rows], clock.days[rows] - first
-    one_a_day = (np.diff(days) > 0).all()
-    midnights = np.empty(0) if one_a_day else clock.midnights(first, count + 1)
-    starts = None
-    if all(part.starts is not None for part in parts):
-        begun = np.concatenate([part.starts for part in parts]).astype("M8[D]")[rows]
-        starts = np.where(np.isnat(begun), np.nan, begun.view(np.int64))
+        rows = rows[clock.days[rows] <= first + count]
+    days = clock.days[rows] - first
+    midnights = None if (np.diff(days) > 0).all() else clock.midnights(first, count + 1)
+    return _Timeline(first, count, rows, clock.seconds[rows], days, midnights, stamps_end)
 
-    tables = np.repeat(np.arange(len(parts)), [len(part.stamps.times) for part in parts])
-    headings = list(parts[-1].headings)
-    layers = {"mean": np.full((len(headings), count + 1), np.nan)}
-    ahead, future = np.flatnonzero(clock.days > today), np.empty(0, np.int64)
-    for index in range(len(headings)):
-        troubled = max((part.headings[index] for part in parts), key=lambda each: (len(each.problem), each.remark))
-        headings[index] = replace(headings[index], problem=troubled.problem, remark=troubled.remark)
-        if all(part.columns[index] is None for part in parts):
-            continue
-        values, below = _joined_column(parts, index)
-        if len(ahead):
-            future = np.union1d(future, clock.days[ahead][~np.isnan(values[ahead])])
-        values = values[rows]
-        known = np.flatnonzero(~np.isnan(values))
-        found: dict[str, Floats] = {}
-        if not one_a_day and len(known):
-            if _may_be_effluent(headings[index], parts[0].side):
-                results = values if below is None else np.where(below[rows], values / 2, values)
-                found |= _samples(days[known], seconds[known], tables[rows][known], results[known], count + 1)
-            known, found["conflict"] = _last_of_each(known, seconds, values, days, count + 1)
-            found |= _summaries(seconds[known], days[known], values[known], midnights, source.stamp == "end")
-        else:
-            layers["mean"][index, days[known]] = values[known]
-        if below is not None:
-            found["below"] = _by_day(days[known], np.where(below[rows][known], 1.0, np.nan), count + 1)
-        if starts is not None:
-            found["start"] = _by_day(days[known], starts[known], count + 1)
-        for name, layer in found.items():
-            if not np.isnan(layer).all():
-                layers.setdefault(name, np.full_like(layers["mean"], np.nan))[index] = layer
-    layers = {name: layer[:, :count] for name, layer in layers.items()}
-    whole_days = np.zeros(count, bool)
-    for own in np.split(clock.days - first, np.flatnonzero(np.diff(tables)) + 1):
-        _mark_whole_days(whole_days, own)
-    block = Block(parts[0].shape, parts[0].side, first, tuple(headings), layers)
-    return Delivered(block, whole_days, pending, future)
+
+def _period_starts(parts: Sequence[Readings], timeline: _Timeline) -> Floats | None:
+    """For each row of the timeline, the number of its period's first day; None unless every table has periods."""
+    starts = [part.starts for part in parts if part.starts is not None]
+    if len(starts) < len(parts):
+        return None
+    days = np.concatenate(starts).astype("M8[D]")[timeline.rows]
+    return np.where(np.isnat(days), np.nan, days.view(np.int64))
+
+
+def _column_layers(
+    timeline: _Timeline, values: Floats, below: Mask | None, starts: Floats | None, tables: Days, keeps_samples: bool
+) -> dict[str, Floats]:
+    """The layers of ``Block`` for one column. ``tables`` says from which table each of its ``values`` comes."""
+    seconds, days, count = timeline.seconds, timeline.days, timeline.count + 1
+    values = values[timeline.rows]
+    below = None if below is None else below[timeline.rows]
+    known = np.flatnonzero(~np.isnan(values))
+    layers: dict[str, Floats] = {}
+    if timeline.midnights is None or not len(known):
+        layers["mean"] = np.full(count, np.nan)
+        layers["mean"][days[known]] = values[known]
+    else:
+        if keeps_samples:
+            results = values if below is None else np.where(below, values / 2, values)
+            layers |= _samples(days[known], seconds[known], tables[timeline.rows][known], results[known], count)
+        known, layers["conflict"] = _last_of_each(known, seconds, values, days, count)
+        layers |= summaries(seconds[known], days[known], values[known], timeline.midnights, timeline.stamps_end)
+    if below is not None:
+        layers["below"] = _by_day(days[known], np.where(below[known], 1.0, np.nan), count)
+    if starts is not None:
+        layers["start"] = _by_day(days[known], starts[known], count)
+    return layers
+
+
+def _joined_heading(parts: Sequence[Readings], index: int) -> Heading:
+    """A column's heading, with the problem and the remark of the table in which it was read worst."""
+    return max((part.headings[index] for part in parts), key=_trouble)
+
+
+def _trouble(heading: Heading) -> tuple[Any, ...]:
+    """Orders headings by how grave their problem is, and then by the number of their cells that were not read."""
+    gravity = {None: 0, HOLDS_TEXT: 1, HOLDS_DATES: 2}.get(heading.problem, 3)
+    unread = heading.remark.values if heading.remark else {}
+    return gravity, unread.get("rows", 0), unread.get("examples", [])
 
 
 def _mark_whole_days(whole_days: Mask, days: Days) -> None:
@@ -174,57 +218,3 @@ def _last_of_each(
     repeated = np.flatnonzero(np.diff(seconds[rows]) == 0)
     overruled = rows[repeated[values[rows[repeated]] != values[rows[repeated + 1]]]]
     return np.delete(rows, repeated), _by_day(days[overruled], values[overruled], count)
-
-
-def _summaries(seconds: Floats, days: Days, values: Floats, midnights: Floats, ends: bool) -> dict[str, Floats]:
-    """The layers of ``Block`` for one column's readings, which are in order of time."""
-    length = np.diff(midnights)
-
-    def total(weights: Floats | Mask | None = None, of: Days = days) -> Floats:
-        return np.bincount(of, weights, len(length)).astype(float)
-
-    def ratio(above: Floats, below: Floats) -> Floats:
-        return above / np.where(below > 0, below, np.nan)
-
-    def whole_day(amount: Floats, logged: Floats) -> Floats:
-        return np.where(logged >= LEAST_COVERAGE * length, amount * np.maximum(ratio(length, logged), 1), np.nan)
-
-    number = total()
-    if number.max() == 1:
-        return {"mean": ratio(total(values), number)}
-    between = np.diff(seconds)
-    usual = _usual_interval(between)
-    # A reading stands for the time to the next one, or from the last one if stamps end their intervals.
-    edge = (0, usual[0]) if ends else (len(between), usual[-1])
-    gap, step = np.insert(between, *edge), np.insert(usual, *edge)
-    sub_daily = total(step < _DAILY_S) > 0
-    held = np.where(gap <= np.maximum(1.5 * step, _HOLD_S), gap, step)
-    mean = np.where(number > 3, ratio(total(values * held), total(held)), ratio(total(values), number))
-    covered = np.minimum(total(held) / length, 1)
-    layers = {
-        "covered": covered,
-        "integral": mean * length / DAY,
-        "total": whole_day(total(values), total(np.where(gap <= 1.5 * step, gap, step))),
-    }
-    if counters.mostly_rises(values):
-        keep = counters.sound(values)
-        added, taken, on = counters.increases(values[keep]), np.diff(seconds[keep]), days[keep]
-        good = ~np.isnan(added) & ((taken <= 1.5 * step[keep][1:]) | (on[1:] == on[:-1]))
-        on = (on[1:] if ends else on[:-1])[good]
-        layers["rise"] = whole_day(total(added[good], on), total(taken[good], on))
-        layers["rising"] = ratio(total(np.diff(values) > 0, days[1:]), number)
-    if seconds[-1] + step[-1] * (0.5 if ends else 1.5) <= midnights[days[-1] + 1]:
-        # The record stops before this day does, so the rest is still to come and is not made up for.
-        covered[days[-1]] = min(covered[days[-1]], LEAST_COVERAGE / 2)
-        if "rise" in layers:
-            layers["rise"][days[-1]] = np.nan
-    return {"mean": mean} | {name: np.where(sub_daily, layer, np.nan) for name, layer in layers.items()}
-
-
-def _usual_interval(between: Floats) -> Floats:
-    """The logger's interval around each reading; it may change in the course of a record."""
-    if between.min() == between.max():
-        return between
-    from scipy.ndimage import median_filter
-
-    return np.asarray(median_filter(between, size=min(25, len(between) // 2 * 2 - 1), mode="mirror"))

@@ -7,22 +7,24 @@ from dataclasses import replace
 import numpy as np
 
 from sk_dss.config.sources import ROLES, ReadingOptions
-from sk_dss.findings import DataError, Finding
-from sk_dss.intake.history.blocks import Block, History
+from sk_dss.findings import DataError, Finding, Value
+from sk_dss.intake.history.blocks import Block
+from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.daily import Delivered, to_days
 from sk_dss.intake.history.retraction import retract
+from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.sources.content import Content, Parts
-from sk_dss.intake.tables.clock import as_date
+from sk_dss.intake.tables.date_columns import NoDatesError
 from sk_dss.intake.tables.dates import AmbiguousDatesError
 from sk_dss.intake.tables.formats import about, grids_of
 from sk_dss.intake.tables.grid import Grid
-from sk_dss.intake.tables.readings import NoDatesError, Readings, read_readings
+from sk_dss.intake.tables.readings import Readings, read_readings
 from sk_dss.intake.tables.selection import select
 
 _READING_KEYS = ("encoding", "delimiter", "header_row", "decimal", "date_order", "timezone", "stamp", "records")
 
 
-def extended(old: History, parts: Parts, source: ReadingOptions, timezone: str, today: int) -> History:
+def extended(old: SourceHistory, parts: Parts, source: ReadingOptions, timezone: str, today: int) -> SourceHistory:
     """The history with a new delivery, whose values are added, corrected or taken back.
 
     If the source is now read in another way, such as another order of day and month, then what the former way makes
@@ -33,22 +35,24 @@ def extended(old: History, parts: Parts, source: ReadingOptions, timezone: str, 
             old = _without(old, _delivered(old, parts, today)[1])
     new, tables = _delivered(replace(old, source=source, timezone=timezone), parts, today)
     if not tables:
-        empty = Finding("source_empty", f"{parts[0][0]} has no rows of data. What it gave before is kept.")
-        return replace(new, findings=(empty,))
+        return replace(new, findings=(Finding("source_empty", {"source": parts[0][0]}),))
     blocks: dict[str, Block] = {}
     if old.blocks:
         retraction = retract(new, tables)
         new = retraction.history
         blocks = {block.shape: replace(block, current=False) for block in new.blocks}
         if retraction.blank:
-            new = replace(new, findings=(*new.findings, _came_blank(parts[0][0], retraction.blank)))
+            blank = Finding("column_blank", {"source": parts[0][0], "columns": retraction.blank})
+            new = replace(new, findings=(*new.findings, blank))
     for block in _joined(tables):
         blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
     trimmed = (block.trimmed() for block in blocks.values())
     return replace(new, blocks=tuple(block for block in trimmed if block.count or block.current))
 
 
-def delivered_blocks(source: ReadingOptions, timezone: str, parts: Parts, today: int, known: History) -> list[Block]:
+def delivered_blocks(
+    source: ReadingOptions, timezone: str, parts: Parts, today: int, known: SourceHistory
+) -> list[Block]:
     """A delivery alone, read with the habits that the ``known`` history has proven."""
     return _joined(_delivered(replace(known, source=source, timezone=timezone), parts, today)[1])
 
@@ -60,20 +64,12 @@ def _joined(tables: Sequence[Delivered]) -> list[Block]:
     return list(blocks.values())
 
 
-def _without(history: History, wrong: Sequence[Delivered]) -> History:
+def _without(history: SourceHistory, wrong: Sequence[Delivered]) -> SourceHistory:
     blocks = {block.shape: block for block in history.blocks}
     for block in _joined(wrong):
         if (stored := blocks.get(block.shape)) is not None:
             blocks[block.shape] = stored.without(~np.isnan(block.laid_on(stored).layers["mean"]))
     return replace(history, blocks=tuple(blocks.values()))
-
-
-def _came_blank(name: str, headers: Sequence[str]) -> Finding:
-    message = (
-        f"{name} came with {', '.join(map(repr, headers))} mostly blank. The values that it gave before are kept; "
-        "if they were wrong, exclude them."
-    )
-    return Finding("column_blank", message)
 
 
 def _own_rows(content: Content, source: ReadingOptions) -> list[Grid]:
@@ -86,7 +82,7 @@ def _way_of_reading(source: ReadingOptions) -> list[object]:
     return [getattr(source, key) for key in _READING_KEYS] + [source.references(role) for role in ROLES]
 
 
-def _delivered(known: History, parts: Parts, today: int) -> tuple[History, list[Delivered]]:
+def _delivered(known: SourceHistory, parts: Parts, today: int) -> tuple[SourceHistory, list[Delivered]]:
     """The delivery's tables, read with the definition and habits in ``known``; and that, with what they have shown."""
     known, readings = _read(known, parts)
     alike: dict[object, list[Readings]] = {}
@@ -96,21 +92,17 @@ def _delivered(known: History, parts: Parts, today: int) -> tuple[History, list[
     with about(parts[0][0]):
         tables = [to_days(group, known.source, known.timezone, today) for group in alike.values()]
     if future := {day for table in tables for day in table.future.tolist()}:
-        known = replace(known, findings=(*known.findings, _in_future(parts[0][0], sorted(future))))
+        values: dict[str, Value] = {
+            "source": parts[0][0],
+            "first_day": as_date(min(future)),
+            "later_days": len(future) - 1,
+        }
+        known = replace(known, findings=(*known.findings, Finding("future_date", values)))
     pending = min((table.pending for table in tables if table.pending is not None), default=None)
     return replace(known, pending=pending), tables
 
 
-def _in_future(name: str, days: Sequence[int]) -> Finding:
-    when = f"{as_date(days[0])}" + (f" and {len(days) - 1:,} later" if len(days) > 1 else "")
-    message = (
-        f"{name} has values for days that have not begun ({when}), which are left out until those days have ended. "
-        "Check the dates, and the plant's time zone."
-    )
-    return Finding("future_date", message)
-
-
-def _read(known: History, parts: Parts) -> tuple[History, list[Readings]]:
+def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readings]]:
     """Every table's readings. One table may prove the order of dates or the decimal mark for another."""
     source, order, decimal = known.source, known.date_order, known.decimal
     tables = []
@@ -132,9 +124,9 @@ def _read(known: History, parts: Parts) -> tuple[History, list[Readings]]:
                 if last_try and (source.sheet != "*" or isinstance(error, AmbiguousDatesError) or not read):
                     raise
                 if last_try:
-                    read[index] = [], [Finding("sheets_left_out", "This sheet has no dates, and was left out.", "info")]
+                    read[index] = [], [Finding("sheets_left_out", {"others": []}, "info")]
     findings = [
-        replace(each, values={"text": f"{tables[i][0]}: {each.message}"}) for i in sorted(read) for each in read[i][1]
+        replace(each, values={**each.values, "table": tables[i][0]}) for i in sorted(read) for each in read[i][1]
     ]
     known = replace(known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal)
     return known, [part for index in sorted(read) for part in read[index][0]]

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from sk_dss.config.sources import RemoteSource, Source
-from sk_dss.intake.history.blocks import History, last_day
+from sk_dss.intake.history.clock import as_date, day_number
+from sk_dss.intake.history.source_history import SourceHistory, last_day
 from sk_dss.intake.sources.content import Parts, Request, digest
 from sk_dss.intake.sources.readers import obtain, source_keys
 from sk_dss.intake.sources.sharing import SharedSources, same_cells
-from sk_dss.intake.tables.clock import as_date, day_number
 from sk_dss.records import SourceState
 from sk_dss.serial import to_json
 
@@ -83,7 +83,7 @@ def _fetch_one(
     since = _BEGINNING if state is None or edited else _first_day_wanted(source, state)
     read = partial(obtain, source, Request(root, since, today))
     # If the cells are now read in another way, the former way needs the file itself once more.
-    needs_whole_file = state is not None and edited and not same_cells(History.from_state(state).source, source)
+    needs_whole_file = state is not None and edited and not same_cells(SourceHistory.from_state(state).source, source)
     content_digest, parts = shared.delivery(source, since, read) if shared and not needs_whole_file else read()
     fingerprint = definition + content_digest
     changed = state is None or state.fingerprint != fingerprint or _pending_day_has_ended(state, today)

@@ -9,13 +9,13 @@ import numpy as np
 from sk_dss.config.sources import Source
 from sk_dss.findings import Finding
 from sk_dss.intake.history import comparing, merging
-from sk_dss.intake.history.blocks import History
+from sk_dss.intake.history.clock import as_date, day_number
 from sk_dss.intake.history.mapping import map_history
+from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.history.values import Values
 from sk_dss.intake.sources.readers import place
-from sk_dss.intake.tables.clock import as_date, day_number
 from sk_dss.intake.tables.formats import about
-from sk_dss.intake.tables.readings import toml
+from sk_dss.intake.tables.snippets import as_toml
 from sk_dss.records import SourceState
 from sk_dss.screening import median
 
@@ -34,24 +34,18 @@ def former_sources(
     for key in sorted(known.keys() - listed.keys()):
         if _without_path(key) in forgotten:
             continue
-        history = History.from_state(known[key])
+        history = SourceHistory.from_state(known[key])
         with about(key):
             own = map_history(key, history, history.source).values
         if not (earlier := _preceding(own, present)):
             continue
         other_rows = any(key.startswith(place(each)) and each.where != history.source.where for each in listed.values())
-        if other_rows or _is_other_plant(own, present, today):
-            message = (
-                f"{key} is no longer a source, and seems to be another plant's. Its days are stored but not used; if "
-                f"they are this plant's, write name = {toml(key)} under [[source]]."
-            )
-        else:
-            message = (
-                f"{key} is no longer a source, but its days from before the present sources begin are still used. To "
-                f"drop them, write forget = [{toml(key)}] under [[source]]."
-            )
+        is_used = not other_rows and not _is_other_plant(own, present, today)
+        if is_used:
             values += earlier
-        findings.append(Finding("former_source", message, "info"))
+        findings.append(
+            Finding("former_source", {"source": key, "source_toml": as_toml(key), "is_used": is_used}, "info")
+        )
     return values, findings
 
 

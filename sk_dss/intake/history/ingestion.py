@@ -8,20 +8,21 @@ from pathlib import Path
 import pandas as pd
 
 from sk_dss.config.sources import ReadingOptions, Source
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import DataError, Finding, Hint
 from sk_dss.glossary import VARIABLES, lookup
 from sk_dss.intake.history import merging
-from sk_dss.intake.history.blocks import History
+from sk_dss.intake.history.clock import day_number
 from sk_dss.intake.history.delivery import extended
 from sk_dss.intake.history.fetching import Fetched
 from sk_dss.intake.history.former import former_sources
 from sk_dss.intake.history.mapping import Mapped, map_history
-from sk_dss.intake.history.matching import ColumnReading, entry_for
-from sk_dss.intake.history.revising import account_for
+from sk_dss.intake.history.revising import Change, change_between
+from sk_dss.intake.history.source_history import SourceHistory
+from sk_dss.intake.history.values import Values
 from sk_dss.intake.sources.readers import source_keys
-from sk_dss.intake.tables.clock import day_number
 from sk_dss.intake.tables.formats import about, read_file
-from sk_dss.intake.tables.readings import Heading
+from sk_dss.intake.tables.headings import Heading
+from sk_dss.intake.tables.matching import ColumnReading, entry_for, entry_hint
 from sk_dss.intake.tables.units import likely_units
 from sk_dss.quality.checks import implausible_intensity
 from sk_dss.records import Delivery, Records, Revision, SourceState
@@ -43,6 +44,16 @@ class Intake:
     guessed: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _ReadSource:
+    """One source's variables, what its delivery changed, and its history to store if there was a delivery."""
+
+    key: str
+    mapped: Mapped
+    change: Change
+    state: SourceState | None
+
+
 def ingest(
     sources: Sequence[Source],
     fetched: Sequence[Fetched],
@@ -51,54 +62,86 @@ def ingest(
     timezone: str,
     today: date,
 ) -> Intake:
-    """Add what was fetched to each source's history, and make the records of the days before ``today``.
+    """Add what was fetched to each source's history, and make the plant's records. Nothing is read from anywhere.
 
-    Nothing is read from anywhere. With nothing fetched, the records are rebuilt from ``known`` alone. Where sources
-    overlap, the one listed last counts. A DataError names what is ambiguous, or says that no column gives the flow.
+    Args:
+        sources: The plant's sources. Where they overlap, the one listed last counts.
+        fetched: What ``fetch`` gave for them. With nothing, the records are made from ``known`` alone.
+        known: The stored histories, by the keys that ``source_keys`` gives.
+        timezone: Where the plant's days begin, such as ``"Europe/Berlin"``.
+        today: The present day at the plant. The records end before it.
+
+    Returns:
+        The daily records in the glossary's units, the histories to store, and an account of the reading.
+
+    Raises:
+        DataError: A table cannot be read or is ambiguous, or no column gives the flow.
     """
     now, delivered = day_number(today), {each.key: each for each in fetched}
     listed = dict(zip(source_keys(sources), sources, strict=True))
-    mapped: dict[str, Mapped] = {}
-    states, revisions, deliveries = [], [], []
-    for key, source in listed.items():
-        old = history = History.from_state(known[key]) if key in known else History(source, timezone)
-        if (new := delivered.get(key)) and (new.changed or old.timezone != timezone):
-            history = extended(old, new.parts, source, timezone, now)
-        with about(key):
-            mapped[key] = map_history(key, history, source)
-        if new and history is not old:
-            change = account_for(key, old, history, mapped[key].values, now)
-            revisions += change.revisions
-            deliveries += [change.delivery] if change.delivery else []
-            mapped[key].findings.extend(change.findings)
-            history = replace(history, findings=(*history.findings, *change.findings))
-            states.append(history.to_state(key, new.fingerprint))
+    read = [
+        _ingest_source(key, source, known.get(key), delivered.get(key), timezone, now) for key, source in listed.items()
+    ]
+    values: list[Values] = []
+    columns: list[ColumnReading] = []
+    assumed: dict[str, Heading] = {}
+    for each in read:
+        values += each.mapped.values
+        columns += each.mapped.columns
+        assumed |= each.mapped.assumed
 
-    values = [each for one in mapped.values() for each in one.values]
     former, findings = former_sources(listed, known, values, now)
     records = merging.to_records(former + values, now)
-    findings += [finding for one in mapped.values() for finding in one.findings]
-    findings += merging.disagreements([(key, one.values) for key, one in mapped.items()], now)
-    assumed = {name: column for one in mapped.values() for name, column in one.assumed.items()}
+    for each in read:
+        findings += each.mapped.findings + each.change.findings
+    findings += merging.disagreements([(each.key, each.mapped.values) for each in read], now)
     findings += _assumed_units(records, assumed)
-    columns = tuple(column for one in mapped.values() for column in one.columns)
     if "flow_m3" not in records.days and (fetched or known):
-        raise DataError(f"{', '.join(listed)}: {_no_flow(columns, sources, today)}")
+        with about(", ".join(listed)):
+            raise _no_flow_error(columns, sources, today)
     return Intake(
         records,
-        tuple(states),
-        tuple(revisions),
-        tuple(dict.fromkeys(findings)),
-        columns,
-        tuple(deliveries),
-        tuple(sorted(assumed)),
+        states=tuple(each.state for each in read if each.state),
+        revisions=tuple(revision for each in read for revision in each.change.revisions),
+        findings=tuple(dict.fromkeys(findings)),
+        columns=tuple(columns),
+        deliveries=tuple(each.change.delivery for each in read if each.change.delivery),
+        guessed=tuple(sorted(assumed)),
     )
+
+
+def _ingest_source(
+    key: str, source: Source, stored: SourceState | None, fetched: Fetched | None, timezone: str, today: int
+) -> _ReadSource:
+    old = SourceHistory.from_state(stored) if stored else SourceHistory(source, timezone)
+    if fetched is None or (not fetched.changed and old.timezone == timezone):
+        with about(key):
+            return _ReadSource(key, map_history(key, old, source), Change(), None)
+    history = extended(old, fetched.parts, source, timezone, today)
+    with about(key):
+        mapped = map_history(key, history, source)
+    change = change_between(key, old, history, mapped.values, today)
+    history = replace(history, findings=(*history.findings, *change.findings))
+    return _ReadSource(key, mapped, change, history.to_state(key, fetched.fingerprint))
 
 
 def read_records(
     data: Path | pd.DataFrame, *, source: ReadingOptions | None = None, timezone: str = "UTC", today: date
 ) -> Intake:
-    """The records in one file or data frame. ``source`` gives hints and a mapping of columns; its place is not used."""
+    """Read the daily records in one file or data frame, with no history.
+
+    Args:
+        data: The file, or a frame with dates in a column or in its index.
+        source: How to read it, and which column holds what. If it says where a source is, that is not used.
+        timezone: Where the plant's days begin, such as ``"Europe/Berlin"``.
+        today: The records end before this day.
+
+    Returns:
+        The daily records in the glossary's units, and an account of the reading.
+
+    Raises:
+        DataError: The table cannot be read or is ambiguous, or no column gives the flow.
+    """
     name = "the table" if isinstance(data, pd.DataFrame) else str(data)
     with about(name):
         content = data if isinstance(data, pd.DataFrame) else read_file(Path(data))
@@ -114,16 +157,11 @@ def _assumed_units(records: Records, assumed: Mapping[str, Heading]) -> list[Fin
         if "energy_bought_kwh" in columns:
             columns.setdefault("energy_kwh", columns["energy_bought_kwh"])
         if (intensity := implausible_intensity(columns)) is not None:
-            raise DataError(
-                f"no unit is stated for {' or '.join(doubtful)}, and as m3 and kWh a day the plant would use "
-                f"{intensity:.3g} kWh per m3. {_unit_advice({name: assumed[name] for name in doubtful}, intensity)}"
-            )
+            raise _wrong_unit_error({name: assumed[name] for name in doubtful}, intensity)
     return [
         Finding(
             "unit_assumed",
-            f"{variable.label} has no stated unit and was read as {variable.unit} a day. "
-            f"{entry_for(variable, heading, unit=f'{variable.unit}/d')}, or its true unit. "
-            "Until then, no diagnosis rests on it.",
+            {"entry_toml": entry_for(heading, unit=f"{variable.unit}/d")},
             "info" if name == "rain_mm" else "warning",
             name,
         )
@@ -132,21 +170,25 @@ def _assumed_units(records: Records, assumed: Mapping[str, Heading]) -> list[Fin
     ]
 
 
-def _unit_advice(doubtful: Mapping[str, Heading], intensity: float) -> str:
-    fitting = [(name, unit) for name in doubtful for unit in likely_units(VARIABLES[name], intensity)]
+def _wrong_unit_error(doubtful: Mapping[str, Heading], kwh_per_m3: float) -> DataError:
+    problem = (
+        f"no unit is stated for {' or '.join(doubtful)}, and as m3 and kWh a day the plant would use "
+        f"{kwh_per_m3:.3g} kWh per m3."
+    )
+    fitting = [(name, unit) for name in doubtful for unit in likely_units(VARIABLES[name], kwh_per_m3)]
+    if fitting:
+        problem += f" It would be usual with {' or '.join(f'{name} in {unit}' for name, unit in fitting)}."
     name, unit = fitting[0] if fitting else (next(iter(doubtful)), "UNIT")
-    fits = f"It would be usual with {' or '.join(f'{n} in {u}' for n, u in fitting)}. " if fitting else ""
-    return f"{fits}{entry_for(VARIABLES[name], doubtful[name], unit=unit)}, or whichever unit is true"
+    return DataError(problem, entry_hint(VARIABLES[name], doubtful[name], ", or whichever unit is true", unit=unit))
 
 
-def _no_flow(columns: Sequence[ColumnReading], sources: Sequence[Source], today: date) -> str:
+def _no_flow_error(columns: Sequence[ColumnReading], sources: Sequence[Source], today: date) -> DataError:
     if not columns:
-        return "has no rows of data" + "".join(
-            f" where {k} is '{v}'" for each in sources for k, v in each.where.items()
-        )
+        conditions = (f" where {header} is '{value}'" for each in sources for header, value in each.where.items())
+        return DataError("has no rows of data" + "".join(conditions))
     if any(column.variable == "flow_m3" for column in columns):
-        return f"has no whole day of flow before {today}"
-    unused = [column.column for column in columns if not column.variable]
-    among = f" The columns left out are {', '.join(map(repr, unused[:20]))}." if unused else ""
-    advice = 'Under [source.columns], write flow_m3 = { column = "HEADER", unit = "m3/d" }'
-    return f"no column is known to be the inflow.{among} {advice}"
+        return DataError(f"has no whole day of flow before {today}")
+    problem = "no column is known to be the inflow."
+    if unused := [column.column for column in columns if not column.variable]:
+        problem += f" The columns left out are {', '.join(map(repr, unused[:20]))}."
+    return DataError(problem, Hint("[source.columns]", "flow_m3", '{ column = "HEADER", unit = "m3/d" }'))

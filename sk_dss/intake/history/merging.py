@@ -7,10 +7,10 @@ import pandas as pd
 
 from sk_dss.findings import Finding
 from sk_dss.glossary import BELOW_LIMIT, VARIABLES
+from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.values import Values
 from sk_dss.intake.tables.cells import Floats
-from sk_dss.intake.tables.clock import as_date
-from sk_dss.quality.periods import on_periods, quote
+from sk_dss.periods import ends, findings_on
 from sk_dss.records import Bill, Records, Sample
 
 _ORDER = {name: position for position, name in enumerate(VARIABLES)}
@@ -77,15 +77,12 @@ def disagreements(sources: Sequence[tuple[str, Sequence[Values]]], today: int) -
     earlier: dict[str, Floats] = {}
 
     def compare(key: str, name: str, old: Floats, new: Floats) -> list[Finding]:
-        return on_periods(
+        return findings_on(
             np.abs(new - old) > 0.01 * np.abs(old),
             as_date(days.start),
             "sources_disagree",
             name,
-            lambda when, rows: (
-                f"{key} gives {quote(new[rows])} for {name} {when}, and overrules the "
-                f"{quote(old[rows])} of a source listed before it."
-            ),
+            lambda rows: {"source": key, "given": ends(new[rows]), "overruled": ends(old[rows])},
         )
 
     findings = []

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sk_dss.intake.history import comparing
-from sk_dss.intake.history.blocks import Block, History
+from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.daily import Delivered
+from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.tables.cells import Floats, Mask
 from sk_dss.intake.tables.headers import meaning
 from sk_dss.screening import median
@@ -28,21 +29,21 @@ _STRAY_DAYS = 180
 class Retraction:
     """A history without what was taken back, and the headers of the columns whose blanks took nothing back."""
 
-    history: History
+    history: SourceHistory
     blank: list[str]
 
 
-def retract(old: History, delivery: Sequence[Delivered]) -> Retraction:
+def retract(old: SourceHistory, delivery: Sequence[Delivered]) -> Retraction:
     """The history as the delivery leaves it, before the delivery's own values are put in."""
     tables = [each.block for each in delivery]
     days = _span([*old.blocks, *tables, *(block for version in old.earlier for block in version)])
-    new = account(tables, days)
+    new = daily_columns(tables, days)
     history = _version_to_continue(old, new, days)
-    stored = account(history.blocks, days)
-    spoken = _spoken_for(delivery, stored, new, days)
-    gone, blank = _blanked(stored, new, spoken)
+    stored = daily_columns(history.blocks, days)
+    covered = _days_covered(delivery, stored, new, days)
+    gone, blank = _blanked(stored, new, covered)
     misdated = _misdated(stored, new)
-    again = {name: spoken[name] & ~np.isnan(new[name]) for name in gone}
+    again = {name: covered[name] & ~np.isnan(new[name]) for name in gone}
     blocks = []
     for block in history.blocks:
         cells = np.array([misdated | gone.get(name, False) for name in column_names(block)])
@@ -59,7 +60,7 @@ def retract(old: History, delivery: Sequence[Delivered]) -> Retraction:
 def same_plant(one: Sequence[Block], other: Sequence[Block]) -> bool:
     """Whether two sets of blocks share days, and have the same values on them."""
     days = _span([*one, *other])
-    return comparing.agrees(account(one, days), account(other, days))
+    return comparing.agrees(daily_columns(one, days), daily_columns(other, days))
 
 
 def column_names(block: Block) -> list[str]:
@@ -75,7 +76,7 @@ def column_names(block: Block) -> list[str]:
     ]
 
 
-def account(blocks: Sequence[Block], days: range) -> dict[str, Floats]:
+def daily_columns(blocks: Sequence[Block], days: range) -> dict[str, Floats]:
     """Each column's values on these days. Of two blocks, the later counts."""
     columns: dict[str, Floats] = {}
     for block in blocks:
@@ -90,17 +91,17 @@ def _span(blocks: Sequence[Block]) -> range:
     return range(min((block.first for block in filled), default=0), max((block.end for block in filled), default=0))
 
 
-def _version_to_continue(old: History, new: comparing.Account, days: range) -> History:
+def _version_to_continue(old: SourceHistory, new: comparing.DailyColumns, days: range) -> SourceHistory:
     """The history that a delivery belongs to. One that it contradicts is kept aside, in case the source goes back.
 
     Say that a plant's 30-day export is another plant's for a week. The next right one agrees with the history as it
     was before that week, which is then taken up again. A long delivery from another plant starts a history of its own.
     """
-    stored = account(old.blocks, days)
+    stored = daily_columns(old.blocks, days)
     if not comparing.contradicts(stored, new):
         return old
     blocks, others = old.blocks, list(old.earlier)
-    agreeing = [index for index, version in enumerate(others) if comparing.agrees(account(version, days), new)]
+    agreeing = [index for index, version in enumerate(others) if comparing.agrees(daily_columns(version, days), new)]
     if agreeing:
         blocks = others.pop(agreeing[-1])
     elif comparing.is_other_plant(stored, new):
@@ -110,25 +111,25 @@ def _version_to_continue(old: History, new: comparing.Account, days: range) -> H
     return replace(old, blocks=blocks, earlier=(*others, old.blocks)[-_KEPT_VERSIONS:])
 
 
-def _rows(columns: comparing.Account) -> Mask:
+def _rows(columns: comparing.DailyColumns) -> Mask:
     """The days on which any column has a value."""
     return np.asarray(~np.isnan(list(columns.values())).all(axis=0))
 
 
-def _spoken_for(
-    delivery: Sequence[Delivered], stored: comparing.Account, new: comparing.Account, days: range
+def _days_covered(
+    delivery: Sequence[Delivered], stored: comparing.DailyColumns, new: comparing.DailyColumns, days: range
 ) -> dict[str, Mask]:
     """For each column that was stored and has come again, the days on which a blank says that there is no value."""
-    spoken: dict[str, Mask] = {}
+    covered: dict[str, Mask] = {}
     for table in delivery:
         for name in stored.keys() & column_names(table.block):
-            mask = spoken.setdefault(name, np.zeros(len(days), bool))
+            mask = covered.setdefault(name, np.zeros(len(days), bool))
             mask[table.block.first - days.start :][: table.block.count] |= table.whole_days
-    if not spoken or not (delivered := np.flatnonzero(_rows(new))).size:
+    if not covered or not (delivered := np.flatnonzero(_rows(new))).size:
         return {}
     is_window = _rows(stored)[: delivered[0]].any()
     is_long = any(table.block.is_long for table in delivery)
-    for name, mask in spoken.items():
+    for name, mask in covered.items():
         if not (own := np.flatnonzero(~np.isnan(new[name]))).size:
             continue
         if is_window:  # its columns may reach back unequally far, as results take unequally long
@@ -136,14 +137,14 @@ def _spoken_for(
         after = slice(own[-1] + 1, delivered[-1])
         if is_long and np.count_nonzero(~np.isnan(stored[name][after])) == 1:  # a parameter's last row was deleted
             mask[after] = True
-    return spoken
+    return covered
 
 
 def _blanked(
-    stored: comparing.Account, new: comparing.Account, spoken: dict[str, Mask]
+    stored: comparing.DailyColumns, new: comparing.DailyColumns, covered: dict[str, Mask]
 ) -> tuple[dict[str, Mask], list[str]]:
     """The days that each column takes back, and the columns that have come too blank to be believed."""
-    had = {name: mask & ~np.isnan(stored[name]) for name, mask in spoken.items()}
+    had = {name: mask & ~np.isnan(stored[name]) for name, mask in covered.items()}
     gone = {name: mask & np.isnan(new[name]) for name, mask in had.items()}
     lost = {name: np.count_nonzero(mask) for name, mask in gone.items()}
     blank = [name for name in gone if lost[name] > np.count_nonzero(~np.isnan(new[name]))]
@@ -157,7 +158,7 @@ def _blanked(
     return {name: gone[name] for name in believed}, blank if repeated else []
 
 
-def _is_sampled(stored: comparing.Account, name: str) -> bool:
+def _is_sampled(stored: comparing.DailyColumns, name: str) -> bool:
     """Whether most rows leave a column blank, as they do a laboratory's."""
     return bool(np.count_nonzero(~np.isnan(stored[name])) < np.count_nonzero(_rows(stored)) / 2)
 
@@ -168,7 +169,7 @@ def _among_values(days: Mask, values: Floats) -> int:
     return int(np.count_nonzero(days[known[0] : known[-1]])) if len(known) else 0
 
 
-def _misdated(stored: comparing.Account, new: comparing.Account) -> Mask:
+def _misdated(stored: comparing.DailyColumns, new: comparing.DailyColumns) -> Mask:
     """The stored days beyond either end of a delivery that were typed wrongly, and have been mended or deleted."""
     delivered = _rows(new)
     wrong = np.zeros(len(delivered), bool)
@@ -189,7 +190,7 @@ def _misdated(stored: comparing.Account, new: comparing.Account) -> Mask:
     return wrong
 
 
-def _same_row(stored: comparing.Account, day: int, new: comparing.Account, other: int) -> bool:
+def _same_row(stored: comparing.DailyColumns, day: int, new: comparing.DailyColumns, other: int) -> bool:
     """Whether every value that was stored for one day has come for the other."""
     names = [name for name, values in stored.items() if not np.isnan(values[day])]
     return all(name in new and new[name][other] == stored[name][day] for name in names)

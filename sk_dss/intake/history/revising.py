@@ -1,25 +1,20 @@
-"""Accounting for each change to a source's history, in the glossary's variables; and undoing or joining histories."""
+"""What a delivery, or undoing one, changes in a plant's records, in the glossary's variables."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
 
-from sk_dss.config.sources import Source
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import DataError, Finding, Value
 from sk_dss.glossary import lookup
 from sk_dss.intake.history import merging, undoing
-from sk_dss.intake.history.blocks import History
-from sk_dss.intake.history.delivery import delivered_blocks
-from sk_dss.intake.history.fetching import Fetched
+from sk_dss.intake.history.clock import as_date, day_number
 from sk_dss.intake.history.mapping import map_history
-from sk_dss.intake.history.retraction import same_plant
+from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.history.values import Values
-from sk_dss.intake.sources.readers import source_keys
-from sk_dss.intake.tables.clock import as_date, day_number
 from sk_dss.records import Delivery, Revision, SourceState
 
 _FEWEST_REWRITTEN = 10  # product default
@@ -36,7 +31,7 @@ class Change:
     findings: list[Finding] = field(default_factory=list)
 
 
-def account_for(key: str, old: History, new: History, values: Sequence[Values], today: int) -> Change:
+def change_between(key: str, old: SourceHistory, new: SourceHistory, values: Sequence[Values], today: int) -> Change:
     """The change from the ``old`` history to the ``new``, whose variables are ``values``."""
     if (changes := undoing.changes(old, new)) is None:
         return Change()
@@ -71,33 +66,23 @@ def account_for(key: str, old: History, new: History, values: Sequence[Values], 
 
 
 def undo_delivery(state: SourceState, changes: bytes, today: date) -> tuple[SourceState, Change]:
-    """A source's state without a delivery. While the source stays as it is, no run reads that delivery again."""
-    old = History.from_state(state)
+    """Take a delivery out of a source's history. While the source stays as it is, no run reads that delivery again.
+
+    Args:
+        state: The source's stored history.
+        changes: The ``changes`` of the delivery to undo.
+        today: The present day at the plant.
+
+    Returns:
+        The history to store, and what undoing has changed. A value that a later delivery changed again stays as it is.
+
+    Raises:
+        DataError: A newer version stored the history, or the source's last mapping does not fit what is left.
+    """
+    old = SourceHistory.from_state(state)
     new = undoing.undone(old, changes)
-    change = account_for(state.key, old, new, map_history(state.key, new, new.source).values, day_number(today))
+    change = change_between(state.key, old, new, map_history(state.key, new, new.source).values, day_number(today))
     return new.to_state(state.key, state.fingerprint), change
-
-
-def joined_states(earlier: SourceState, later: SourceState) -> SourceState:
-    """One history from two of the same source. Where both have a value, the later one's counts."""
-    old, new = History.from_state(earlier), History.from_state(later)
-    blocks = {block.shape: replace(block, current=False) for block in old.blocks}
-    for block in new.blocks:
-        blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
-    return replace(new, blocks=tuple(blocks.values())).to_state(later.key, later.fingerprint)
-
-
-def continues(
-    sources: Sequence[Source], fetched: Sequence[Fetched], known: Mapping[str, SourceState], timezone: str, today: date
-) -> bool:
-    """Whether the sources that have a ``known`` history deliver the same values as it holds, on the days they share."""
-    verdicts = []
-    for key, source, delivery in zip(source_keys(sources), sources, fetched, strict=True):
-        if key in known:
-            history = History.from_state(known[key])
-            blocks = delivered_blocks(source, timezone, delivery.parts, day_number(today), history)
-            verdicts.append(delivery.fingerprint == known[key].fingerprint or same_plant(history.blocks, blocks))
-    return any(verdicts)
 
 
 def _variables(values: Sequence[Values], days: range) -> dict[str, np.ndarray]:
@@ -116,10 +101,13 @@ def _rewritten(revisions: Sequence[Revision], past: Mapping[str, int]) -> list[s
     return [name for name, count in counts.items() if count >= _FEWEST_REWRITTEN and count > past[name] / 2]
 
 
-def _rewrite_finding(delivery: Delivery, variables: Sequence[str]) -> Finding:
-    message = (
-        f"{delivery.source} has rewritten most of this plant's past {', '.join(variables)}: {delivery.changed:,} "
-        f"values were changed and {delivery.withdrew:,} taken back, from {delivery.first_day} to {delivery.last_day}. "
-        "If that was not meant, put the right file back, or see `sk-dss deliveries list` to undo it."
-    )
-    return Finding("past_rewritten", message, "error")
+def _rewrite_finding(delivery: Delivery, variables: list[str]) -> Finding:
+    values: dict[str, Value] = {
+        "source": delivery.source,
+        "variables": variables,
+        "changed": delivery.changed,
+        "withdrew": delivery.withdrew,
+        "first_day": delivery.first_day,
+        "last_day": delivery.last_day,
+    }
+    return Finding("past_rewritten", values, "error")

@@ -1,19 +1,21 @@
 """The record of what a delivery changed in a source's history, by which it can be undone."""
 
-import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sk_dss.intake.history.blocks import Block, History, pack_blocks, unpack_blocks
+from sk_dss.intake.history.blocks import Block
+from sk_dss.intake.history.packing import pack_blocks, present_shape, unpack_blocks
+from sk_dss.intake.history.source_history import SourceHistory
+from sk_dss.serial import from_json, to_json
 
 _AFTER = "after"
 """The layer with the values that the delivery left. The other layers hold what was there before."""
 
 
-def changes(old: History, new: History) -> bytes | None:
+def changes(old: SourceHistory, new: SourceHistory) -> bytes | None:
     """The cells that differ, as they were and as they are, packed; None if none differs."""
     before, after = ({block.shape: block for block in each.blocks} for each in (old, new))
     changed = []
@@ -31,13 +33,13 @@ def changes(old: History, new: History) -> bytes | None:
     described, numbers = pack_blocks(changed)
     layouts = [[[block.shape, block.current] for block in each.blocks] for each in (old, new)]
     head = {"blocks": described, "layouts": layouts[0] if layouts[0] != layouts[1] else None}
-    return zlib.compress(json.dumps(head).encode() + b"\n" + numbers, 1)
+    return zlib.compress(to_json(head) + b"\n" + numbers, 1)
 
 
-def undone(history: History, packed: bytes) -> History:
+def undone(history: SourceHistory, packed: bytes) -> SourceHistory:
     """The history without a delivery's ``changes``. A cell that a later delivery has changed again stays as it is."""
     text, _, numbers = zlib.decompress(packed).partition(b"\n")
-    head = json.loads(text)
+    head = from_json(text)
     blocks = {block.shape: block for block in history.blocks}
     for change in unpack_blocks(head["blocks"], numbers):
         present = blocks.get(change.shape)
@@ -49,7 +51,8 @@ def undone(history: History, packed: bytes) -> History:
         layers = {name: np.where(restore, was.layers.get(name, np.nan), now.layers.get(name, np.nan)) for name in names}
         blocks[change.shape] = replace(frame, layers=layers).trimmed()
     kept = [block for block in blocks.values() if block.count]
-    return replace(history, blocks=_as_laid_out(kept, dict(head["layouts"] or ())), findings=(), pending=None)
+    was_current = {present_shape(shape): current for shape, current in head["layouts"] or ()}
+    return replace(history, blocks=_as_laid_out(kept, was_current), findings=(), pending=None)
 
 
 def _as_laid_out(blocks: Sequence[Block], was_current: dict[str, bool]) -> tuple[Block, ...]:

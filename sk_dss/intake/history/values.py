@@ -6,19 +6,20 @@ from datetime import date, timedelta
 import numpy as np
 
 from sk_dss.config.sources import Kind
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import DataError, Finding, Message
 from sk_dss.glossary import BILLED
+from sk_dss.intake.history import counters
 from sk_dss.intake.history.blocks import SAMPLE_LAYERS, Block
-from sk_dss.intake.history.daily import LEAST_COVERAGE
-from sk_dss.intake.history.matching import Match, Term, entry_for
-from sk_dss.intake.tables import counters
+from sk_dss.intake.history.clock import as_date, day_number
+from sk_dss.intake.history.within_day import LEAST_COVERAGE
 from sk_dss.intake.tables.cells import Floats
-from sk_dss.intake.tables.clock import as_date, day_number
-from sk_dss.quality.periods import on_periods, quote
+from sk_dss.intake.tables.matching import Match, Term, entry_hint
+from sk_dss.periods import ends, findings_on
 from sk_dss.records import Bill, Sample
 from sk_dss.screening import median
 
 _WEEK, _MONTH = 7, 27
+_KIND_NOTES = {"counter": "read_as_counter", "bill": "read_as_bill", "month": "read_as_month"}
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,13 @@ class Values:
     first: int
     days: Floats
     below: Floats | None
-    how: str
+    how: list[Message]
     bills: list[Bill] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
 
 
-def evaluate(match: Match, block: Block, ends: bool) -> Values:
+def evaluate(match: Match, block: Block, stamps_end: bool) -> Values:
     """Apply an entry's kind, unit, factor and dates to a block. A sum is missing on a day when any of its terms is."""
     entry, name = match.entry, match.variable.name
     kind = entry.kind or _evident_kind(match, block)
@@ -43,7 +44,7 @@ def evaluate(match: Match, block: Block, ends: bool) -> Values:
     in_force = (numbers >= day_number(entry.start or date.min)) & (numbers <= day_number(entry.until or date.max))
     days, spans, findings = np.zeros(block.count), np.zeros(block.count), []
     for term in match.terms:
-        raw, span = _raw(match, term, block, kind, ends)
+        raw, span = _raw(match, term, block, kind, stamps_end)
         days += (raw * term.conversion.scale + term.conversion.offset) * entry.factor
         spans = span if term is match.terms[0] else np.where(span == spans, span, np.nan)
         findings += _remarks(match, term, block, np.where(in_force, raw, np.inf))
@@ -90,13 +91,13 @@ def _evident_kind(match: Match, block: Block) -> Kind | None:
     rising = block.layer("rising", term.index)
     if counters.only_rises(mean[rows]) or np.count_nonzero(rising > 0.8) > max(len(rows) / 2, 1):
         raise DataError(
-            f"the column '{heading.label}' keeps rising, like a meter's running count. "
-            f'{entry_for(variable, heading, kind="counter")}, or kind = "total" if these are the days\' own totals'
+            f"the column '{heading.label}' keeps rising, like a meter's running count.",
+            entry_hint(variable, heading, ', or kind = "total" if these are the days\' own totals', kind="counter"),
         )
     if not term.unit and match.entry.factor == 1 and not np.isnan(block.layer("covered", term.index)).all():
         raise DataError(
-            f"the column '{heading.label}' has several readings a day and no unit, so they could be rates or totals. "
-            f'{entry_for(variable, heading, unit=_rate(variable.unit))}, or unit = "{variable.unit}" for totals'
+            f"the column '{heading.label}' has several readings a day and no unit, so they could be rates or totals.",
+            entry_hint(variable, heading, f', or unit = "{variable.unit}" for totals', unit=_rate(variable.unit)),
         )
     if variable.name in BILLED and len(rows) > 1 and (spacing := median(np.diff(rows).astype(float))) >= _WEEK:
         if _MONTH <= spacing <= 31 and all(as_date(block.first + row + 1).day == 1 for row in rows):
@@ -104,10 +105,13 @@ def _evident_kind(match: Match, block: Block) -> Kind | None:
         # In a table of sampling days only, electricity is that day's like all else.
         filled = np.count_nonzero(~np.isnan(block.layers["mean"]), axis=1)
         if spacing >= _MONTH or filled.max() > 2 * len(rows) or np.count_nonzero(filled) < 3:
+            otherwise = (
+                ' for calendar months, kind = "bill" for totals since the previous value, or kind = "total" for single '
+                "days"
+            )
             raise DataError(
-                f"the column '{heading.label}' has a value only every {spacing:.0f} days. "
-                f'{entry_for(variable, heading, kind="month")} for calendar months, kind = "bill" for totals since '
-                'the previous value, or kind = "total" for single days'
+                f"the column '{heading.label}' has a value only every {spacing:.0f} days.",
+                entry_hint(variable, heading, otherwise, kind="month"),
             )
     return None
 
@@ -120,7 +124,7 @@ def _month_end(day: date) -> date:
     return (day.replace(day=28) + timedelta(4)).replace(day=1) - timedelta(1)
 
 
-def _raw(match: Match, term: Term, block: Block, kind: Kind | None, ends: bool) -> tuple[Floats, Floats]:
+def _raw(match: Match, term: Term, block: Block, kind: Kind | None, stamps_end: bool) -> tuple[Floats, Floats]:
     """A column's value by day in its own unit, and the number of days, up to that one, over which it was gathered."""
     mean, spans = block.layers["mean"][term.index], np.ones(block.count)
     rows = np.flatnonzero(~np.isnan(mean)) if kind else np.empty(0, int)
@@ -135,7 +139,7 @@ def _raw(match: Match, term: Term, block: Block, kind: Kind | None, ends: bool) 
     elif kind == "counter":
         rows = rows[np.isnan(block.layer("covered", term.index)[rows])]
         rows = rows[counters.sound(mean[rows])]
-        closing = rows[1:] - (not ends)
+        closing = rows[1:] if stamps_end else rows[1:] - 1
         readings, mean = mean[rows], np.full(block.count, np.nan)
         mean[closing], spans[closing] = counters.increases(readings), np.diff(rows)
     if match.variable.daily == "total" and "covered" in block.layers and kind not in ("bill", "month"):
@@ -151,59 +155,48 @@ def _raw(match: Match, term: Term, block: Block, kind: Kind | None, ends: bool) 
 def _remarks(match: Match, term: Term, block: Block, raw: Floats) -> list[Finding]:
     """Findings about a column's duplicates and part days; ``raw`` is infinite where the entry is not in force."""
     variable, heading, first = match.variable, block.headings[term.index], as_date(block.first)
-    findings = [Finding("not_a_number", heading.remark, "warning", variable.name)] if heading.remark else []
+    findings = heading.findings(variable.name)
     if "conflict" in block.layers:
-        overruled = block.layers["conflict"][term.index]
-        tested = " Each counts against the permit, unless it is in an earlier file." * variable.name.endswith(
-            "_out_mg_l"
-        )
-        findings += on_periods(
+        overruled, is_effluent = block.layers["conflict"][term.index], variable.name.endswith("_out_mg_l")
+        findings += findings_on(
             ~np.isnan(overruled) & ~np.isinf(raw),
             first,
             "conflicting_duplicates",
             variable.name,
-            lambda when, rows: (
-                f"The column '{heading.label}' has different values for the same time {when}. The "
-                f"last row was used, and not {quote(overruled[rows])}.{tested}"
-            ),
+            lambda rows: {"column": heading.label, "overruled": ends(overruled[rows]), "is_effluent": is_effluent},
         )
     if "covered" in block.layers and variable.daily == "total":
         covered = block.layers["covered"][term.index]
-        findings += on_periods(
-            ~np.isnan(covered) & np.isnan(raw),
-            first,
-            "incomplete_day",
-            variable.name,
-            lambda when, _: f"{variable.label} has readings for too little of the day {when}, and counts as missing.",
-            "info",
-        ) + on_periods(
+        incomplete = ~np.isnan(covered) & np.isnan(raw)
+        findings += findings_on(incomplete, first, "incomplete_day", variable.name, lambda _: {}, "info")
+        findings += findings_on(
             (covered < 0.95) & np.isfinite(raw) & (match.entry.kind != "counter"),
             first,
             "scaled_day",
             variable.name,
-            lambda when, rows: (
-                f"{variable.label} has readings for {quote(np.round(100 * covered[rows]), '%')} of the "
-                f"day {when}, and was scaled up to the whole."
-            ),
+            lambda rows: {"covered_pct": ends(np.round(100 * covered[rows]))},
             "info",
         )
     return findings
 
 
-def _how(match: Match, block: Block, kind: Kind | None) -> str:
-    entry, term = match.entry, match.terms[0]
-    within = "covered" in block.layers and not np.isnan(block.layers["covered"][term.index]).all()
-    kinds = {"counter": "a running counter", "bill": "totals of periods", "month": "totals of calendar months"}
-    notes = [
-        kinds.get(kind or ""),
-        "not used, as only electricity may be given by period"
-        if kind == "bill" and match.variable.name not in BILLED
-        else None,
-        "several readings a day" if within else None,
-        "summed with others" if len(match.terms) > 1 else None,
-        f"times {entry.factor:g}" if entry.factor != 1 else None,
-        f"from {entry.start}" if entry.start else None,
-        f"until {entry.until}" if entry.until else None,
-        "unit assumed" if not term.unit and entry.factor == 1 and match.variable.unit else None,
-    ]
-    return ", ".join(filter(None, notes))
+def _how(match: Match, block: Block, kind: Kind | None) -> list[Message]:
+    """Notes on how a variable was read, for the account of columns."""
+    entry, term, notes = match.entry, match.terms[0], []
+    if kind in _KIND_NOTES:
+        notes.append(Message(_KIND_NOTES[kind]))
+    if kind == "bill" and match.variable.name not in BILLED:
+        notes.append(Message("read_not_billable"))
+    if "covered" in block.layers and not np.isnan(block.layers["covered"][term.index]).all():
+        notes.append(Message("read_within_day"))
+    if len(match.terms) > 1:
+        notes.append(Message("read_summed"))
+    if entry.factor != 1:
+        notes.append(Message("read_with_factor", {"factor": entry.factor}))
+    if entry.start:
+        notes.append(Message("read_from", {"day": entry.start}))
+    if entry.until:
+        notes.append(Message("read_until", {"day": entry.until}))
+    if not term.unit and entry.factor == 1 and match.variable.unit:
+        notes.append(Message("read_unit_assumed"))
+    return notes

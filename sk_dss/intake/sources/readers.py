@@ -42,7 +42,14 @@ def place(source: Source) -> str:
 
 
 def source_keys(sources: Sequence[Source]) -> list[str]:
-    """What each source's history is kept under: its name, or else where it is. No key shows a secret."""
+    """What each source's history is kept under.
+
+    Args:
+        sources: A plant's sources, in the order of its definition.
+
+    Returns:
+        For each, its name, or else where it is and which rows it selects. No two are alike, and none shows a secret.
+    """
     keys: list[str] = []
     for source in sources:
         key = base = source.name or " ".join([place(source), *(f"{k}={v}" for k, v in sorted(source.where.items()))])

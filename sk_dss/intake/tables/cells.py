@@ -1,17 +1,18 @@
-"""A column's cells as they stand in a file, and the numbers that they spell."""
+"""A column's cells as they stand in a file, and the numbers that are written in them."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from math import isnan
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sk_dss.findings import DataError
+from sk_dss.findings import DataError, Hint, Message
 from sk_dss.intake.tables.units import NARROW, expression
 
 Floats = NDArray[np.float64]
@@ -60,8 +61,14 @@ class WrittenNumber(NamedTuple):
 
     @property
     def mark(self) -> str | None:
-        """The decimal mark that this spelling proves."""
-        return "." if self.comma != self.comma else "," if self.point != self.point else None
+        """The decimal mark that this way of writing proves."""
+        if isnan(self.comma):
+            return "."
+        return "," if isnan(self.point) else None
+
+    def value(self, mark: str | None) -> float:
+        """The number under the decimal mark that it proves itself, or else under the given one."""
+        return self.comma if (self.mark or mark) == "," else self.point
 
 
 @dataclass(frozen=True)
@@ -133,7 +140,7 @@ def is_number(cell: object) -> bool:
 
 
 def is_missing(word: str) -> bool:
-    """Whether a word stands for no value."""
+    """Whether a cell's text, ``word``, stands for no value, as a blank, ``n/a`` and ``#DIV/0!`` do."""
     return word.strip().casefold() in _MISSING
 
 
@@ -146,7 +153,14 @@ def as_word(cell: object) -> str:
 
 @lru_cache(maxsize=4096)
 def parse_number(word: str) -> WrittenNumber | None:
-    """The number that a word spells, such as ``1.234,5``, ``< 5``, ``(1.5)`` or ``12 mg/L``; None if it spells none."""
+    """Read one number from text.
+
+    Args:
+        word: Such as ``1.234,5``, ``< 5``, ``(1.5)`` or ``12 mg/L``.
+
+    Returns:
+        Its value under either decimal mark, its sign of a limit and its unit; None if the word is no number.
+    """
     if len(word) >= 60:
         return None
     word = word.strip().translate(NARROW)
@@ -162,7 +176,7 @@ def parse_number(word: str) -> WrittenNumber | None:
         else np.nan
         for mark, group in (".,", ",.")
     )
-    return None if point != point and comma != comma else WrittenNumber(point, comma, match["limit"], match["unit"])
+    return None if isnan(point) and isnan(comma) else WrittenNumber(point, comma, match["limit"], match["unit"])
 
 
 spelt = parse_number  # TRANSITION: until no package imports this name
@@ -185,41 +199,76 @@ def is_text(cells: Cells, sample: int = 200) -> bool:
 
 
 def read_numbers(cells: Cells, mark: str | None, header: str) -> Numbers:
-    """A column's numbers. ``1,234`` is read by the decimal mark that the column proves, or else by the table's."""
+    """Read a column of numbers.
+
+    Args:
+        cells: The column.
+        mark: The table's decimal mark, if it is known. One that the column itself proves outranks it.
+        header: What an error calls the column.
+
+    Returns:
+        The numbers, in the unit in which they are written, with NaN for blanks and for other text.
+
+    Raises:
+        DataError: The cells have several units, or nothing shows what a number such as ``1,234`` means.
+    """
+    numbers = numbers_or_problem(cells, mark, header)
+    if isinstance(numbers, Message):
+        raise error_for(numbers)
+    return numbers
+
+
+def error_for(problem: Message) -> DataError:
+    """The error for a problem that ``numbers_or_problem`` has found."""
+    in_doubt = problem.code == "column_decimal_in_doubt"
+    return DataError(str(problem), Hint("[[source]]", "decimal", '"."', alternatives=('","',)) if in_doubt else None)
+
+
+def numbers_or_problem(cells: Cells, mark: str | None, header: str) -> Numbers | Message:
+    """As ``read_numbers``, for a column that may never be used: a problem is returned, and not raised."""
     if not cells.words:
         infinite = np.isinf(cells.numbers)
-        return (
-            Numbers(np.where(infinite, np.nan, cells.numbers), unread=infinite)
-            if infinite.any()
-            else Numbers(cells.numbers)
-        )
-    numbers = [parse_number(word) for word in cells.words]
-    proven = {number.mark for number in numbers if number} - {None}
+        if infinite.any():
+            return Numbers(np.where(infinite, np.nan, cells.numbers), unread=infinite)
+        return Numbers(cells.numbers)
+    written = [parse_number(word) for word in cells.words]
+    proven = {number.mark for number in written if number} - {None}
     if len(proven) == 1:
         mark = proven.pop()
-    units = {expression(number.unit): number.unit for number in numbers if number and number.unit}
+    units = {expression(number.unit): number.unit for number in written if number and number.unit}
     if len(units) > 1:
-        raise DataError(f"column '{header}' mixes the units {' and '.join(sorted(units.values()))}; keep to one")
-    values = []
-    for word, number in zip(cells.words, numbers, strict=True):
-        if number and not (number.mark or mark) and number.point != number.comma:
-            raise DataError(
-                f"'{word.strip()}' in column '{header}' could be {number.point:g} or {number.comma:g}, and no other "
-                'number shows which. Under [[source]], write decimal = "." or decimal = ","'
-            )
-        values.append(np.nan if not number else number.comma if (number.mark or mark) == "," else number.point)
+        return Message("column_mixes_units", {"column": header, "units": sorted(units.values())})
+    if not mark and (doubt := _decimal_in_doubt(cells.words, written, header)):
+        return doubt
+    return _as_numbers(cells, written, mark, next(iter(units.values()), None))
 
-    def marked(by_word: list[bool]) -> Mask | None:
+
+def _decimal_in_doubt(words: Sequence[str], written: Sequence[WrittenNumber | None], header: str) -> Message | None:
+    """The problem with the first word whose value depends on the decimal mark."""
+    for word, number in zip(words, written, strict=True):
+        if number and not number.mark and number.point != number.comma:
+            return Message(
+                "column_decimal_in_doubt",
+                {"column": header, "example": word.strip(), "with_point": number.point, "with_comma": number.comma},
+            )
+    return None
+
+
+def _as_numbers(cells: Cells, written: Sequence[WrittenNumber | None], mark: str | None, unit: str | None) -> Numbers:
+    """A column's numbers, given the one that is ``written`` in each of its words."""
+
+    def with_limit(*signs: str) -> Mask | None:
+        by_word = [number is not None and number.limit in signs for number in written]
         return cells.spread(by_word, False) if any(by_word) else None
 
-    read = np.where(cells.codes < 0, cells.numbers, cells.spread(values, np.nan))
-    unread = np.isinf(read) | cells.spread(
-        [not number and not is_missing(word) for word, number in zip(cells.words, numbers, strict=True)], False
-    )
+    by_word = [number.value(mark) if number else np.nan for number in written]
+    values = np.where(cells.codes < 0, cells.numbers, cells.spread(by_word, np.nan))
+    other_text = [not number and not is_missing(word) for word, number in zip(cells.words, written, strict=True)]
+    unread = np.isinf(values) | cells.spread(other_text, False)
     return Numbers(
-        np.where(unread, np.nan, read),
-        below=marked([bool(number and number.limit in ("<", "≤")) for number in numbers]),
-        above=marked([bool(number and number.limit in (">", "≥")) for number in numbers]),
+        np.where(unread, np.nan, values),
+        below=with_limit("<", "≤"),
+        above=with_limit(">", "≥"),
         unread=unread if unread.any() else None,
-        unit=next(iter(units.values()), None),
+        unit=unit,
     )

@@ -5,20 +5,20 @@ import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
 from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import MISSING, PERHAPS_UNDETECTED, Cells, is_missing, parse_number, proven_marks
-from sk_dss.intake.tables.dates import looks_like_time
+from sk_dss.intake.tables.date_words import looks_like_time
+from sk_dss.intake.tables.encoding import as_utf8
 from sk_dss.intake.tables.grid import Grid, find_all
 from sk_dss.intake.tables.layout import HEAD_ROWS, find_layout
 
@@ -26,83 +26,109 @@ _PIECE_CELLS = 500_000
 _LARGE_BYTES = 500_000
 _LINE_CHARACTERS = 1_000_001
 _TAIL_BYTES = 8_000
+_NO_MARK = "\x01"  # a decimal mark that no number has, so that pandas reads whole numbers only
 
 
-def decoded(content: bytes, encoding: str | None) -> io.TextIOWrapper:
-    """Bytes as text, in the declared encoding, or else in Unicode or Windows' western one."""
-    matches = from_bytes(
-        content,
-        cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"],
-        threshold=10,
-        preemptive_behaviour=False,
-    )
-    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)  # nearly any bytes pass for that
-    if match is None:
-        raise DataError('is not text in a known encoding. Under [[source]], write its own, like encoding = "gbk"')
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig" if match.encoding == "utf_8" else match.encoding)
+@dataclass(frozen=True)
+class _Preview:
+    """A text's delimiter, and its first and last rows. ``lines_before[i]`` counts the lines above row ``i``."""
+
+    delimiter: str
+    head: list[list[str]]
+    lines_before: list[int]
+    tail: list[list[str]]
+
+    @property
+    def width(self) -> int:
+        """The most cells in a row. A footnote may hold more delimiters than any row of the table."""
+        return max(map(len, self.head + self.tail), default=0)
 
 
 def read_delimited(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
     """The table in delimited text. The columns that ``text`` names keep their numbers as words."""
-    stream = decoded(content, source.encoding)
     try:
-        return _read(stream, content, source, text)
-    except (csv.Error, UnicodeError) as error:
+        return _read(as_utf8(content, source.encoding), source, text)
+    except csv.Error as error:
         raise DataError(f"is not a table in text: {error}") from None
 
 
-def _read(stream: io.TextIOWrapper, content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
-    lines = _first_lines(stream, HEAD_ROWS + (source.header_row or 0))
-    delimiter = source.delimiter or max("\t;|,", key=lambda candidate: _regularity(lines, candidate))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    head, ends = [], [0]
-    for row in reader:
-        head.append(row)
-        ends.append(reader.line_num)
-    # A footnote may hold more delimiters than any row of the table.
-    ending = (line.decode("latin-1") for line in content[-_TAIL_BYTES:].splitlines()[-8:])
-    tail = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in ending]
-    width = max(map(len, head + tail), default=0)
-    feeds, returns = content.count(b"\n"), content.count(b"\r")
+def _read(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
+    preview = _preview(content, source)
+    width, feeds, returns = preview.width, content.count(b"\n"), content.count(b"\r")
     limits.check_shape(max(feeds, returns), width)
-    layout = find_layout(head, width, source.header_row)
-    if not any(map(any, head[layout.start :])):
+    layout = find_layout(preview.head, width, source.header_row)
+    first_rows = preview.head[layout.start :]
+    if not any(map(any, first_rows)):
         return Grid(layout.headers, layout.units, [Cells.of(np.empty(0))] * width)
 
-    sample = {row[i] for row in head[layout.start :] for i in range(len(row)) if layout.numeric[i]}
-    marks = {source.decimal} if source.decimal else _marks(sample)
-    mark = next(iter(marks)) if len(marks) == 1 else None
-    stream.seek(0)
-    for _ in range(ends[layout.start]):
-        stream.readline()
-    # With no mark proven, only whole numbers are read at once; but where commas part the cells, 1.234 is what it seems.
-    parse_as = mark or ("." if delimiter == "," and not marks else "\x01")
-    # Other markers are found later, more slowly; in a small file that costs less than telling pandas of them all.
-    missing = {"", *filter(is_missing, sample), *(MISSING if len(content) > _LARGE_BYTES else ())}
-    missing = {word for word in missing if word.strip().casefold() not in PERHAPS_UNDETECTED}
+    sample = {row[i] for row in first_rows for i in range(len(row)) if layout.numeric[i]}
+    marks: set[str] = {source.decimal} if source.decimal else _marks(sample)
     words = find_all(layout.headers, text) | {i for i in range(width) if not layout.numeric[i]}
+    missing = _missing_markers(sample, is_large=len(content) > _LARGE_BYTES)
     options = {
-        "sep": delimiter,
-        "decimal": parse_as,
+        "sep": preview.delimiter,
+        "decimal": _mark_for_pandas(marks, preview.delimiter),
         "dtype": dict.fromkeys(words, object),
         "na_values": {i: {""} if i in words else missing for i in range(width)},
         "keep_default_na": False,
         "skipinitialspace": True,
     }
+    columns = _body(content, preview.lines_before[layout.start], (feeds + returns + 1, width), options)
+    grid = Grid(layout.headers, layout.units, columns, marks.pop() if len(marks) == 1 else None)
+    if layout.start and any(layout.headers):
+        _refuse_overflow(grid, max(map(len, preview.head[: layout.start])))
+    if not content.endswith((b"\r", b"\n", b"\0")) and _breaks_off(preview.tail):
+        return replace(grid.take(np.arange(len(grid)) < len(grid) - 1), findings=(Finding("row_cut_short"),))
+    return grid
+
+
+def _stream(content: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8")
+
+
+def _preview(content: bytes, source: ReadingOptions) -> _Preview:
+    lines = _first_lines(_stream(content), HEAD_ROWS + (source.header_row or 0))
+    delimiter = source.delimiter or max("\t;|,", key=lambda candidate: _regularity(lines, candidate))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    head, lines_before = [], [0]
+    for row in reader:
+        head.append(row)
+        lines_before.append(reader.line_num)
+    last_lines = (line.decode(errors="replace") for line in content[-_TAIL_BYTES:].splitlines()[-8:])
+    tail = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in last_lines]
+    return _Preview(delimiter, head, lines_before, tail)
+
+
+def _mark_for_pandas(proven: set[str], delimiter: str) -> str:
+    """The decimal mark by which pandas may read numbers at once. Other cells stay words, and are read later."""
+    if len(proven) == 1:
+        return next(iter(proven))
+    if delimiter == "," and not proven:  # where commas part the cells, 1.234 is what it seems
+        return "."
+    return _NO_MARK
+
+
+def _missing_markers(sample: set[str], is_large: bool) -> set[str]:
+    """The words that pandas is to read as no value.
+
+    Others are found later, more slowly. In a small file that costs less than telling pandas of them all.
+    """
+    markers = {"", *filter(is_missing, sample), *(MISSING if is_large else ())}
+    return {word for word in markers if word.strip().casefold() not in PERHAPS_UNDETECTED}
+
+
+def _body(content: bytes, skipped_lines: int, shape: tuple[int, int], options: dict[str, Any]) -> list[Cells]:
+    """The columns below the header, with pandas' complaints in plain words."""
+    stream = _stream(content)
+    for _ in range(skipped_lines):
+        stream.readline()
     try:
-        columns = _columns(stream, (feeds + returns + 1, width), options)
+        return _columns(stream, shape, options)
     except pd.errors.ParserError as error:
         if found := re.search(r"line (\d+), saw (\d+)", str(error)):
-            line_number = int(found[1]) + ends[layout.start]
-            raise DataError(f"line {line_number} has {found[2]} cells, but the table has {width}") from None
+            line_number = int(found[1]) + skipped_lines
+            raise DataError(f"line {line_number} has {found[2]} cells, but the table has {shape[1]}") from None
         raise DataError("has a quotation mark that is never closed") from None
-    grid = Grid(layout.headers, layout.units, columns, mark)
-    if layout.start and any(layout.headers):
-        _refuse_overflow(grid, max(map(len, head[: layout.start])))
-    if content[-1:] not in b"\r\n\0" and _breaks_off(tail):
-        finding = Finding("row_cut_short", "The last row breaks off, as if the file were cut short, and was left out.")
-        grid = replace(grid.take(np.arange(len(grid)) < len(grid) - 1), findings=(finding,))
-    return grid
 
 
 def _first_lines(stream: io.TextIOWrapper, wanted: int) -> list[str]:
@@ -120,7 +146,7 @@ def _first_lines(stream: io.TextIOWrapper, wanted: int) -> list[str]:
 def _regularity(lines: Sequence[str], delimiter: str) -> int:
     """In how many rows a delimiter gives one and the same number of cells."""
     if not any(delimiter in line for line in lines):
-        return -(delimiter != ";")  # a single column, in which a comma would be a decimal one
+        return 0 if delimiter == ";" else -1  # a single column, in which a comma would be a decimal one
     widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) if len(row) > 1)
     return max(widths.values(), default=0)
 
@@ -141,7 +167,8 @@ def _columns(stream: io.TextIOWrapper, shape: tuple[int, int], options: dict[str
     rows = max(_PIECE_CELLS // width, 1_000)
     with pd.read_csv(stream, names=range(width), low_memory=False, chunksize=rows, **options) as frames:
         for frame in frames:
-            place = slice(count, count := count + len(frame))
+            place = slice(count, count + len(frame))
+            count += len(frame)
             for i, column in frame.items():
                 piece = Cells.of(column.to_numpy())
                 if i not in options["dtype"]:

@@ -14,9 +14,10 @@ import pandas as pd
 
 from sk_dss.config.base import unknown
 from sk_dss.config.sources import ReadingOptions, Reference
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import DataError, Finding, Hint
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.delimited import decoded, read_delimited
+from sk_dss.intake.tables.delimited import read_delimited
+from sk_dss.intake.tables.encoding import as_utf8
 from sk_dss.intake.tables.grid import Grid, find, from_frame, from_rows
 from sk_dss.intake.tables.headers import role_headers
 
@@ -26,11 +27,11 @@ _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 
 @contextmanager
 def about(name: str) -> Iterator[None]:
-    """Start the message of any DataError with the name of what was being read."""
+    """A context in which the text of any DataError is made to start with ``name``, that of what is being read."""
     try:
         yield
     except DataError as error:
-        raise type(error)(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error.problem}", error.hint) from None
 
 
 def read_file(path: Path) -> bytes:
@@ -85,12 +86,8 @@ def _read_workbook(content: bytes, source: ReadingOptions, text: Sequence[Refere
     tables = [grid for grid in grids if len(grid) > 1 and _has_digits(grid)] or sorted(grids, key=len)[-1:]
     if source.sheet == "*" or len(tables) < 2:
         return tables
-    others = ", ".join(f"'{grid.sheet}'" for grid in tables[1:])
-    message = (
-        f"Only the sheet '{tables[0].sheet}' was read, not {others}. Name the one you want, or read all of a plant's "
-        'records with sheet = "*".'
-    )
-    return [replace(tables[0], findings=(Finding("sheets_left_out", message),))]
+    left_out = Finding("sheets_left_out", {"sheet": tables[0].sheet, "others": [grid.sheet for grid in tables[1:]]})
+    return [replace(tables[0], findings=(left_out,))]
 
 
 def _has_digits(grid: Grid) -> bool:
@@ -105,7 +102,7 @@ def _read_json(content: bytes, source: ReadingOptions, text: Sequence[Reference]
     """A list of objects or of rows, or an object of lists, found at ``source.records`` or as the only one."""
     limits.check(len(content), limits.WORKBOOK_BYTES, "bytes of JSON")
     try:
-        data = json.load(decoded(content, source.encoding))
+        data = json.loads(as_utf8(content, source.encoding))
     except (ValueError, RecursionError) as error:
         raise DataError(f"is not valid JSON: {error}") from None
     for key in source.records.split(".") if source.records else ():
@@ -122,8 +119,10 @@ def _read_json(content: bytes, source: ReadingOptions, text: Sequence[Reference]
         return from_frame(pd.json_normalize(data).map(_flat), source, text)
     if isinstance(data, list) and all(isinstance(row, list) for row in data):
         return from_rows([list(map(_flat, row)) for row in data], source, text)
-    raise DataError('holds no single list of rows. Under [[source]], write where it is, such as records = "data.rows"')
+    hint = Hint("[[source]]", "records", '"data.rows"', "{write} where it is, such as {line}")
+    raise DataError("holds no single list of rows.", hint)
 
 
 def _flat(cell: object) -> object:
-    return json.dumps(cell) if isinstance(cell, list | dict) else cell
+    """A list or an object within a cell becomes text."""
+    return str(cell) if isinstance(cell, list | dict) else cell

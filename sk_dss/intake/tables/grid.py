@@ -43,8 +43,11 @@ class Grid:
 
     def numbers(self, index: int) -> Numbers:
         """A column as numbers, or a DataError if its decimal mark is in doubt."""
-        cells = self.columns[index]
-        return read_numbers(cells, self.decimal_mark if cells.words else None, self.label(index))
+        return read_numbers(self.columns[index], self.mark_for(index), self.label(index))
+
+    def mark_for(self, index: int) -> str | None:
+        """The table's decimal mark, if a column needs one. Finding it takes time."""
+        return self.decimal_mark if self.columns[index].words else None
 
     def label(self, index: int) -> str:
         """What to call a column."""
@@ -93,6 +96,12 @@ def with_role(grid: Grid, source: ReadingOptions, role: str) -> list[int]:
     if references := source.references(role):
         return [one_column(grid.headers, reference) for reference in references]
     return [i for i, header in enumerate(grid.headers) if role in roles(header)]
+
+
+def first_with_role(grid: Grid, source: ReadingOptions, role: str, taken: Sequence[int] = ()) -> list[int]:
+    """As ``with_role``, but of the columns that headers suggest only the first that is not ``taken``."""
+    found = with_role(grid, source, role)
+    return found if source.references(role) else [i for i in found if i not in taken][:1]
 
 
 def find_all(headers: Sequence[str], references: Sequence[Reference]) -> set[int]:

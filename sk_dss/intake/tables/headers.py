@@ -31,7 +31,7 @@ class _Vocabulary:
 
 @lru_cache(maxsize=4096)
 def squeezed(header: str) -> str:
-    """A header without case, accents, spacing and punctuation."""
+    """The ``header`` without case, accents, spacing and punctuation: ``Flow (m³)`` gives ``flowm3``."""
     return re.sub(r"[\W_]+", "", plain(header))
 
 
@@ -57,7 +57,7 @@ def role_headers(*roles: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def roles(header: str) -> frozenset[str]:
-    """The roles, such as ``date`` or ``parameter``, that a column with this header may have."""
+    """The roles, such as ``date`` or ``parameter``, that a column with this ``header`` may have; often none."""
     bare = squeezed(re.sub(r"[(\[].*", "", split_unit(header)[0]))
     return frozenset(role for role, headers in _vocabulary().roles.items() if bare in headers)
 
@@ -76,7 +76,16 @@ def is_weather(header: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def meaning(header: str, sheet_side: str = "", beside_weather: bool = False) -> Meaning | None:
-    """The variable that a header names, if every word of it is known."""
+    """Find the variable that a header names.
+
+    Args:
+        header: The header, with or without a unit.
+        sheet_side: ``"in"`` or ``"out"`` if the whole table is about the influent or the effluent.
+        beside_weather: Whether the table holds weather, so that a bare "Temperature" is the air's.
+
+    Returns:
+        The variable, if every word of the header is known; otherwise None.
+    """
     vocabulary, bare = _vocabulary(), split_unit(header)[0]
     for text in (header, bare):
         name = vocabulary.names.get(squeezed(text), re.sub(r"[\W_]+", "_", plain(text)).strip("_"))

@@ -1,11 +1,11 @@
 """Finding the header in a table's first rows, among titles, group headings and units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sk_dss.intake.tables.cells import as_word, is_missing, is_number, parse_number
-from sk_dss.intake.tables.dates import looks_like_time
+from sk_dss.intake.tables.date_words import looks_like_time
 from sk_dss.intake.tables.headers import meaning, roles, side
 from sk_dss.intake.tables.units import is_unit
 
@@ -26,45 +26,88 @@ class Layout:
     numeric: list[bool]
 
 
-def find_layout(head: Sequence[Row], width: int, header_row: int | None = None) -> Layout:
-    """The layout of a table that begins with the rows ``head``. ``header_row`` counts from 1; 0 says there is none."""
-    rows = [[*row, *[""] * (width - len(row))] for row in head]
+@dataclass(frozen=True)
+class _Head:
+    """A table's first rows: each cell's kind, each row's number of filled cells, and which rows are data."""
+
+    rows: Sequence[Row]
+    kinds: Sequence[Sequence[_Kind]]
+    filled: Sequence[int]
+    is_data: Sequence[bool]
+    numeric: list[bool]
+    has_times: bool
+
+    def words(self, index: int) -> list[str]:
+        """A row's cells as text."""
+        return [" ".join(as_word(cell).split()) for cell in self.rows[index]]
+
+    def labelled(self, index: int) -> list[int]:
+        """The columns of numbers in which a row has something. The first is left out, as it may hold a row's name."""
+        width = len(self.numeric)
+        return [i for i in range(min(1, width - 1), width) if self.numeric[i] and self.kinds[index][i]]
+
+
+def find_layout(first_rows: Sequence[Row], width: int, header_row: int | None = None) -> Layout:
+    """The layout of a table that begins with these rows. ``header_row`` counts from 1; 0 says there is none.
+
+    The main row of the header is found first. Rows below and above it may add units, or the other part of each header.
+    """
+    rows = [[*row, *[""] * (width - len(row))] for row in first_rows]
     kinds = [[_kind(cell) for cell in row] for row in rows]
     filled = [width - row.count("") for row in kinds]
-    types, data = _survey(kinds, 0, width)
-    main = _widest_heading(kinds, data, filled) if header_row is None else min(header_row, len(rows)) - 1
+    types, is_data = _survey(kinds, 0, width)
+    main = _widest_heading(kinds, is_data, filled) if header_row is None else min(header_row, len(rows)) - 1
     if main > 0:
-        types, data = _survey(kinds, main + 1, width)  # without the dates and numbers in titles
+        types, is_data = _survey(kinds, main + 1, width)  # without the dates and numbers in titles
     numeric = [kind in ("number", "") for kind in types]
     if main < 0:
-        return Layout(data.index(True) if any(data) else 0, [""] * width, [None] * width, numeric)
+        return Layout(is_data.index(True) if any(is_data) else 0, [""] * width, [None] * width, numeric)
+    head = _Head(rows, kinds, filled, is_data, numeric, "time" in types)
+    layout = _with_rows_below(head, main, declared=header_row is not None)
+    if header_row is not None:
+        return layout
+    return replace(layout, headers=_with_rows_above(head, main, layout.headers))
 
-    def words(index: int) -> list[str]:
-        return [" ".join(as_word(cell).split()) for cell in rows[index]]
 
-    units: list[str | None] = [None] * width
-    headers, start = words(main), main + 1
-    for index in range(main + 1, len(rows)):
-        # A row of data with nothing but its name must not be taken for more of the header.
-        labelled = [i for i in range(min(1, width - 1), width) if numeric[i] and kinds[index][i]]
-        if filled[index] and (data[index] or not labelled or not any(data[index:])):
+def _with_rows_below(head: _Head, main: int, declared: bool) -> Layout:
+    """The layout from the ``main`` row and those between it and the data, which hold units or more of the headers."""
+    units: list[str | None] = [None] * len(head.numeric)
+    headers, start = head.words(main), main + 1
+    for index in range(main + 1, len(head.rows)):
+        if _ends_header(head, index, headers):
             break
-        row = words(index)
-        if "time" not in types and _is_a_plant(headers, row, labelled):
-            break
-        start = index + 1
-        if 2 * sum(is_unit(row[i]) for i in labelled) >= len(labelled) and not all(side(row[i]) for i in labelled):
-            units = [row[i].strip("[]") if numeric[i] and kinds[index][i] else None for i in range(width)]
-        elif labelled and "number" not in kinds[index]:
-            was_title = filled[index] >= filled[main] and header_row is None
+        row, labelled, start = head.words(index), head.labelled(index), index + 1
+        if _are_units([row[i] for i in labelled]):
+            cells = zip(row, head.kinds[index], head.numeric, strict=True)
+            units = [word.strip("[]") if numeric and kind else None for word, kind, numeric in cells]
+        elif labelled and "number" not in head.kinds[index]:
+            was_title = head.filled[index] >= head.filled[main] and not declared
             headers = _joined(headers, row, row if was_title else _stacked(headers, row))
+    return Layout(start, headers, units, head.numeric)
+
+
+def _ends_header(head: _Head, index: int, headers: Sequence[str]) -> bool:
+    """Whether the data begin at a row. One with nothing but its name must not be taken for more of the header."""
+    labelled = head.labelled(index)
+    if head.filled[index] and (head.is_data[index] or not labelled or not any(head.is_data[index:])):
+        return True
+    return not head.has_times and _is_a_plant(headers, head.words(index), labelled)
+
+
+def _are_units(words: Sequence[str]) -> bool:
+    """Whether at least half of the words are units. "In" beside "Out" is a side of the plant, and not inches."""
+    return 2 * sum(map(is_unit, words)) >= len(words) and not all(map(side, words))
+
+
+def _with_rows_above(head: _Head, main: int, headers: list[str]) -> list[str]:
+    """The headers, with the headings of groups of columns that stand in the two rows above the ``main`` one."""
     for index in range(main - 1, max(main - 3, -1), -1):
-        if header_row is not None or filled[index] < 2 or set(kinds[index]) - {"", "text"}:
+        if head.filled[index] < 2 or set(head.kinds[index]) - {"", "text"}:
             break
-        row = words(index)
+        row = head.words(index)
         spans = not row[0] or any(word and not header for word, header in zip(row, headers, strict=True))
         headers = _joined(row, headers, _stacked(row, headers) if spans else headers)
-    return Layout(start, headers, units, numeric)
+    return headers
 
 
 def _survey(kinds: Sequence[Sequence[_Kind]], first: int, width: int) -> tuple[list[_Kind], list[bool]]:
@@ -78,7 +121,11 @@ def _kind(cell: object) -> _Kind:
         return "number" if is_number(cell) and cell == cell else _kind(as_word(cell))
     if cell.replace(".", "", 1).isdecimal():
         return "number"
-    return "" if is_missing(cell) else "time" if looks_like_time(cell) else "number" if parse_number(cell) else "text"
+    if is_missing(cell):
+        return ""
+    if looks_like_time(cell):
+        return "time"
+    return "number" if parse_number(cell) else "text"
 
 
 def _column_type(column: Sequence[_Kind]) -> _Kind:

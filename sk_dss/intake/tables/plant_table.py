@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.sources import ReadingOptions, parse_source
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import DataError, Finding, Hint
 from sk_dss.glossary import VARIABLES, lookup
-from sk_dss.intake.history.matching import match_columns
 from sk_dss.intake.tables.cells import Floats
 from sk_dss.intake.tables.formats import about
 from sk_dss.intake.tables.grid import Grid, one_column, with_role
+from sk_dss.intake.tables.headings import read_column, unread_finding
+from sk_dss.intake.tables.matching import match_columns
 from sk_dss.intake.tables.plants import plant_grids, text_columns
-from sk_dss.intake.tables.readings import read_column
-from sk_dss.intake.tables.table import only_table, unread_finding
+from sk_dss.intake.tables.table import only_table
 from sk_dss.intake.tables.tariffs import TARIFF, perhaps_tariffs, read_tariffs, tariff_column
 from sk_dss.intake.tables.units import conversion
 
@@ -28,18 +28,28 @@ _CAPACITY = "capacity_m3_d"
 def read_plants(
     data: Path | pd.DataFrame, columns: Mapping[str, object] | None = None, keys: Mapping[str, object] | None = None
 ) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
-    """A row for each plant: ``plant``, its other fields and the glossary's variables; and what was left unread.
+    """Read a table that has a row for each plant.
 
-    ``columns`` is a mapping as in a source, and ``keys`` are its others, such as ``sheet``, ``decimal`` or ``where``.
-    Totals are the year's, so a rate such as m3/d is taken for 365 days. A result below its detection limit counts
-    as half of it.
+    Args:
+        data: A file or a data frame.
+        columns: Which column holds what, as under ``[source.columns]``.
+        keys: Other keys of a ``[[source]]`` table, such as ``sheet``, ``decimal`` or ``where``.
+
+    Returns:
+        A frame with the column ``plant``, the plant's other fields and the glossary's variables in their units; and
+        findings about what was left unread. Totals are the year's, so a rate such as m3/d is taken for 365 days. A
+        result below its detection limit counts as half of it.
+
+    Raises:
+        DataError: The table cannot be read, is ambiguous, or does not name each plant once.
+        ConfigError: ``columns`` or ``keys`` are wrong.
     """
     source = parse_source({"columns": columns or {}, **(keys or {})})
     with about("the table" if isinstance(data, pd.DataFrame) else str(data)):
         grid = only_table(plant_grids(data, source))
         texts = text_columns(grid, source)
         if "plant" not in texts:
-            raise DataError('has no column that names the plants. Under [source.columns], write plant = "HEADER"')
+            raise DataError("has no column that names the plants.", Hint("[source.columns]", "plant", '"HEADER"'))
         grid = only_table([grid], texts["plant"])
         table = _texts(grid, texts)
         taken, findings = list(texts.values()), list(grid.findings)
@@ -79,8 +89,7 @@ def _capacities(grid: Grid, index: int, source: ReadingOptions) -> tuple[Floats 
     stated = numbers.unit or grid.unit(index) or (bracketed[1] if bracketed and entry.factor == 1 else "m3/d")
     unit = entry.unit or stated
     if (converted := conversion(unit, VARIABLES["flow_m3"])) is None:
-        message = f"The column '{label}' was left out, since a capacity is a flow, and '{unit}' is not a unit of one."
-        return None, [Finding("unit_unfit", message)]
+        return None, [Finding("unit_unfit", {"column": label, "stated_unit": unit})]
     unread = [] if numbers.unread is None else [unread_finding(label, grid.columns[index], numbers.unread)]
     return numbers.values * converted.scale * entry.factor, unread
 
@@ -97,8 +106,7 @@ def _variables(grid: Grid, source: ReadingOptions, taken: Sequence[int]) -> tupl
         total = np.zeros(len(grid))
         for term in match.terms:
             numbers = grid.numbers(term.index)
-            if remark := headings[term.index].remark:
-                findings.append(Finding("not_a_number", remark, variable=match.variable.name))
+            findings += headings[term.index].findings(match.variable.name)
             values = numbers.values if numbers.below is None else np.where(numbers.below, 0.5, 1) * numbers.values
             total += (values * term.conversion.scale + term.conversion.offset) * (
                 _YEAR_DAYS if term.conversion.rate else 1

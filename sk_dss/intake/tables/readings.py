@@ -1,6 +1,5 @@
 """From a table's cells to numbers in time: their dates, and the long format made wide."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,40 +8,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sk_dss.config.sources import DateOrder, ReadingOptions
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import DataError, Finding, Hint
 from sk_dss.intake.tables import headers
 from sk_dss.intake.tables.cells import Mask, Numbers, is_text, parse_number
-from sk_dss.intake.tables.dates import Stamps, Times, combine, holds_times, read_stamps
-from sk_dss.intake.tables.grid import Grid, find, with_role
-from sk_dss.intake.tables.table import unread_finding
+from sk_dss.intake.tables.date_columns import NoDatesError, date_columns
+from sk_dss.intake.tables.dates import Stamps, Times, combine, read_stamps
+from sk_dss.intake.tables.grid import Grid, first_with_role
+from sk_dss.intake.tables.headings import Heading, read_column
+from sk_dss.intake.tables.snippets import as_inline_table, as_toml
 from sk_dss.intake.tables.units import split_unit
+from sk_dss.serial import to_json
 
 EARLIEST = np.datetime64("1950-01-01")
-DATE_COLUMN = "holds the date"
-TEXT_COLUMN = "holds text"
-
-
-class NoDatesError(DataError):
-    """A table that has no dates, and so is not one of records."""
-
-
-@dataclass(frozen=True)
-class Heading:
-    """A column of a source. ``problem`` says why it gave no numbers; ``remark`` is about the cells that gave none."""
-
-    header: str
-    unit: str | None
-    position: int
-    problem: str = ""
-    remark: str = ""
-
-    @property
-    def label(self) -> str:
-        return self.header or f"column {self.position}"
-
-    @property
-    def identity(self) -> tuple[str, str | None, int]:
-        return self.header, self.unit, self.position
 
 
 @dataclass(frozen=True)
@@ -60,14 +37,9 @@ class Readings:
     starts: Times | None = None
 
 
-def toml(value: object) -> str:
-    """A header, or a list of them, as it is written in a definition."""
-    return json.dumps(value, ensure_ascii=False)
-
-
 def read_readings(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -> tuple[list[Readings], list[Finding]]:
     """A table's dated numbers. Rows without a date, such as totals and footnotes, are left out."""
-    dated, start = _date_columns(grid, source)
+    dated, start = date_columns(grid, source)
     stamps = combine([grid.columns[index] for index in dated], source.date_order, usual)
     starts = None
     if start is not None:
@@ -81,8 +53,8 @@ def read_readings(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -
     if not valid.any():
         example = next((word for word in grid.columns[dated[0]].strings() if word), "")
         raise NoDatesError(
-            f"the column '{grid.label(dated[0])}' holds no dates from 1950 on (it starts with '{example[:40]}'). "
-            'Under [source.columns], name the right one, like date = "Day"'
+            f"the column '{grid.label(dated[0])}' holds no dates from 1950 on (it starts with '{example[:40]}').",
+            Hint("[source.columns]", "date", '"Day"', "Under [source.columns], name the right one, like {line}"),
         )
     findings = list(grid.findings)
     if not valid.all():
@@ -90,7 +62,7 @@ def read_readings(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -
         grid, stamps, starts = grid.take(valid), _take(stamps, valid), None if starts is None else starts[valid]
     side = max(headers.side(str(name)) for name in (grid.sheet, *source.where.values()))
     readings = Readings("", side, stamps, (), (), starts)
-    named, value = _columns(grid, source, "parameter", dated), _columns(grid, source, "value", dated)
+    named, value = first_with_role(grid, source, "parameter", dated), first_with_role(grid, source, "value", dated)
     if named and value:
         return _from_long(grid, source, readings, named, value[0], dated), findings
     _refuse_mixed_plants(grid, stamps.times.view(np.int64), dated)
@@ -98,53 +70,12 @@ def read_readings(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -
     while any(grid.headers) and not grid.headers[width - 1] and not grid.columns[width - 1].filled().any():
         width -= 1  # what a footnote or a last delimiter added
     headings, columns = zip(*(read_column(grid, index, index in dated) for index in range(width)), strict=True)
-    shape = toml([readings.side, *(heading.identity[:2] for heading in headings)])
+    shape = to_json([readings.side, *((heading.header, heading.unit) for heading in headings)]).decode()
     return [replace(readings, shape=shape, headings=headings, columns=columns)], findings
 
 
 def _take(stamps: Stamps, rows: Mask | NDArray[np.intp]) -> Stamps:
     return Stamps(stamps.times[rows], None if stamps.offsets is None else stamps.offsets[rows], stamps.order)
-
-
-def _columns(grid: Grid, source: ReadingOptions, role: str, taken: Sequence[int] = ()) -> list[int]:
-    """The columns that the definition names for a role, or else the first whose header suggests it."""
-    found = with_role(grid, source, role)
-    return found if source.references(role) else [i for i in found if i not in taken][:1]
-
-
-def _date_columns(grid: Grid, source: ReadingOptions) -> tuple[list[int], int | None]:
-    """The columns that make up a row's time, and the one with its period's start."""
-
-    def having(role: str) -> list[int]:
-        return _columns(grid, source, role)
-
-    declared_start = having("start")[0] if source.references("start") else None
-    if source.references("date"):
-        return having("date"), declared_start
-    if having("start") and having("end") and holds_times(grid.columns[having("end")[0]]):
-        return having("end"), having("start")[0]
-    found = with_role(grid, source, "date")
-    if having("year") and having("month") and not any(holds_times(grid.columns[i]) for i in found):
-        day = having("day") or found[:1]
-        return having("year") + having("month") + (
-            day and day + (having("time") and having("time") + having("minute"))
-        ), None
-    if not found:
-        found = [i for i, cells in enumerate(grid.columns) if holds_times(cells) and i != declared_start]
-        found = [i for i in found if i not in having("time")] or found or having("time")
-    if not found:
-        raise NoDatesError(
-            'has no column of dates. Under [source.columns], write date = "HEADER", or date = ["year", "month", "day"]'
-        )
-    if len(found) > 1:
-        first, second = (grid.label(index) for index in found[:2])
-        reference = first if len(find(grid.headers, first)) == 1 else found[0] + 1
-        raise DataError(
-            f"both '{first}' and '{second}' could be the date. "
-            f"Under [source.columns], write, say, date = {toml(reference)}"
-        )
-    timed = any(":" in word and "00:00" not in word for word in grid.columns[found[0]].words[:5])
-    return found + [i for i in having("time") if i not in found and not timed], declared_start
 
 
 def _undated(grid: Grid, dated: Sequence[int], rows: Mask) -> list[Finding]:
@@ -162,31 +93,7 @@ def _undated(grid: Grid, dated: Sequence[int], rows: Mask) -> list[Finding]:
     labelled = np.array([label[:3].isalpha() and not label[-1].isdigit() for label in labels])
     if not (lost := labels[figures & ~labelled]).size:
         return []
-    example = f"'{lost[0][:40]}'" if lost[0] else "a blank"
-    return [
-        Finding(
-            "row_without_date",
-            f"For want of a possible date, such as {example}, {lost.size} of the rows were left out.",
-        )
-    ]
-
-
-def read_column(grid: Grid, index: int, dated: bool = False) -> tuple[Heading, Numbers | None]:
-    """A column's numbers, or why it gives none. That matters only if the column comes to be used."""
-    heading, cells = Heading(grid.headers[index], grid.unit(index), index + 1), grid.columns[index]
-    if dated:
-        return replace(heading, problem=DATE_COLUMN), None
-    if len(cells.words) > 1_000 and is_text(cells):
-        return replace(heading, problem=TEXT_COLUMN), None
-    try:
-        numbers = grid.numbers(index)
-    except DataError as error:
-        return replace(heading, problem=str(error)), None
-    if numbers.unread is not None:
-        if np.isnan(numbers.values).all():
-            return replace(heading, problem=TEXT_COLUMN), None
-        heading = replace(heading, remark=unread_finding(heading.label, cells, numbers.unread).message)
-    return replace(heading, unit=numbers.unit) if numbers.unit else heading, numbers
+    return [Finding("row_without_date", {"example": lost[0][:40], "rows": lost.size})]
 
 
 def _from_long(
@@ -196,7 +103,7 @@ def _from_long(
     if not source.references("parameter"):
         sides = (i for i, cells in enumerate(grid.columns) if 0 < len(cells.words) < 2_000 and i not in named)
         named = [i for i in sides if all(map(headers.side, grid.columns[i].words))][:1] + named
-    unit = _columns(grid, source, "unit")
+    unit = first_with_role(grid, source, "unit")
     keys = pd.DataFrame({i: grid.columns[i].strings() for i in named + unit}, dtype=object)
     groups = keys.groupby(list(keys), sort=False)
     _refuse_mixed_plants(grid, whole.stamps.times.view(np.int64) + groups.ngroup().to_numpy(), [*dated, *named, value])
@@ -241,7 +148,8 @@ def _refuse_mixed_plants(grid: Grid, keys: NDArray[np.int64], taken: Sequence[in
             raise DataError(f"the column '{grid.label(index)}' is mostly blank; write the plant's name on every row")
         if pd.DataFrame({"key": keys, "name": names}).duplicated().sum() <= repeats / 2:
             found = sorted(set(names) - {""})
+            where = as_inline_table({as_toml(grid.headers[index]): found[0]})
             raise DataError(
-                f"has rows for the same time under different '{grid.label(index)}' ({', '.join(found[:5])}). Under "
-                f"[[source]], choose one: where = {{ {toml(grid.headers[index])} = {toml(found[0])} }}"
+                f"has rows for the same time under different '{grid.label(index)}' ({', '.join(found[:5])}).",
+                Hint("[[source]]", "where", where, "Under [[source]], choose one: {line}"),
             )

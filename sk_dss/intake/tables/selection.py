@@ -41,5 +41,5 @@ def _among(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def name_key(value: object) -> str:
-    """What ``where`` compares, and so what makes two spellings one plant's."""
+    """A name or other ``value`` without case, accents and extra spaces. Two with the same key mean the same plant."""
     return " ".join(plain(str(value)).split())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,11 @@ from sk_dss.config.base import validate
 from sk_dss.config.sources import DateOrder, ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables.cells import PERHAPS_UNDETECTED, Cells, Mask, is_missing, is_text, parse_number
-from sk_dss.intake.tables.dates import AmbiguousDatesError, holds_times, looks_like_time, read_stamps
+from sk_dss.intake.tables.date_words import looks_like_time
+from sk_dss.intake.tables.dates import AmbiguousDatesError, holds_times, read_stamps
 from sk_dss.intake.tables.formats import about, read_file, read_grids
 from sk_dss.intake.tables.grid import Grid, find_all
+from sk_dss.intake.tables.headings import unread_finding
 
 _SUMMARY = re.compile(
     r"\W*(?:(?:grand|sub|monthly|annual)\W*)?(?:totals?|sum|summe|gesamt|insgesamt|suma|somme|totaal|mean|average|avg|"
@@ -52,8 +54,24 @@ def read_table(
 ) -> Table:
     """Read delimited text, a sheet of a workbook or JSON, without its titles, blank rows, totals and footnotes.
 
-    Rows keep their order. The columns that ``text`` names, by header or by position from 1, stay text if they are
-    there. The other arguments are as in a plant's source, and are needed only where the file is ambiguous.
+    The options after ``text`` are as in a plant's source, and are needed only where the file is ambiguous.
+
+    Args:
+        path: The file.
+        sheet: A workbook's sheet, by name or by position from 1. By default the first that holds a table.
+        text: Columns that stay text if they are there, by header or by position from 1.
+        decimal: The decimal mark, ``"."`` or ``","``.
+        date_order: ``"dmy"``, ``"mdy"`` or ``"ymd"``.
+        encoding: The text's encoding, such as ``"gbk"``.
+        delimiter: The character between cells.
+        header_row: The header's row, from 1; 0 if there is none.
+
+    Returns:
+        The table under its own headers and in its own units, with the rows in their order.
+
+    Raises:
+        DataError: The file cannot be read, is too large, holds no rows of data, or is ambiguous.
+        ConfigError: An option has a wrong value.
     """
     hints = {"sheet": sheet, "decimal": decimal, "date_order": date_order, "encoding": encoding}
     source = validate(ReadingOptions, hints | {"delimiter": delimiter, "header_row": header_row}, path)
@@ -62,7 +80,7 @@ def read_table(
             grid = only_table(read_grids(read_file(Path(path)), source, text))
             return _typed(grid, find_all(grid.headers, text), date_order)
         except DataError as error:  # there is no definition here, only arguments of the same names
-            raise DataError(str(error).replace("Under [[source]], write", "Give")) from None
+            raise DataError(error.problem, replace(error.hint, table=None) if error.hint else None) from None
 
 
 def only_table(grids: Sequence[Grid], names: int | None = None) -> Grid:
@@ -73,15 +91,6 @@ def only_table(grids: Sequence[Grid], names: int | None = None) -> Grid:
     if grid is None or not len(grid):
         raise DataError("has no rows of data")
     return grid
-
-
-def unread_finding(header: str, cells: Cells, unread: Mask) -> Finding:
-    """The finding about the words in a column of numbers."""
-    words = cells.take(unread).strings()
-    examples = ", ".join(f"'{word[:30]}'" for word in list(dict.fromkeys(words))[:3])
-    return Finding(
-        "not_a_number", f"In the column '{header}', text was read as missing in {len(words)} of the rows: {examples}."
-    )
 
 
 def _data_rows(grid: Grid, names: int | None) -> Mask:
@@ -134,8 +143,7 @@ def _typed(grid: Grid, text: set[int], order: DateOrder | None) -> Table:
         if index not in text and holds_times(cells) and (times := _times(cells, order, not columns)) is not None:
             columns[name] = times
             if (unread := times.isna() & cells.spread([not is_missing(word) for word in cells.words], False)).any():
-                message = f"In the column '{name}', '{cells.take(unread).strings()[0]}' is not a date."
-                findings.append(Finding("not_a_date", message))
+                findings.append(Finding("not_a_date", {"column": name, "example": cells.take(unread).strings()[0]}))
         elif index in text or is_text(cells):
             strings = cells.strings()
             columns[name] = pd.array(np.where(strings == "", np.array(None), strings), "str")
@@ -156,17 +164,12 @@ def _typed(grid: Grid, text: set[int], order: DateOrder | None) -> Table:
 
 
 def _doubts(header: str, cells: Cells) -> Iterator[Finding]:
-    """Findings about the spellings in a column of numbers that mean one thing in accounts and another in a lab."""
+    """Findings about the cells in a column of numbers that mean one thing in accounts and another in a lab."""
     words = [word.strip() for word in cells.words]
     if bracketed := next((word for word in words if word.startswith("(") and parse_number(word)), None):
-        message = f"In the column '{header}', numbers in brackets, such as '{bracketed}', were read as negative."
-        yield Finding("brackets_negative", message)
+        yield Finding("brackets_negative", {"column": header, "example": bracketed})
     if marker := next((word for word in words if word.casefold() in PERHAPS_UNDETECTED), None):
-        message = (
-            f"In the column '{header}', '{marker}' was read as no data. If it means not detected, write the "
-            "detection limit, such as <0.5."
-        )
-        yield Finding("perhaps_undetected", message)
+        yield Finding("perhaps_undetected", {"column": header, "example": marker})
 
 
 def _times(cells: Cells, order: DateOrder | None, first: bool) -> pd.DatetimeIndex | None:

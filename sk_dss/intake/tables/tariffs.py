@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from sk_dss.config.sources import Column, ReadingOptions
-from sk_dss.findings import DataError, Finding
+from sk_dss.findings import DataError, Finding, Hint
 from sk_dss.glossary import plain
 from sk_dss.intake.tables.cells import Cells, Floats, is_text, read_numbers
 from sk_dss.intake.tables.grid import Grid, with_role
 from sk_dss.intake.tables.headers import roles
-from sk_dss.intake.tables.readings import toml
-from sk_dss.intake.tables.table import unread_finding
+from sk_dss.intake.tables.headings import unread_finding
+from sk_dss.intake.tables.snippets import as_toml
 
 TARIFF = "tariff_per_kwh"
 _CENTS = r"(?:(?<![a-z])(?:c|ct|cts|p|pence|rp|(?:euro)?cents?)(?![a-z$])|¢)"
@@ -30,22 +30,15 @@ def tariff_column(grid: Grid, source: ReadingOptions) -> int | None:
     found = [i for i, cells in enumerate(grid.columns) if _is_tariff(_heading(grid, i)) and not is_text(_bare(cells))]
     if len(found) > 1:
         first, second = (grid.label(index) for index in found[:2])
-        raise DataError(
-            f"both '{first}' and '{second}' could be the tariff. "
-            f"Under [source.columns], write, say, {TARIFF} = {toml(first)}"
-        )
+        hint = Hint("[source.columns]", TARIFF, as_toml(first), "{write}, say, {line}")
+        raise DataError(f"both '{first}' and '{second}' could be the tariff.", hint)
     return found[0] if found else None
 
 
 def perhaps_tariffs(grid: Grid) -> list[Finding]:
     """For a table with no known tariff, findings about the columns of something for each kWh."""
     return [
-        Finding(
-            "perhaps_tariff",
-            f"The column '{header}' was left out. If it is the price of electricity, write {TARIFF} = {toml(header)} "
-            "under [source.columns].",
-            "info",
-        )
+        Finding("perhaps_tariff", {"column": header, "column_toml": as_toml(header)}, "info")
         for index, header in enumerate(grid.headers)
         if re.search(_PER_ENERGY, _heading(grid, index))
     ]

@@ -116,7 +116,15 @@ def split_unit(header: str) -> tuple[str, str | None]:
 
 @cache
 def conversion(unit: str, variable: Variable) -> Conversion | None:
-    """How values in ``unit`` become those of ``variable``; None if the unit is unknown or measures something else."""
+    """Find how to convert values to a variable's unit.
+
+    Args:
+        unit: The values' unit as plants write it, such as ``L/s`` or ``m3/15 min``.
+        variable: The glossary's entry for the variable.
+
+    Returns:
+        The scale and the offset; None if the unit is unknown or measures something else.
+    """
     given, wanted = expression(unit) or unit, expression(variable.unit)
     if given == wanted or wanted is None:
         return Conversion()

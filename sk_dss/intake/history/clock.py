@@ -33,7 +33,7 @@ class Clock:
             return (days * DAY).astype(float)
         local = pd.DatetimeIndex(days.astype("M8[D]").astype("M8[s]"))
         instants = local.tz_localize(self.zone, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward")
-        return np.asarray(instants.asi8, float)
+        return _microseconds(instants.tz_convert(None)) / 1e6
 
 
 def day_number(day: date) -> int:
@@ -46,7 +46,7 @@ def as_date(number: SupportsInt) -> date:
     return _EPOCH + timedelta(int(number))
 
 
-def place(stamps: Stamps, logger_zone: str | None, plant_zone: str, ends: bool) -> Clock:
+def on_plant_days(stamps: Stamps, logger_zone: str | None, plant_zone: str, ends: bool) -> Clock:
     """The plant's days for times on the logger's clock. With ``ends``, midnight belongs to the day that it closes.
 
     Bare dates stay as they are. So do the times of a logger that evidently ignores daylight saving.
@@ -60,7 +60,7 @@ def place(stamps: Stamps, logger_zone: str | None, plant_zone: str, ends: bool) 
     elif (instants := _instants(written, logger_zone or plant_zone, declared=logger_zone is not None)) is None:
         return Clock(written / 1e6, (written - ends) // _DAY_US)
     local = pd.DatetimeIndex((instants - ends).view("M8[us]"), tz="UTC").tz_convert(plant_zone).tz_localize(None)
-    return Clock(instants / 1e6, local.asi8 // _DAY_US, plant_zone)
+    return Clock(instants / 1e6, _microseconds(local) // _DAY_US, plant_zone)
 
 
 def _instants(written: NDArray[np.int64], zone: str, declared: bool) -> NDArray[np.int64] | None:
@@ -72,4 +72,9 @@ def _instants(written: NDArray[np.int64], zone: str, declared: bool) -> NDArray[
         return None
     summer = np.ones(len(times), bool)
     summer[odd] = ~repeats
-    return np.asarray(times.tz_localize(zone, ambiguous=summer, nonexistent=timedelta(hours=1)).asi8)
+    return _microseconds(times.tz_localize(zone, ambiguous=summer, nonexistent=timedelta(hours=1)).tz_convert(None))
+
+
+def _microseconds(times: pd.DatetimeIndex) -> NDArray[np.int64]:
+    """Times that have no zone, as microseconds since 1970."""
+    return np.asarray(times.to_numpy("M8[us]").view(np.int64))

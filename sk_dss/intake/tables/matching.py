@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from math import isclose
 
 from sk_dss.config.sources import Column, ReadingOptions, Reference
-from sk_dss.findings import DataError
+from sk_dss.findings import DataError, Hint, Message
 from sk_dss.glossary import Variable, lookup
+from sk_dss.intake.tables.cells import error_for
 from sk_dss.intake.tables.grid import find, find_all, one_column
 from sk_dss.intake.tables.headers import Meaning, is_weather, meaning
-from sk_dss.intake.tables.readings import DATE_COLUMN, TEXT_COLUMN, Heading, toml
+from sk_dss.intake.tables.headings import HOLDS_DATES, HOLDS_TEXT, Heading
+from sk_dss.intake.tables.snippets import as_inline_table, as_toml
 from sk_dss.intake.tables.units import Conversion, conversion
 
 _BY_HEADER = Column()
@@ -35,7 +37,10 @@ class Match:
 
 @dataclass(frozen=True)
 class ColumnReading:
-    """How a source's column was understood: its variable and unit, or an empty variable and why it was left out."""
+    """How a source's column was understood: its variable and unit, or an empty variable if it was left out.
+
+    ``note`` says, in English, how the column was read or why it was left out.
+    """
 
     source: str
     column: str
@@ -69,7 +74,7 @@ def _candidates(
     outdoors = "air_temp_c" not in named and any(is_weather(heading.header) for heading in headings)
     candidates: dict[Variable, list[int]] = {}
     for index, heading in enumerate(headings):
-        if index in taken or heading.problem in (DATE_COLUMN, TEXT_COLUMN):
+        if index in taken or heading.problem in (HOLDS_DATES, HOLDS_TEXT):
             continue
         if (found := meaning(heading.header, side, outdoors)) and (variable := lookup(found.variable)):
             entry = next((each for each in source.columns.get(variable.name, [_BY_HEADER]) if not each.column), None)
@@ -86,27 +91,30 @@ def _stated_unit(heading: Heading, variable: Variable) -> str | None:
     return heading.unit
 
 
-def why_left_out(heading: Heading, source: ReadingOptions, side: str, ignored: bool) -> str:
+def why_left_out(heading: Heading, source: ReadingOptions, side: str, ignored: bool) -> Message:
     """Why a column gave no variable."""
     found = meaning(heading.header, side)
     if ignored:
-        return "ignored by the definition"
-    if heading.problem == TEXT_COLUMN:
-        return TEXT_COLUMN
+        return Message("column_ignored")
+    if heading.problem == HOLDS_TEXT:
+        return HOLDS_TEXT
     if not found and meaning(heading.header, side, beside_weather=True):
-        return "could be water_temp_c or air_temp_c"
+        return Message("column_either_temperature")
     if not found or not (variable := lookup(found.variable)):
-        return "no variable has this header" if heading.header else "has no header"
+        return Message("column_header_unknown" if heading.header else "column_without_header")
     if heading.unit and not conversion(heading.unit, variable) and variable.name not in source.columns:
-        return f"{heading.unit} is not a unit of {variable.name}"
-    return f"{variable.name} comes from another column"
+        return Message("column_unit_unfit", {"stated_unit": heading.unit, "variable": variable.name})
+    return Message("column_outranked", {"variable": variable.name})
 
 
-def entry_for(variable: Variable, heading: Heading, **keys: str) -> str:
-    """The advice to write an entry with these keys."""
-    pairs = {"column": heading.header or heading.position} | keys
-    entry = ", ".join(f"{key} = {toml(value)}" for key, value in pairs.items())
-    return f"Under [source.columns], write {variable.name} = {{ {entry} }}"
+def entry_for(heading: Heading, **keys: str) -> str:
+    """An entry under ``[source.columns]`` for a column, with these keys, as TOML."""
+    return as_inline_table({"column": heading.header or heading.position, **keys})
+
+
+def entry_hint(variable: Variable, heading: Heading, otherwise: str, **keys: str) -> Hint:
+    """The hint to write an entry with these keys. ``otherwise`` goes on to say what else could be written."""
+    return Hint("[source.columns]", variable.name, entry_for(heading, **keys), "{write} {line}" + otherwise)
 
 
 def _named(headings: Sequence[Heading], references: Sequence[Reference]) -> list[list[int]]:
@@ -124,37 +132,33 @@ def _unrivalled(variable: Variable, indices: list[int], headings: Sequence[Headi
     if len(indices) == 1 or (not first.position and len({headings[i].header.casefold() for i in indices}) == 1):
         return indices
     reference = first.position if first.header == last.header else first.header
-    raise DataError(
-        f"both '{first.label}' and '{last.label}' could be {variable.name}. Under [source.columns], write, say, "
-        f"{variable.name} = {toml(reference)}"
-    )
+    hint = Hint("[source.columns]", variable.name, as_toml(reference), "{write}, say, {line}")
+    raise DataError(f"both '{first.label}' and '{last.label}' could be {variable.name}.", hint)
 
 
 def _match(variable: Variable, entry: Column, indices: Sequence[int], headings: Sequence[Heading]) -> Match:
-    terms = []
-    for index in indices:
-        heading = headings[index]
-        if heading.problem in (DATE_COLUMN, TEXT_COLUMN):
-            raise DataError(f"the column '{heading.label}' {heading.problem}, so it cannot be {variable.name}")
-        if heading.problem:
-            raise DataError(heading.problem)
-        unit = entry.unit or _stated_unit(heading, variable)
-        converted = conversion(unit, variable) if unit else Conversion()
-        if converted is None:
-            raise DataError(
-                f"the column '{heading.label}' is in '{unit}', which cannot be converted to {variable.unit}. "
-                + entry_for(variable, heading, unit=variable.unit)
-                + ", or with its true unit"
-            )
-        if (
-            not entry.unit
-            and entry.factor != 1
-            and isclose(entry.factor, converted.scale, rel_tol=0.01)
-            and converted.scale != 1
-        ):
-            raise DataError(
-                f"the column '{heading.label}' is converted from {unit} already, and factor = {entry.factor:g} would "
-                f"do so again. Remove the factor, or keep both by adding unit = {toml(unit)}"
-            )
-        terms.append(Term(index, unit, converted))
-    return Match(variable, entry, tuple(terms))
+    return Match(variable, entry, tuple(_term(variable, entry, index, headings[index]) for index in indices))
+
+
+def _term(variable: Variable, entry: Column, index: int, heading: Heading) -> Term:
+    """A column with its unit, or a DataError if it cannot give the variable."""
+    if heading.problem in (HOLDS_DATES, HOLDS_TEXT):
+        raise DataError(f"the column '{heading.label}' {heading.problem}, so it cannot be {variable.name}")
+    if heading.problem:
+        raise error_for(heading.problem)
+    unit = entry.unit or _stated_unit(heading, variable)
+    if not unit:
+        return Term(index, unit, Conversion())
+    converted = conversion(unit, variable)
+    if converted is None:
+        raise DataError(
+            f"the column '{heading.label}' is in '{unit}', which cannot be converted to {variable.unit}.",
+            entry_hint(variable, heading, ", or with its true unit", unit=variable.unit),
+        )
+    both_scale = entry.factor != 1 and converted.scale != 1
+    if not entry.unit and both_scale and isclose(entry.factor, converted.scale, rel_tol=0.01):
+        raise DataError(
+            f"the column '{heading.label}' is converted from {unit} already, and factor = {entry.factor:g} would "
+            f"do so again. Remove the factor, or keep both by adding unit = {as_toml(unit)}"
+        )
+    return Term(index, unit, converted)

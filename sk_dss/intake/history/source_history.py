@@ -1,0 +1,81 @@
+"""What is kept of a source from one run to the next."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sk_dss.config.sources import DateOrder, ReadingOptions
+from sk_dss.findings import DataError, Finding, Severity
+from sk_dss.intake.history.blocks import Block
+from sk_dss.intake.history.packing import pack_blocks, unpack_blocks
+from sk_dss.records import SourceState
+from sk_dss.serial import packed, unpacked
+
+FORMAT = 1
+_STORED_KEYS = set(ReadingOptions.model_fields) - {"forget"}  # where a source is, or was, may be a secret
+
+
+@dataclass(frozen=True)
+class SourceHistory:
+    """A source's blocks, oldest first, with the definition and time zone under which it was last read.
+
+    ``date_order`` and ``decimal`` are what its files have proven so far. ``pending`` is the number of the first day
+    that was left out as unfinished. ``earlier`` has the blocks as they stood before deliveries that contradicted them.
+    """
+
+    source: ReadingOptions
+    timezone: str
+    blocks: tuple[Block, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    date_order: DateOrder | None = None
+    decimal: str | None = None
+    pending: int | None = None
+    earlier: tuple[tuple[Block, ...], ...] = ()
+
+    def to_state(self, key: str, fingerprint: str) -> SourceState:
+        """The form in which this is stored. Of the definition, nothing that may hold a secret is part of it."""
+        versions = [pack_blocks(version) for version in (self.blocks, *self.earlier)]
+        details = {
+            "format": FORMAT,
+            "source": self.source.model_dump(mode="json", exclude_defaults=True, include=_STORED_KEYS),
+            "timezone": self.timezone,
+            "blocks": versions[0][0],
+            "earlier": [described for described, _ in versions[1:]],
+            "findings": [[finding.code, packed(finding.values), finding.severity] for finding in self.findings],
+            "date_order": self.date_order,
+            "decimal": self.decimal,
+            "pending": self.pending,
+        }
+        return SourceState(key, fingerprint, b"".join(data for _, data in versions), details)
+
+    @classmethod
+    def from_state(cls, state: SourceState) -> Self:
+        """What ``to_state`` stored."""
+        details = state.details
+        if details.get("format") != FORMAT:
+            raise DataError(f"{state.key}: its history was stored by a newer version of SK-DSS; upgrade this one")
+        described = [details["blocks"], *details.get("earlier", ())]
+        blocks = iter(unpack_blocks([block for version in described for block in version], state.data))
+        present, *earlier = (tuple(next(blocks) for _ in version) for version in described)
+        return cls(
+            ReadingOptions(**{key: value for key, value in details["source"].items() if key in _STORED_KEYS}),
+            details["timezone"],
+            present,
+            tuple(_stored_finding(*fields) for fields in details["findings"]),
+            details["date_order"],
+            details["decimal"],
+            details["pending"],
+            tuple(earlier),
+        )
+
+
+def last_day(state: SourceState) -> int | None:
+    """The number of the last day that a stored history holds."""
+    return max(
+        (block["first"] + block["count"] - 1 for block in state.details.get("blocks", ()) if block["count"]),
+        default=None,
+    )
+
+
+def _stored_finding(code: str, values: str | dict[str, Any], severity: Severity) -> Finding:
+    """0.2.0 stored a finding's sentence in place of its values."""
+    return Finding(code, {"text": values} if isinstance(values, str) else unpacked(values), severity)
