@@ -15,11 +15,12 @@ from sk_dss.intake.history.revising import Change, undo_delivery
 from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.sources.sharing import SharedSources
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.cells import NOTHING_FOUND, SOMETHING_FOUND, Cells, is_missing, parse_number, read_numbers
+from sk_dss.intake.tables.cells import NOTHING_FOUND, SOMETHING_FOUND, Cells, is_missing, read_numbers
 from sk_dss.intake.tables.dates import read_stamps
 from sk_dss.intake.tables.formats import about
 from sk_dss.intake.tables.headers import meaning, roles, squeezed
 from sk_dss.intake.tables.matching import ColumnReading
+from sk_dss.intake.tables.number_words import parse_number
 from sk_dss.intake.tables.plant_table import read_plants
 from sk_dss.intake.tables.plants import PlantRows, plants_in
 from sk_dss.intake.tables.selection import name_key

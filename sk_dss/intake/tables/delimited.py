@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.cells import MISSING, PERHAPS_UNDETECTED, Cells, is_missing, parse_number, proven_marks
+from sk_dss.intake.tables.cells import MISSING, PERHAPS_UNDETECTED, Cells, is_missing
 from sk_dss.intake.tables.date_words import looks_like_time
 from sk_dss.intake.tables.encoding import as_utf8
 from sk_dss.intake.tables.grid import Grid, find_all
 from sk_dss.intake.tables.layout import HEAD_ROWS, find_layout
+from sk_dss.intake.tables.number_words import parse_number, proven_marks
 
 _PIECE_CELLS = 500_000
 _LARGE_BYTES = 500_000

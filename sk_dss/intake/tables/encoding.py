@@ -19,4 +19,5 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
     if match is None:
         hint = Hint("[[source]]", "encoding", '"gbk"', "{write} its own, like {line}")
         raise DataError("is not text in a known encoding.", hint)
-    return match.output("utf_8")
+    is_unchanged = match.encoding == "utf_8" and not match.bom  # a copy of a large file would cost much memory
+    return content if is_unchanged else match.output("utf_8")

@@ -13,9 +13,10 @@ from sk_dss.config.base import unknown
 from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.cells import Cells, Numbers, as_word, proven_marks, read_numbers
+from sk_dss.intake.tables.cells import Cells, Numbers, as_word, read_numbers
 from sk_dss.intake.tables.headers import roles, squeezed
 from sk_dss.intake.tables.layout import HEAD_ROWS, Row, find_layout
+from sk_dss.intake.tables.number_words import proven_marks
 from sk_dss.intake.tables.units import split_unit
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sk_dss.intake.tables.cells import as_word, is_missing, is_number, parse_number
+from sk_dss.intake.tables.cells import as_word, is_missing, is_number
 from sk_dss.intake.tables.date_words import looks_like_time
 from sk_dss.intake.tables.headers import meaning, roles, side
+from sk_dss.intake.tables.number_words import parse_number
 from sk_dss.intake.tables.units import is_unit
 
 HEAD_ROWS = 40

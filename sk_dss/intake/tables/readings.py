@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from sk_dss.config.sources import DateOrder, ReadingOptions
 from sk_dss.findings import DataError, Finding, Hint
 from sk_dss.intake.tables import headers
-from sk_dss.intake.tables.cells import Mask, Numbers, is_text, parse_number
+from sk_dss.intake.tables.cells import Mask, Numbers, is_text
 from sk_dss.intake.tables.date_columns import NoDatesError, date_columns
 from sk_dss.intake.tables.dates import Stamps, Times, combine, read_stamps
 from sk_dss.intake.tables.grid import Grid, first_with_role
 from sk_dss.intake.tables.headings import Heading, read_column
+from sk_dss.intake.tables.number_words import parse_number
 from sk_dss.intake.tables.snippets import as_inline_table, as_toml
 from sk_dss.intake.tables.units import split_unit
 from sk_dss.serial import to_json

@@ -11,12 +11,13 @@ import pandas as pd
 from sk_dss.config.base import validate
 from sk_dss.config.sources import DateOrder, ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
-from sk_dss.intake.tables.cells import PERHAPS_UNDETECTED, Cells, Mask, is_missing, is_text, parse_number
+from sk_dss.intake.tables.cells import PERHAPS_UNDETECTED, Cells, Mask, is_missing, is_text
 from sk_dss.intake.tables.date_words import looks_like_time
 from sk_dss.intake.tables.dates import AmbiguousDatesError, holds_times, read_stamps
 from sk_dss.intake.tables.formats import about, read_file, read_grids
 from sk_dss.intake.tables.grid import Grid, find_all
 from sk_dss.intake.tables.headings import unread_finding
+from sk_dss.intake.tables.number_words import parse_number
 
 _SUMMARY = re.compile(
     r"\W*(?:(?:grand|sub|monthly|annual)\W*)?(?:totals?|sum|summe|gesamt|insgesamt|suma|somme|totaal|mean|average|avg|"

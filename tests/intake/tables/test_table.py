@@ -311,3 +311,8 @@ def test_negatives_of_accounts_are_read_and_what_resembles_them_is_reported(writ
 
 def test_a_number_in_brackets_is_no_footnote(write):
     np.testing.assert_array_equal(read_table(write("x,y\n1,1\n2,2\n(2.5),\n(1) by hand,\n")).frame["x"], [1, 2, -2.5])
+
+
+def test_a_date_in_json_may_be_a_list_of_its_parts(write):
+    table = read_table(write('[{"date": [2024, 3, 14], "flow": 1}, {"date": [2024, 3, 15], "flow": 2}]'))
+    assert table.frame["date"].dt.day.tolist() == [14, 15]
