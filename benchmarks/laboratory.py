@@ -22,6 +22,7 @@ from sk_dss import enose
 from sk_dss import water_quality as wq
 from sk_dss.config.indices import load_index
 from sk_dss.lab.enose import read_measurements
+from sk_dss.lab.sample_files import SampleFile
 from sk_dss.lab.wqi import irca_table, read_samples
 from sk_dss.reports.tables import as_text
 
@@ -51,7 +52,7 @@ def speed(count):
         table.to_csv(path := Path(folder) / "samples.csv", index=False)
         seconds = {"pandas.read_csv alone": cpu(pd.read_csv, path)[1]}
         seconds["the index alone"] = cpu(wq.irca, wq.Samples(table[list(scored)]), IRCA)[1]
-        outcome, seconds["reading and the index"] = cpu(irca_table, path)
+        outcome, seconds["reading and the index"] = cpu(irca_table, SampleFile(path))
     seconds["writing the result as CSV"] = cpu(lambda: as_text(outcome.table, "csv"))[1]
     times = pd.Series(seconds)
     return pd.DataFrame({"cpu_s": times, "over_read_csv": times / times.iloc[0]})

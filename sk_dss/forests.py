@@ -40,7 +40,7 @@ class Forest:
 
     @classmethod
     def from_sklearn(cls, forest: Any) -> Self:
-        """A fitted random forest or extra-trees regressor or classifier."""
+        """The plain arrays of a fitted random forest or extra-trees regressor or classifier. It predicts the same."""
         return cls.from_trees(forest.estimators_)
 
     @classmethod
@@ -69,7 +69,10 @@ class Forest:
         return cls(roots.astype(np.int32), children.astype(np.int32), feature.astype(np.int32), threshold, value)
 
     def leaves(self, inputs: ArrayLike) -> NDArray[np.intp]:
-        """The leaf that each row reaches in each tree, shaped (rows, trees). Missing inputs are refused."""
+        """The node at which each row ends in each tree, shaped (rows, trees).
+
+        ``inputs`` is (rows, features), with the columns and units that the trees were grown on. A NaN is a DataError.
+        """
         rows = np.ascontiguousarray(inputs, dtype=np.float32)
         if rows.ndim != 2 or rows.shape[1] <= self.feature.max():
             raise DataError(f"the forest needs a table of at least {self.feature.max() + 1} columns")
@@ -92,7 +95,10 @@ class Forest:
         return reached
 
     def predict(self, inputs: ArrayLike) -> NDArray[np.float64]:
-        """The trees' mean: (rows,) from a regressor, (rows, classes) probabilities from a classifier."""
+        """The trees' mean for ``inputs``, which are as in ``leaves``; a NaN is a DataError.
+
+        A regressor gives (rows,) in the unit of its target, and a classifier (rows, classes) of probabilities.
+        """
         return np.asarray(self.value[self.leaves(inputs)].mean(axis=1))
 
     def to_arrays(self) -> Arrays:
@@ -125,7 +131,11 @@ class Forest:
 
 
 def pack(arrays: Mapping[str, NDArray[Any]], meta: Mapping[str, Any]) -> bytes:
-    """Numeric arrays and JSON-like ``meta`` as bytes: a line of JSON, then the arrays' contents, compressed."""
+    """A model as bytes, in this product's own format: a line of JSON, then the arrays' contents, compressed.
+
+    ``arrays`` must hold numbers. ``meta`` holds everything else, as text, numbers, None, lists and dictionaries. NaN
+    and infinity are kept in both.
+    """
     if wrong := [name for name, array in arrays.items() if array.dtype.kind not in "biuf"]:
         raise TypeError(f"only numbers can be packed, not {wrong}; text belongs in meta")
     layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
@@ -134,7 +144,10 @@ def pack(arrays: Mapping[str, NDArray[Any]], meta: Mapping[str, Any]) -> bytes:
 
 
 def unpack(data: bytes) -> tuple[Arrays, dict[str, Any]]:
-    """The inverse of ``pack``; a DataError for anything else. Nothing in ``data`` is ever run."""
+    """The ``arrays`` and ``meta`` that ``pack`` made ``data`` from, with lists for tuples.
+
+    Anything else is a DataError, as is a model of over 1 GiB. Nothing in ``data`` is ever run.
+    """
     if not data.startswith(_MAGIC):
         raise DataError("this is not an SK-DSS model, or a newer version wrote it")
     try:

@@ -1,4 +1,11 @@
-"""Scores of estimates against observed values. Each takes two equally long arrays without gaps, observed first."""
+"""Scores of estimates against observed values.
+
+Each takes equally long arrays in one unit, ``observed`` first. They must have no gaps: one NaN makes the score NaN,
+except where a function says otherwise. A score that would divide by zero is NaN too.
+
+The sources are the studies that the manual's page on gap filling lists: the one of activated sludge, and the one of the
+drinking-water index IRCA.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,57 +20,90 @@ def _ratio(numerator: float, denominator: float) -> float:
 
 
 def mae(observed: Floats, estimated: Floats) -> float:
-    """Mean absolute error, also called AAE."""
+    """Mean absolute error, mean(|estimated - observed|), in the values' own unit; NaN if any value is.
+
+    Source: the activated-sludge study, which calls it AAE.
+    """
     return float(np.abs(estimated - observed).mean())
 
 
 def relative_mae(observed: Floats, estimated: Floats) -> float:
-    """Sum of absolute errors over the sum of absolute observed values."""
+    """sum(|estimated - observed|) / sum(|observed|), without unit; NaN if any value is, or if all observed are 0.
+
+    The SK-DSS thesis limits an error to 0.2 and gives no unit. Reading that as this score is a product default.
+    """
     return _ratio(mae(observed, estimated), np.abs(observed).mean())
 
 
 def mse(observed: Floats, estimated: Floats) -> float:
-    """Mean squared error."""
+    """Mean squared error, mean((estimated - observed)^2), in the square of the values' unit; NaN if any value is.
+
+    Source: the activated-sludge study.
+    """
     return float(np.square(estimated - observed).mean())
 
 
 def rmse(observed: Floats, estimated: Floats) -> float:
-    """Root mean squared error."""
+    """Root of the mean squared error of ``estimated`` against ``observed``, in their unit; NaN if any value is.
+
+    Source: the activated-sludge study.
+    """
     return float(np.sqrt(mse(observed, estimated)))
 
 
 def cv_rmse(observed: Floats, estimated: Floats) -> float:
-    """RMSE over the observed mean."""
+    """The RMSE of ``estimated`` over the mean of ``observed``, without unit. A product default.
+
+    It is NaN if any value is, or if that mean is 0.
+    """
     return _ratio(rmse(observed, estimated), observed.mean())
 
 
 def nse(observed: Floats, estimated: Floats) -> float:
-    """Nash-Sutcliffe efficiency, 1 - MSE / variance: the coefficient of determination, R2."""
+    """Nash-Sutcliffe efficiency, 1 - MSE / variance of ``observed``, without unit: 1 is perfect, and the mean scores 0.
+
+    It is NaN if any value is, or if ``observed`` is constant. Source: the IRCA study. It is also called R2.
+    """
     return 1 - _ratio(mse(observed, estimated), observed.var())
 
 
 def bias(observed: Floats, estimated: Floats) -> float:
-    """Sum of errors over the observed sum; positive when the estimates are too high."""
+    """sum(estimated - observed) / sum(observed), without unit; positive when the estimates are too high.
+
+    It is NaN if any value is, or if the observed sum is 0. A product default; ``pbias`` is the published form.
+    """
     return _ratio((estimated - observed).sum(), observed.sum())
 
 
 def coverage(observed: Floats, low: Floats, high: Floats) -> float:
-    """Share of observed values inside their range."""
+    """The share, from 0 to 1, of ``observed`` values that lie from ``low`` to ``high``, both included.
+
+    A NaN in any of the three counts as outside. A product default.
+    """
     return float(((low <= observed) & (observed <= high)).mean())
 
 
 def skill(observed: Floats, estimated: Floats, baseline: Floats) -> float:
-    """Share of a baseline's absolute error that the estimates remove; negative when they are worse."""
+    """1 - MAE of ``estimated`` / MAE of ``baseline``: the share of the baseline's error that the estimates remove.
+
+    It is negative when they are worse, and NaN if any value is, or if the baseline is perfect. A product default.
+    """
     return 1 - _ratio(mae(observed, estimated), mae(observed, baseline))
 
 
 def raae(observed: Floats, estimated: Floats) -> float:
-    """Relative average absolute error: the mean absolute error over the range of the observed values."""
+    """Relative average absolute error: the MAE of ``estimated`` over the range of ``observed``, without unit.
+
+    It is NaN if any value is, or if ``observed`` is constant. Source: the activated-sludge study.
+    """
     return _ratio(mae(observed, estimated), np.ptp(observed))
 
 
 def pbias(observed: Floats, estimated: Floats) -> float:
-    """Percent bias, 100 x sum(observed - estimated) / sum(observed); positive when the estimates are too low."""
+    """Percent bias, 100 x sum(observed - estimated) / sum(observed); positive when the estimates are too low.
+
+    It is NaN if any value is, or if the observed sum is 0. Source: the IRCA study.
+    """
     return -100 * bias(observed, estimated)
 
 
@@ -72,6 +112,9 @@ def kge_skill(observed: Floats, estimated: Floats) -> float:
 
     r is the correlation, A the ratio of the coefficients of variation and B that of the means, estimated over observed.
     A constant estimate has r = 0, so the observed mean scores 0; a perfect estimate scores 1.
+
+    The score has no unit. It is NaN if any value is, if ``observed`` is constant, or if a mean is 0. Source: the IRCA
+    study.
     """
     covariance = ((observed - observed.mean()) * (estimated - estimated.mean())).mean()
     correlation = _ratio(covariance, observed.std() * estimated.std()) if np.ptp(estimated) else 0.0

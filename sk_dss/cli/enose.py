@@ -1,7 +1,9 @@
 """``sk-dss enose``: telling samples apart by their smell."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,7 +19,46 @@ from sk_dss.cli.common import (
     together,
 )
 
+if TYPE_CHECKING:
+    from sk_dss.config.sources import DateOrder
+    from sk_dss.enose import Measurements
+    from sk_dss.enose.classifier import Method
+    from sk_dss.enose.validation import HoldOut
+
 SEED = click.IntRange(0, 2**32 - 1)
+
+
+def _pass_measurements(command: Callable[..., None]) -> Callable[..., None]:
+    """Read the files as their options say, and give a command the result as its argument ``data``."""
+
+    @wraps(command)
+    def with_data(
+        paths: tuple[Path, ...],
+        columns: dict[str, str],
+        ignore: tuple[str, ...],
+        cycle: tuple[float, float] | None,
+        sheet: str | None,
+        decimal: str | None,
+        date_order: "DateOrder | None",
+        encoding: str | None,
+        **others: object,
+    ) -> None:
+        from sk_dss.lab.enose import read_measurements
+
+        data = read_measurements(
+            paths,
+            columns=columns,
+            ignore=ignore,
+            cycle=cycle,
+            sheet=sheet,
+            decimal=decimal,
+            date_order=date_order,
+            encoding=encoding,
+        )
+        command(data=data, **others)
+
+    return with_data
+
 
 readings = together(
     click.argument("paths", metavar="FILE...", type=FILE, nargs=-1, required=True),
@@ -29,6 +70,7 @@ readings = together(
     ),
     click.option("--ignore", multiple=True, metavar="HEADER", help="A column that is no sensor; can be repeated."),
     lab_table_options,
+    _pass_measurements,
 )
 
 
@@ -50,11 +92,8 @@ def example(folder: Path) -> None:
 @enose.command()
 @readings
 @format_option
-def features(style: str, **reading: Any) -> None:
+def features(data: "Measurements", style: str) -> None:
     """Print the features that the other commands would use."""
-    from sk_dss.lab.enose import read_measurements
-
-    data = read_measurements(**reading)
     tell_findings(data.findings)
     show(data.context.join(data.features), style)
 
@@ -65,11 +104,11 @@ def features(style: str, **reading: Any) -> None:
 @report_option("enose-explore.html")
 @click.option("--seed", type=SEED, default=0)
 @format_option
-def explore(clusters: int | None, report: Path, seed: int, style: str, **reading: Any) -> None:
+def explore(data: "Measurements", clusters: int | None, report: Path, seed: int, style: str) -> None:
     """Map the samples by PCA and t-SNE, and cluster them."""
-    from sk_dss.lab.enose import explore_samples, read_measurements
+    from sk_dss.lab.enose import explore_samples
 
-    exploration = explore_samples(read_measurements(**reading), report, clusters, seed)
+    exploration = explore_samples(data, report, clusters, seed)
     tell_findings(exploration.findings)
     show(exploration.clusters, style)
     tell(f"Wrote {report}")
@@ -84,12 +123,20 @@ def explore(clusters: int | None, report: Path, seed: int, style: str, **reading
 @click.option("--trees", type=click.IntRange(5, 5000), default=300, help="Boosting gets a round for every five.")
 @click.option("--seed", type=SEED, default=0)
 @format_option
-def train(model: Path, report: Path, style: str, **options: Any) -> None:
+def train(
+    data: "Measurements",
+    model: Path,
+    report: Path,
+    method: "Method",
+    hold_out: "HoldOut | None",
+    trees: int,
+    seed: int,
+    style: str,
+) -> None:
     """Train a model on labelled samples, and score it on held-out ones."""
-    from sk_dss.lab.enose import read_measurements, train_model
+    from sk_dss.lab.enose import train_model
 
-    recipe = {name: options.pop(name) for name in ("method", "hold_out", "trees", "seed")}
-    validation = train_model(read_measurements(**options), model, report, **recipe)
+    validation = train_model(data, model, report, method=method, hold_out=hold_out, trees=trees, seed=seed)
     tell_findings(validation.findings)
     show(validation.scores.to_frame().T.assign(held_out=validation.held_out), style)
     tell(f"Wrote {model} and {report}")
@@ -99,11 +146,11 @@ def train(model: Path, report: Path, style: str, **options: Any) -> None:
 @readings
 @click.option("--model", type=FILE, default="enose.model", help="The trained model.")
 @format_option
-def classify(model: Path, style: str, **reading: Any) -> None:
+def classify(data: "Measurements", model: Path, style: str) -> None:
     """Give each new sample's class and probability, or "unknown"."""
-    from sk_dss.lab.enose import classify_samples, read_measurements
+    from sk_dss.lab.enose import classify_samples
 
-    table, findings = classify_samples(read_measurements(**reading), model)
+    table, findings = classify_samples(data, model)
     show(table, style)
     tell_findings(findings)
 
@@ -112,11 +159,11 @@ def classify(model: Path, style: str, **reading: Any) -> None:
 @readings
 @click.option("--model", type=FILE, default="enose.model", help="The trained model.")
 @click.option("--output", type=OUTPUT, required=True, help="The model to write.")
-def recalibrate(model: Path, output: Path, **reading: Any) -> None:
+def recalibrate(data: "Measurements", model: Path, output: Path) -> None:
     """Adapt a model to drifted sensors, from five labelled samples of each class."""
-    from sk_dss.lab.enose import read_measurements, recalibrate_model
+    from sk_dss.lab.enose import recalibrate_model
 
-    tell_findings(recalibrate_model(read_measurements(**reading), model, output))
+    tell_findings(recalibrate_model(data, model, output))
     tell(f"Wrote {output}")
 
 

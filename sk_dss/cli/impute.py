@@ -1,7 +1,7 @@
 """Gap filling for any table."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -16,14 +16,18 @@ from sk_dss.cli.common import (
     tell_findings,
     together,
 )
+from sk_dss.cli.file_format import pass_file_format
 
-_HINTS = ("sheet", "text", "decimal", "date_order", "encoding")
+if TYPE_CHECKING:
+    from sk_dss.lab.file_format import FileFormat
+
 _shared = together(
     click.argument("file", type=FILE),
     click.option("--time", metavar="COLUMN", help="The column that orders the rows; by default the first with times."),
     click.option("--seed", type=click.IntRange(min=0), default=0, help="The same seed gives the same result."),
     click.option("--text", metavar="COLUMN", multiple=True, help="Keep this column as text. May be repeated."),
     table_options,
+    pass_file_format,
 )
 
 
@@ -40,11 +44,27 @@ def impute() -> None:
 @click.option("--each", is_flag=True, help="Write each table of a multiple imputation, numbered, not their mean.")
 @format_option
 @_shared
-def fill(file: Path, output: Path, method: str, mask: bool, ranges: bool, each: bool, style: str, **rest: Any) -> None:
+def fill(
+    file: Path,
+    output: Path,
+    method: str,
+    mask: bool,
+    ranges: bool,
+    each: bool,
+    style: str,
+    time: str | None,
+    seed: int,
+    text: tuple[str, ...],
+    file_format: "FileFormat",
+) -> None:
     """Write FILE with its gaps filled, and print how well each column did on values that were hidden."""
-    from sk_dss.lab.impute import Extras, fill_file
+    from sk_dss.lab.impute import fill_file
+    from sk_dss.reports.filled_table import Extras
 
-    filled = fill_file(file, output, method, Extras(mask, ranges, each), root=click.get_current_context().obj, **rest)
+    extras, root = Extras(mask, ranges, each), click.get_current_context().obj
+    filled = fill_file(
+        file, output, method, extras, time=time, seed=seed, text=text, file_format=file_format, root=root
+    )
     show(filled.quality, style)
     tell_findings(filled.findings)
     tell(f"Wrote {output}. Gaps filled: {filled.mask.to_numpy().sum():,}.")
@@ -69,13 +89,38 @@ def fill(file: Path, output: Path, method: str, mask: bool, ranges: bool, each: 
 @format_option
 @_shared
 def compare(
-    file: Path, by_variable: bool, report: Path | None, regress: tuple[str, ...], style: str, **settings: Any
+    file: Path,
+    methods: tuple[str, ...],
+    protocols: tuple[str, ...],
+    share: float,
+    repeats: int,
+    outliers: str | None,
+    by_variable: bool,
+    report: Path | None,
+    regress: tuple[str, ...],
+    style: str,
+    time: str | None,
+    seed: int,
+    text: tuple[str, ...],
+    file_format: "FileFormat",
 ) -> None:
     """Score methods on the same hidden values of FILE, best first."""
     from sk_dss.lab.impute import compare_file
 
-    hints = {name: settings.pop(name) for name in _HINTS}
-    comparison = compare_file(file, report, regress, hints, **settings)
+    comparison = compare_file(
+        file,
+        methods,
+        protocols,
+        share=share,
+        repeats=repeats,
+        outliers=outliers,
+        time=time,
+        seed=seed,
+        text=text,
+        file_format=file_format,
+        report=report,
+        regression=regress,
+    )
     show(comparison.scores if by_variable else comparison.summary, style)
     tell_findings(comparison.findings)
     if report:

@@ -81,6 +81,5 @@ def reduce_cycles(
     if "sample" not in described:
         described["sample"] = pd.Series(range(1, len(whole) + 1)).astype("str")
     short = len(lengths) - len(whole)
-    message = f"{short} of {len(lengths)} cycles have no flush or were cut short, and are left out."
-    findings = (Finding("incomplete_cycles", message),) if short else ()
+    findings = (Finding("incomplete_cycles", {"count": short, "cycles": len(lengths)}),) if short else ()
     return pd.concat(parts, axis=1).reset_index(drop=True), described, findings

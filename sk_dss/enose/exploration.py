@@ -35,8 +35,14 @@ class Exploration:
 def explore(data: Measurements | pd.DataFrame, clusters: int | None = None, *, seed: int = 0) -> Exploration:
     """PCA and t-SNE maps, and k-medoids clusters by Euclidean distance over all the standardised features.
 
-    There are as many clusters as labels; without labels, the number from 2 to 8 with the best mean silhouette. Rows
-    with a missing feature are left out, and of more than 3,000 rows a random 3,000 are used.
+    ``data`` is measurements, or a table with the usual headers; the features may have any units. Rows with a missing
+    feature are left out. Of more than 3,000 rows a random 3,000 are used, and the same ``seed`` gives the same result.
+
+    ``clusters`` is their number. By default there are as many as labels; without labels, the number from 2 to 8 with
+    the best mean silhouette. Returns each row's place on the maps, which has no unit, and its cluster.
+
+    Source: "Application of Machine Learning Methods for an Analysis of E-Nose Multidimensional Signals in Wastewater
+    Treatment". The choice of the number of clusters is a product default.
     """
     from scipy.spatial.distance import pdist, squareform
     from sklearn.decomposition import PCA
@@ -48,7 +54,7 @@ def explore(data: Measurements | pd.DataFrame, clusters: int | None = None, *, s
     findings = data.findings
     if (total := len(data.features)) > MAX_POINTS:
         data = data.take(np.sort(np.random.default_rng(seed).choice(total, MAX_POINTS, replace=False)))
-        findings += (Finding("points_sampled", f"A random {MAX_POINTS:,} of the {total:,} rows are shown.", "info"),)
+        findings += (Finding("points_sampled", {"shown": MAX_POINTS, "rows": total}, "info"),)
     labels = data.context.get("label")
     standard = scale(data.features.to_numpy(float))
     distances = squareform(pdist(standard))

@@ -74,10 +74,12 @@ class NoseModel:
 
 
 def classify(model: NoseModel, features: pd.DataFrame | Measurements) -> pd.DataFrame:
-    """Each sample's ``class``, and the ``probability`` of its ``likeliest`` class.
+    """A row for each sample: its ``class``, and the ``probability``, from 0 to 1, of its ``likeliest`` class.
 
-    ``distance`` is that to the nearest training sample, on a scale where nine in ten held-out samples were under 1.
-    Over 2 the class is "unknown", however sure the trees are. So is that of a sample with a missing feature.
+    ``features`` must have the columns that the ``model`` was trained on, in the same units. ``distance`` is that to the
+    nearest training sample, on a scale where nine in ten held-out samples were under 1. Over 2, a product default, the
+    class is "unknown", however sure the trees are. A sample with a missing feature is "unknown" too, and has no
+    figures.
     """
     features = features.features if isinstance(features, Measurements) else features
     matrix = model.matrix(features)
@@ -94,9 +96,11 @@ def classify(model: NoseModel, features: pd.DataFrame | Measurements) -> pd.Data
 
 
 def drift(model: NoseModel, features: pd.DataFrame | Measurements) -> list[Finding]:
-    """A warning when most of five or more samples are further from training than nine in ten held-out ones were.
+    """A warning when most samples are further from training than nine in ten held-out ones were; else an empty list.
 
-    It names the features that differ most from the nearest training samples. A run of foreign odours looks the same.
+    ``model`` and ``features`` are as in ``classify``. Samples with a missing feature are left out, and at least five
+    must remain. The warning names the features that differ most from the nearest training samples. A run of foreign
+    odours looks the same as drift. The test is a product default.
     """
     matrix = model.matrix(features.features if isinstance(features, Measurements) else features)
     matrix = matrix[np.isfinite(matrix).all(axis=1)]
@@ -107,10 +111,16 @@ def drift(model: NoseModel, features: pd.DataFrame | Measurements) -> list[Findi
     if share <= 0.5:
         return []
     shifts = np.median(matrix - model.known_features[neighbours], axis=0) / model.classifier.fingerprint.typical
-    moved = ", ".join(model.features[column] for column in np.argsort(-np.abs(shifts))[:3])
-    message = (
-        f"The sensors seem to have drifted: {100 * share:.0f} % of these samples are far from the training samples, "
-        f"where 10 % is usual. The features that moved most are {moved}. Do not rely on these classes: measure five "
-        "known samples of each class, and recalibrate."
-    )
-    return [Finding("sensor_drift", message)]
+    moved = [model.features[column] for column in np.argsort(-np.abs(shifts))[:3]]
+    return [Finding("sensor_drift", {"far_pct": float(100 * share), "features": moved})]
+
+
+def review(data: Measurements, result: pd.DataFrame) -> list[Finding]:
+    """How many rows of a ``result`` of ``classify`` were incomplete, and how many got the label that they came with."""
+    findings = []
+    if incomplete := int(result["distance"].isna().sum()):
+        findings.append(Finding("incomplete_rows", {"count": incomplete, "left_out": False}))
+    if "label" in data.context and len(labels := data.context["label"].dropna()):
+        agreeing = int((labels.str.casefold() == result.loc[labels.index, "class"].str.casefold()).sum())
+        findings.append(Finding("agreement", {"agreeing": agreeing, "labelled": len(labels)}, "info"))
+    return findings

@@ -48,14 +48,25 @@ class Measurements:
         if keep.all() and len(keep):
             return self
         gaps = self.features.isna().sum()
-        lacking = "a label or a feature" if labelled else "a feature"
-        cause = f"; {gaps.idxmax()} is missing in {gaps.max()}" if gaps.any() else ""
-        if 2 * gaps.max() > len(keep):
-            raise DataError(f"{gaps.idxmax()} is missing in most rows; leave it out with --ignore")
+        emptiest, most_gaps = (str(gaps.idxmax()), int(gaps.max())) if gaps.any() else (None, 0)
+        if 2 * most_gaps > len(keep):
+            raise DataError(f"{emptiest} is missing in most rows; leave it out with --ignore")
         if not keep.any():
+            lacking = "a label or a feature" if labelled else "a feature"
+            cause = f"; {emptiest} is missing in {most_gaps}" if most_gaps else ""
             raise DataError(f"every row lacks {lacking}{cause}")
-        message = f"{np.sum(~keep)} of {len(keep)} rows lack {lacking} and are left out{cause}."
-        return replace(self.take(keep), findings=(*self.findings, Finding("incomplete_rows", message)))
+        finding = Finding(
+            "incomplete_rows",
+            {
+                "count": int(np.sum(~keep)),
+                "rows": len(keep),
+                "left_out": True,
+                "needs_label": labelled,
+                "emptiest_feature": emptiest,
+                "most_gaps": most_gaps,
+            },
+        )
+        return replace(self.take(keep), findings=(*self.findings, finding))
 
     def sample_codes(self) -> NDArray[np.intp]:
         """A number per sample. Without a sample column each row is one; names may start again in each class."""
@@ -85,10 +96,15 @@ def measurements(
     ignore: Collection[str] = (),
     timing: Timing | None = None,
 ) -> Measurements:
-    """A table's features: every numeric column that has no role, is no counter, and is not in ``ignore``.
+    """A ``table``'s features: every numeric column that has no role, is no counter, and is not in ``ignore``.
 
-    With a phase column or a ``timing``, the rows are raw readings, and each cycle is reduced to one row. Otherwise,
-    if there is no sample column, rows of one label that are up to a minute apart count as one sample.
+    ``columns`` names the header of any role whose header is unusual: label, sample, batch, phase or time. A missing
+    feature stays NaN, and a blank sample, batch or phase continues the one above.
+
+    With a phase column or a ``timing``, the rows are raw readings in any unit. Each cycle is then reduced to one row of
+    responses relative to the baseline, which have no unit. Otherwise the features keep their units and, if there is no
+    sample column, rows of one label that are up to a minute apart count as one sample. These rules are product
+    defaults.
     """
     table = table.rename(columns=str).reset_index(drop=True)
     if strange := [name for name in ignore if name not in table]:
@@ -117,7 +133,11 @@ def as_measurements(data: Measurements | pd.DataFrame) -> Measurements:
 
 
 def joined(parts: Sequence[Measurements]) -> Measurements:
-    """Several sets of measurements, end to end. Where only some name their samples, the others' rows are one each."""
+    """Several sets of measurements as one, end to end, with each of their findings once.
+
+    The ``parts`` should have the same features in the same units; a feature that a part lacks is NaN in its rows. Where
+    only some parts name their samples, each row of the others is a sample of its own.
+    """
     features = pd.concat([part.features for part in parts], ignore_index=True)
     context = pd.concat([part.context for part in parts], ignore_index=True)
     if "label" in context:
@@ -148,9 +168,8 @@ def _sensors(table: pd.DataFrame) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
     sensors = numeric.drop(columns=unfit).astype(float)
     if not 1 <= sensors.shape[1] <= MAX_FEATURES:
         raise DataError(f"the table needs 1 to {MAX_FEATURES:,} numeric sensor columns, and has {sensors.shape[1]:,}")
-    others = ", ".join(name for name in table if name not in sensors)
-    message = f"These columns are empty, or hold text, counters or codes, so they are not used as sensors: {others}."
-    return sensors, (Finding("not_sensors", message),) if others else ()
+    others = [name for name in table if name not in sensors]
+    return sensors, (Finding("not_sensors", {"headers": others}),) if any(others) else ()
 
 
 def _with_samples(context: pd.DataFrame) -> pd.DataFrame:

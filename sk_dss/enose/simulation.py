@@ -23,6 +23,10 @@ def simulate_readings(samples: int = 12, *, drift: float = 0.0, seed: int = 0) -
     A sensor's resistance falls as a power of the gases that it is sensitive to, with a first-order lag and noise.
     Samples vary in strength and in make-up. Every ``seed`` gives other samples on the same nose. ``drift`` ages that
     nose: it is the standard deviation of the logarithm of the change in each sensor's sensitivity.
+
+    Returns a row for every five seconds, without gaps: ``time``, ``sample``, ``stage``, ``phase`` and ``S01`` to
+    ``S17``. The number of sensors and the phases are those of "Application of Machine Learning Methods for an Analysis
+    of E-Nose Multidimensional Signals in Wastewater Treatment". All other figures are invented.
     """
     nose, rng = np.random.default_rng(17), np.random.default_rng(seed)
     sensitivity = 0.3 * nose.dirichlet(np.full(5, 0.4), len(SENSORS)).T

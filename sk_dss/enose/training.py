@@ -41,10 +41,17 @@ def train(
 ) -> tuple[NoseModel, Validation]:
     """A model of all the labelled rows, and how its recipe does on rows that it has not seen.
 
-    Each of five folds is predicted by trees that were tuned and grown on the other four. Folds are whole batches if
-    every class occurs in several, else contiguous blocks of whole samples. Tuning tries half, once and twice the root
-    of the number of features per split, and keeps the lowest Brier score, since accuracies often tie. Rows with a
-    missing label or feature are left out.
+    ``data`` is measurements, or a table with the usual headers; the features may have any units. Rows with a missing
+    label or feature are left out. ``method`` is "forest", of ``trees`` trees, or "boosting", with a round for every
+    five of them. The same ``seed`` gives the same model.
+
+    Each of five folds is predicted by trees that were tuned and grown on the other four. ``hold_out`` says whether
+    folds are whole "batches" or contiguous blocks of whole "samples"; by default batches, if every class occurs in
+    several. Tuning tries half, once and twice the root of the number of features per split, and keeps the lowest Brier
+    score, since accuracies often tie.
+
+    Source of the forest: "Application of Machine Learning Methods for an Analysis of E-Nose Multidimensional Signals in
+    Wastewater Treatment". The folds and the tuning are product defaults.
     """
     for kind, choice, known in (("method", method, Method), ("hold_out", hold_out or "samples", HoldOut)):
         if choice not in get_args(known):
@@ -78,6 +85,10 @@ def recalibrate(model: NoseModel, data: Measurements | pd.DataFrame) -> tuple[No
     The new rows are repeated, up to twenty times, until they weigh half as much as all the earlier ones. Those still
     show how classes vary with concentration, and the discriminants learn to ignore the direction of the drift.
     A few samples cover a class thinly, so the reach is widened until nine in ten of them lie within it when held out.
+
+    ``data`` must have the ``model``'s features, in the same units, and only its classes. Rows with a missing label or
+    feature are left out. Returns the new model, and findings such as too few samples of a class. The method is a
+    product default.
     """
     data = as_measurements(data)
     data = replace(data, features=pd.DataFrame(model.matrix(data.features), data.features.index)).usable(labelled=True)
@@ -95,9 +106,9 @@ def recalibrate(model: NoseModel, data: Measurements | pd.DataFrame) -> tuple[No
     model = replace(model, classifier=classifier, known_features=known_features, known_classes=known_classes)
 
     counts = np.bincount(classes, minlength=len(codes))
-    if few := [f"{label} ({n})" for label, n in zip(model.labels, counts, strict=True) if n < CALIBRATION_SAMPLES]:
-        message = f"Classes with under {CALIBRATION_SAMPLES} new samples may still be misread: {', '.join(few)}."
-        data = replace(data, findings=(*data.findings, Finding("few_calibration_samples", message)))
+    if few := [(label, int(n)) for label, n in zip(model.labels, counts, strict=True) if n < CALIBRATION_SAMPLES]:
+        finding = Finding("few_calibration_samples", {"needed": CALIBRATION_SAMPLES, "classes": few})
+        data = replace(data, findings=(*data.findings, finding))
     return _widened(model, sample_folds(classes, data.sample_codes(), FOLDS), classes), data.findings
 
 
@@ -130,9 +141,7 @@ def _without_codes(data: Measurements, classes: Codes) -> Measurements:
     codes = steady & (data.features.nunique() == classes.max() + 1)
     if codes.all() or not codes.any():
         return data
-    finding = Finding(
-        "label_as_feature", f"These columns repeat the label, and are left out: {', '.join(codes.index[codes])}."
-    )
+    finding = Finding("label_as_feature", {"headers": list(codes.index[codes])})
     return replace(data, features=data.features.loc[:, ~codes], findings=(*data.findings, finding))
 
 
@@ -143,22 +152,21 @@ def _folds(
     batches = pd.factorize(data.context.get("batch", np.zeros(len(classes))), use_na_sentinel=False)[0]
     if hold_out == "batches" or (hold_out is None and batches.any()):
         folds = batch_folds(batches, FOLDS)
-        if not (alone := ", ".join(labels[member] for member in confined(classes, folds))):
+        in_one_batch = [labels[member] for member in confined(classes, folds)]
+        if not in_one_batch:
             return "batches", folds, ()
-        message = f"Whole batches cannot be held out, because these classes would then never be learnt: {alone}."
         if hold_out:
-            raise DataError(message)
-        findings.append(Finding("batches_not_held_out", f"{message} Samples are held out, which does not test drift."))
+            names = ", ".join(in_one_batch)
+            raise DataError(
+                f"Whole batches cannot be held out, because these classes would then never be learnt: {names}."
+            )
+        findings.append(Finding("batches_not_held_out", {"classes": in_one_batch}))
 
     folds = sample_folds(classes, data.sample_codes(), FOLDS)
     if alone := ", ".join(labels[member] for member in confined(classes, folds)):
         raise DataError(f"each class needs at least two separate samples, one to learn and one to test: {alone}")
     if "sample" not in data.context:
-        message = (
-            "There is no sample column, so each row counts as a sample. If several rows are readings of one sample, "
-            "add that column, or the scores will be too good."
-        )
-        findings.append(Finding("no_sample_column", message, "info"))
+        findings.append(Finding("no_sample_column", severity="info"))
     return "samples", folds, tuple(findings)
 
 

@@ -11,13 +11,21 @@ _ROUNDING = 1e-6
 
 
 def find_gap(block: RuleBlock) -> dict[str, float] | None:
-    """Input values that fire no rule, if there are any."""
+    """Values of the ``block``'s inputs, in their own units, at which no rule fires; None if there are none.
+
+    The search covers every combination of the terms' corners, and a grid between them whose size is a product default.
+    Missing inputs are not tried.
+    """
     grid, output = _survey(block)
     return _first(grid, np.isnan(output))
 
 
 def find_rise(block: RuleBlock, name: str, sign: int = 1) -> dict[str, float] | None:
-    """Input values at which the output rises as input ``name`` grows (or, with ``sign`` -1, shrinks), if any."""
+    """Values of the ``block``'s inputs at which the output rises as input ``name`` grows; None if it never does.
+
+    With ``sign`` -1 it looks for a rise as that input shrinks. The values are in the inputs' own units. The search is
+    that of ``find_gap``, and passes over places where no rule fires.
+    """
     grid, output = _survey(block)
     return _first(grid, sign * np.diff(output, axis=list(grid).index(name)) > _ROUNDING)
 

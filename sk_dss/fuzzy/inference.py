@@ -34,7 +34,14 @@ class Inference:
 
 
 def infer(block: RuleBlock, values: Mapping[str, Floats]) -> Inference:
-    """Run a block on an array for each input. A row with a NaN input, or that fires no rule, has a NaN output."""
+    """Run a ``block`` on ``values``, which has an equally long array for each input, in the unit of that input's terms.
+
+    A rule's strength, from 0 to 1, is the product of its conditions' truths, or their minimum in a min-max block. The
+    output is the centroid of the output terms, each scaled or clipped by its rules' strengths, in those terms' unit.
+
+    A row with a NaN input has NaN for its strengths and its output. A row that fires no rule has a NaN output. This is
+    Mamdani's method, and the tests hold it against scikit-fuzzy. The product-sum operators are a product default.
+    """
     truths = {name: memberships(terms, values[name]) for name, terms in block.inputs.items()}
     both, either = (np.multiply, np.add) if block.operators == "product-sum" else (np.minimum, np.maximum)
 

@@ -25,7 +25,10 @@ class Rule:
 
 
 def parse_rule(text: str) -> Rule:
-    """Read a sentence such as "if energy is fair or poor and load is not low then grade is poor"."""
+    """The rule that ``text`` states, such as "if energy is fair or poor and load is not low then grade is poor".
+
+    Case and spacing do not matter. Any other form is a ValueError. The grammar is this product's own.
+    """
     rule = _RULE.fullmatch(" ".join(text.lower().split()))
     if rule is None:
         raise ValueError(f"'{text}' does not read 'if INPUT is TERM and ... then grade is TERM'")

@@ -12,7 +12,14 @@ Terms = Mapping[str, tuple[float, float, float, float]]
 
 
 def partition(peaks: Mapping[str, float | tuple[float, float]]) -> Terms:
-    """Terms that add up to one everywhere: each is 1 at its peak (a value or a span) and 0 at its neighbours'."""
+    """Terms that add up to one everywhere: each is 1 at its peak, and falls to 0 at its neighbours' peaks.
+
+    ``peaks`` gives each term's peak in the input's unit, as a value or as a span (from, to). Peaks that touch or
+    overlap are a ValueError. Returns each term's four corners, from the lowest term to the highest. A product default.
+
+    >>> partition({"low": 10, "high": (20, 30)})
+    {'low': (10, 10, 10, 20), 'high': (10, 20, 30, 30)}
+    """
     spans = sorted((peak if isinstance(peak, tuple) else (peak, peak), name) for name, peak in peaks.items())
     tops = [top for top, _ in spans]
     if any(start > end for start, end in tops) or any(left[1] >= right[0] for left, right in pairwise(tops)):
@@ -28,7 +35,11 @@ def knots(terms: Terms) -> Floats:
 
 
 def memberships(terms: Terms, values: Floats) -> dict[str, Floats]:
-    """Each term's truth for each value. Beyond the outermost corners it stays as it is there; NaN gives NaN."""
+    """Each term's truth, from 0 to 1, for each of the ``values``, which are in the unit of the ``terms``.
+
+    NaN gives NaN. The shape is scikit-fuzzy's trapezoid. By product default, a truth beyond the outermost corners stays
+    as it is there.
+    """
     points = knots(terms)
     return {name: np.interp(values, points, _heights(tuple(points), corners)) for name, corners in terms.items()}
 

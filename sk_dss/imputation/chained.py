@@ -99,10 +99,14 @@ def mice_forest(
 
 
 def miss_forest(values: Floats, rng: Generator, *, trees: int = 100, rounds: int = 10) -> ForestFill:
-    """Run missForest (Stekhoven and Bühlmann): chained forests from a start at the means, trying a third of columns.
+    """Run missForest: chained forests from a start at the means, trying a third of the columns at each split.
+
+    ``values`` is (n, k) in any units, with NaN for a gap; every column must vary. ``rng`` gives the random draws. Each
+    forest has ``trees`` trees, and there are at most ``rounds`` rounds. Returns the filled table, in the same units.
 
     It stops when sum((new - old)^2) / sum(new^2) first fails to fall, and returns the round before. The sums are over
-    standardised columns, so that no unit decides it.
+    standardised columns, so that no unit decides it. Source: Stekhoven and Bühlmann's method, as described in
+    "Comparison of Imputation Methods for Activated Sludge Data".
     """
     mean, deviation = moments(values)
 
@@ -113,10 +117,13 @@ def miss_forest(values: Floats, rng: Generator, *, trees: int = 100, rounds: int
 
 
 def miss_ranger(values: Floats, rng: Generator, *, trees: int = 100, rounds: int = 10, donors: int = 10) -> ForestFill:
-    """Run missRanger (Mayer): chained forests whose predictions are matched to observed values.
+    """Run missRanger: chained forests whose predictions are matched to observed values.
 
-    A gap takes the value of one of the ``donors`` rows with the nearest out-of-bag prediction. It stops when the mean
-    out-of-bag error first fails to fall, and returns the round before.
+    ``values``, ``rng``, ``trees``, ``rounds`` and the result are as in ``miss_forest``. A gap takes the value of one of
+    the ``donors`` rows with the nearest out-of-bag prediction. It stops when the mean out-of-bag error first fails to
+    fall, and returns the round before.
+
+    Source: Mayer's method, as described in "Comparison of Imputation Methods for Activated Sludge Data".
     """
 
     def error(old: Floats, new: ForestFill) -> float:

@@ -1,12 +1,13 @@
 """Score methods on the same hidden cells."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import process_time
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sk_dss import metrics
 from sk_dss.config.base import listed
@@ -75,10 +76,17 @@ def compare(
 ) -> Comparison:
     """Hide known values, let each method fill the table, and score it on all the cells hidden under a protocol.
 
-    ``random`` and ``outages`` hide a ``share`` of each column, ``repeats`` times; ``prune`` hides each value once, in
-    1 / ``share`` folds. ``methods`` are the quick ones by default, or ``["all"]``; a multiple imputation is scored by
-    the mean of its tables. ``outliers`` (``z`` or ``modified-z``) become gaps first. ``progress`` wraps the list of
-    runs, as ``tqdm`` does.
+    ``table``, ``time`` and ``seed`` are as in ``fill``. The table's own gaps are filled too, but never scored. Empty
+    and constant columns are left out. ``methods`` are the quick ones by default, or ``["all"]``; a multiple imputation
+    is scored by the mean of its tables.
+
+    Of the ``protocols``, ``random`` and ``outages`` hide a ``share`` (0.01 to 0.5) of each column, ``repeats`` times.
+    ``prune`` hides each value once, in 1 / ``share`` folds. ``outliers`` (``z`` or ``modified-z``) become gaps first.
+    ``progress`` wraps the list of runs, as ``tqdm`` does.
+
+    Returns the scores. AAE and RMSE are in each column's unit, and MSE in its square. ``seconds`` is measured, so it
+    alone differs from call to call. Source of ``prune``: "A Method of Pruning and Random Replacing of Known Values for
+    Comparing Missing Data Imputation Models for Incomplete Air Quality Time Series". ``outages`` is a product default.
     """
     methods, protocols = listed(methods), listed(protocols)
     methods = list(dict.fromkeys(METHODS if "all" in methods else methods))
@@ -100,18 +108,10 @@ def compare(
         observed = numbers.values[rows, columns]
         part = {"protocol": protocol, "row": rows, "variable": numbers.columns[columns], "observed": observed}
         for method in methods:
-            tried = outcomes[protocol, method]
-            part[method] = estimated = np.concatenate([outcome.estimates for outcome in tried])
-            rejected = np.any([outcome.negative for outcome in tried], axis=0) & ~(numbers.values < 0).any(axis=0)
-            seconds = np.median([outcome.seconds for outcome in tried])  # the first run also loads libraries
-            for column in np.unique(columns):
-                pair = observed[columns == column], estimated[columns == column]
-                scores.append(
-                    {"protocol": protocol, "method": method, "variable": numbers.columns[column]}
-                    | {"error": metrics.mae(*pair) / np.nanstd(numbers.values[:, column], ddof=1)}
-                    | {name: metric(*pair) for name, metric in METRICS.items()}
-                    | {"seconds": seconds, "rejected": rejected[column]}
-                )
+            outcome = _combined(outcomes[protocol, method])
+            part[method] = outcome.estimates
+            trial = {"protocol": protocol, "method": method}
+            scores += [trial | score for score in _scores(numbers, columns, observed, outcome)]
         cells.append(pd.DataFrame(part))
     scored = pd.DataFrame(scores)
     return Comparison(scored, _summary(scored), pd.concat(cells, ignore_index=True), numbers, numbers.findings)
@@ -128,6 +128,31 @@ def _run(method: str, numbers: Numbers, hidden: Mask, seed: int) -> _Outcome:
     start = process_time()
     tables = complete(method, np.where(hidden, np.nan, numbers.values), numbers.times, seed)
     return _Outcome(tables.mean(axis=0)[hidden], np.any(tables < 0, axis=(0, 1)), process_time() - start)
+
+
+def _combined(outcomes: Sequence[_Outcome]) -> _Outcome:
+    """Several runs of one method as one. The time is their median, since the first run also loads libraries."""
+    return _Outcome(
+        np.concatenate([outcome.estimates for outcome in outcomes]),
+        np.any([outcome.negative for outcome in outcomes], axis=0),
+        float(np.median([outcome.seconds for outcome in outcomes])),
+    )
+
+
+def _scores(
+    numbers: Numbers, columns: NDArray[np.intp], observed: Floats, outcome: _Outcome
+) -> Iterator[dict[str, object]]:
+    """A row of scores for each variable. ``columns`` and ``observed`` give each hidden cell's column and value."""
+    rejected = outcome.negative & ~(numbers.values < 0).any(axis=0)
+    for column in np.unique(columns):
+        known, estimated = observed[columns == column], outcome.estimates[columns == column]
+        yield {
+            "variable": numbers.columns[column],
+            "error": metrics.mae(known, estimated) / np.nanstd(numbers.values[:, column], ddof=1),
+            **{name: metric(known, estimated) for name, metric in METRICS.items()},
+            "seconds": outcome.seconds,
+            "rejected": rejected[column],
+        }
 
 
 def _check(methods: list[str], protocols: Sequence[str], share: float, repeats: int, outliers: str | None) -> None:
@@ -147,13 +172,13 @@ def _comparable(numbers: Numbers, outliers: str | None) -> Numbers:
     if outliers and usable.any():
         flagged = outlying(values[:, usable], outliers)
         values[:, usable] = np.where(flagged, np.nan, values[:, usable])
-        findings.append(Finding("outliers_hidden", f"Outliers treated as missing: {flagged.sum():,}.", "info"))
+        findings.append(Finding("outliers_hidden", {"count": int(flagged.sum())}, "info"))
         usable = varying(values)
     if not usable.any():
         raise DataError("The table has no numeric column with two different values, so methods cannot be compared.")
     if not usable.all():
-        message = f"Left out as empty or constant: {', '.join(map(str, numbers.columns[~usable]))}."
-        findings.append(Finding("columns_not_compared", message, "info"))
+        left_out = [str(name) for name in numbers.columns[~usable]]
+        findings.append(Finding("columns_not_compared", {"columns": left_out}, "info"))
     return replace(numbers, columns=numbers.columns[usable], values=values[:, usable], findings=tuple(findings))
 
 

@@ -49,10 +49,16 @@ def fill(
 ) -> Filled:
     """Fill the gaps in a table's numeric columns. Its rows, their order, its text and every observed value stay.
 
-    The time comes from the column ``time``, else from an index of times, else from the first column of times, which
-    may be ISO text; without any, rows count as evenly spaced. A column with no value stays empty. ``method`` is a key
-    of ``METHODS``, and ``options`` go to it: ``tables``, ``rounds``, ``trees``, ``donors`` or ``neighbours``, where it
-    has them. Ranges and quality come from trials in which 15 % of each column is hidden, in outages like its own gaps.
+    ``table`` has NaN or None for a gap, and each column may have any unit. A column with no value stays empty, and an
+    infinite value is neither filled nor used. ``method`` is a key of ``METHODS``, and ``options`` go to it: ``tables``,
+    ``rounds``, ``trees``, ``donors`` or ``neighbours``, where it has them. The same ``seed`` gives the same result.
+
+    The time comes from the column ``time``, else from an index of times, else from the first column of times, which may
+    be ISO text. Without any, rows count as evenly spaced.
+
+    Returns the filled table with a 90 % range for each cell, in the columns' own units, and each column's quality. Both
+    come from trials in which 15 % of each column is hidden, in outages like its own gaps. The trials and the method
+    "auto" are product defaults; the manual's page on gap filling gives the source of every other method.
     """
     method_named(method, **options)
     numbers = Numbers.of(table, time)
@@ -125,22 +131,15 @@ def _ranges(values: Floats, filled: Floats, tried: Floats) -> tuple[Floats, Floa
 def _findings(quality: pd.DataFrame) -> Iterator[Finding]:
     for name, gaps, method, error, skill in quality.itertuples(index=False):
         if method == "none":
-            yield Finding("column_empty", f"{name} has no values, so it was left empty.", variable=str(name))
+            yield Finding("column_empty", variable=str(name))
         elif method == "constant":
-            message = f"{name} has only one value, which was put in its gaps ({gaps:,})."
-            yield Finding("column_constant", message, "info", str(name))
+            yield Finding("column_constant", {"gaps": gaps}, "info", str(name))
         elif np.isnan(error):
-            message = f"{name} has too few values to check how well its gaps ({gaps:,}) were filled."
-            yield Finding("fill_unchecked", message, variable=str(name))
+            yield Finding("fill_unchecked", {"gaps": gaps}, variable=str(name))
         elif skill < POOR_SKILL:
-            message = (
-                f"{name} could not be filled well: hidden values were missed by {error:.3g} on average, "
-                f"{1 - skill:.0%} of the error of simply using its median."
-            )
-            yield Finding("fill_poor", message, variable=str(name))
+            yield Finding("fill_poor", {"error": error, "share_of_median_error": 1 - skill}, variable=str(name))
 
 
 def _negatives(numbers: Numbers, tables: Floats, method: str) -> Iterator[Finding]:
     for name in numbers.columns[(tables < 0).any(axis=(0, 1)) & ~(numbers.values < 0).any(axis=0)]:
-        message = f"{method} gave negative values for {name}, which has none of its own. The method auto never does."
-        yield Finding("fill_negative", message, variable=str(name))
+        yield Finding("fill_negative", {"method": method}, variable=str(name))

@@ -55,11 +55,7 @@ class Numbers:
         findings = list(_unread(table, timed=axis is not None))
         if axis is not None and (axis.nunique() < max((1 - _MOST_REPEATED_TIMES) * axis.notna().sum(), 2)):
             if len(table) > 1:
-                message = (
-                    f"The {len(table):,} rows have only {axis.nunique():,} different times, so they were taken in the "
-                    "order given. If they are of several sites, give each site its own columns or its own table."
-                )
-                findings.append(Finding("repeated_times", message))
+                findings.append(Finding("repeated_times", {"rows": len(table), "times": axis.nunique()}))
             axis = None
         if axis is None:
             axis = pd.RangeIndex(1, len(table) + 1, name="row")
@@ -142,15 +138,10 @@ def _unread(table: pd.DataFrame, timed: bool) -> Iterator[Finding]:
     """What looks like dates or numbers, but is text."""
     for labels in () if timed else _labels(table):
         if _share(labels, _ANY_DATE) > 0.5:
-            message = (
-                f"{labels.name or 'The index'} holds dates as text, so the rows were taken as evenly spaced in the "
-                "order given. Convert it with `pd.to_datetime`."
-            )
-            yield Finding("left_as_text", message)
+            yield Finding("left_as_text", {"holds": "dates", "column": str(labels.name) if labels.name else None})
     for name, column in table.items():
         if not is_numeric(column) and _share(pd.Index(column), r"-?\d+([.,]\d+)?$") > 0.5:
-            message = f'{name} holds numbers as text, so it was left alone. Use `pd.to_numeric(..., errors="coerce")`.'
-            yield Finding("left_as_text", message, variable=str(name))
+            yield Finding("left_as_text", {"holds": "numbers"}, variable=str(name))
 
 
 def _floats(table: pd.DataFrame) -> Floats:

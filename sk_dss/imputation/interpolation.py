@@ -22,7 +22,14 @@ def interpolate(values: Floats, times: Floats | None = None) -> Floats:
 
 
 def fill_short_gaps(values: Floats, longest: int) -> Floats:
-    """Interpolate only the gaps of at most ``longest`` rows that have a known value on both sides."""
+    """A copy of ``values`` in which short gaps are filled on the straight line between their neighbours.
+
+    ``values`` is (n,) or (n, k) in any unit, with evenly spaced rows and NaN for a gap. A gap of more than ``longest``
+    rows stays NaN as a whole, and so does one at either end. Those two limits are product defaults.
+
+    >>> fill_short_gaps(np.array([1, np.nan, 3, np.nan]), longest=1).tolist()
+    [1.0, 2.0, 3.0, nan]
+    """
     filled = interpolate(values)
     for column, gaps in zip(np.atleast_2d(filled.T), np.atleast_2d(np.isnan(values).T), strict=True):
         starts, stops = runs(gaps)

@@ -38,6 +38,9 @@ class KohonenMap:
 
         In each epoch a prototype becomes the mean of the known values, weighted by exp(-d^2 / 2 radius^2), where d is
         the grid distance to each row's best unit. The radius shrinks from a quarter of the long side to 1.
+
+        The columns may have any units. Source of the map's size and shape: "Comparison of Imputation Methods for
+        Activated Sludge Data". The 30 epochs and the radii are product defaults.
         """
         mean, deviation = moments(values)
         scores = (values - mean) / deviation
@@ -94,9 +97,13 @@ class KohonenMap:
 
 
 def permutation_importance(values: Floats, rng: Generator) -> Floats:
-    """How much shuffling each column (row of the result) raises the RMSE of each other, in standard deviations.
+    """How much a Kohonen map relies on each column to estimate each other.
 
-    The errors are those of a fifth of the cells, which the map is trained without.
+    ``values`` is (n, k) in any units, with NaN for a gap, and ``rng`` gives the random draws. Returns (k, k): how much
+    shuffling the column i raises the RMSE of the column j, in standard deviations of j. Gaps are never scored.
+
+    Source: "Comparison of Imputation Methods for Activated Sludge Data". By product default, the errors are those of a
+    fifth of the cells, which the map is trained without.
     """
     hidden = scattered(~np.isnan(values), 0.2, rng)
     shown = np.where(hidden, np.nan, values)

@@ -10,11 +10,15 @@ from sk_dss.findings import ConfigError, DataError
 
 
 def pool(estimates: ArrayLike, variances: ArrayLike, degrees_of_freedom: float = np.inf) -> pd.DataFrame:
-    """Pool p quantities that were each estimated on m tables; both arrays are (m, p), or (m,) for one quantity.
+    """Pool p quantities that were each estimated on m imputed tables, by Rubin's rules.
 
-    The estimate is the mean. Its variance is T = W + (1 + 1/m) B, for the mean variance W within tables and the
-    variance B between them. ``missing_share`` is the part of T that the gaps cause. The 90 % range uses Student's t,
-    with Barnard and Rubin's degrees of freedom when those of a complete table are given.
+    ``estimates`` may have any units, and ``variances`` has their squares. Both are (m, p), or (m,) for one quantity. A
+    NaN estimate makes its quantity's estimate and range NaN. ``degrees_of_freedom`` are those of a complete table.
+
+    Returns a row for each quantity. The ``estimate`` is the mean. Its variance is T = W + (1 + 1/m) B, for the mean
+    variance W within tables and the variance B between them. ``missing_share`` is the part of T that the gaps cause.
+    The 90 % range uses Student's t, with Barnard and Rubin's degrees of freedom when those of a complete table are
+    given.
     """
     from scipy.special import stdtrit
 
@@ -41,7 +45,12 @@ def pool(estimates: ArrayLike, variances: ArrayLike, degrees_of_freedom: float =
 
 
 def regress(tables: Sequence[pd.DataFrame], response: Hashable, predictors: Sequence[Hashable]) -> pd.DataFrame:
-    """Least squares on each table's complete rows, pooled: a row for each ``term``, with the ``rows`` used and R2."""
+    """Least squares of the column ``response`` on the ``predictors``, in each of the ``tables``, pooled by ``pool``.
+
+    A row with a gap in any of those columns is left out; too few rows are a DataError. Returns a row for each ``term``,
+    the intercept first, with the ``rows`` used and the mean ``r2``. A coefficient is in the unit of the response per
+    unit of its predictor. Source of the pooled mean: "Comparison of Imputation Methods for Activated Sludge Data".
+    """
     tables = [tables] if isinstance(tables, pd.DataFrame) else tables
     predictors = [predictors] if isinstance(predictors, str) else predictors
     names = [response, *predictors]

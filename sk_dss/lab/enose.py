@@ -3,18 +3,20 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from sk_dss import enose
+from sk_dss.config.sources import DateOrder, Reference
 from sk_dss.enose import Exploration, Measurements, NoseModel, Validation
+from sk_dss.enose.classifier import Method
+from sk_dss.enose.model import review
 from sk_dss.enose.readings import MAX_FEATURES, ROLES
+from sk_dss.enose.validation import HoldOut
 from sk_dss.findings import DataError, Finding
 from sk_dss.forests import MAX_MODEL_BYTES
-from sk_dss.intake import read_table
-from sk_dss.intake.tables.formats import about
-from sk_dss.intake.tables.limits import FILE_BYTES, check, check_shape
+from sk_dss.intake import about, limits
+from sk_dss.lab.file_format import FileFormat
 from sk_dss.reports import enose as pages
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.tables import as_text
@@ -34,18 +36,26 @@ def read_measurements(
     columns: Mapping[str, str] | None = None,
     ignore: Collection[str] = (),
     cycle: tuple[float, float] | None = None,
-    **hints: Any,
+    sheet: Reference | None = None,
+    decimal: str | None = None,
+    date_order: DateOrder | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header_row: int | None = None,
 ) -> Measurements:
     """The features in tables or libsvm files. Several files without a batch column are a batch each.
 
-    ``cycle`` is the seconds of flush and of measurement, and ``hints`` are those of ``read_table``.
+    ``columns`` and ``ignore`` are as in ``enose.measurements``. ``cycle`` is the seconds of flush and of measurement,
+    for raw readings without a phase column. The other arguments are those of ``read_table``, and are needed only where
+    a file is ambiguous.
     """
+    file_format = FileFormat(sheet, decimal, date_order, encoding, delimiter, header_row)
     columns = {role: str(header) for role, header in (columns or {}).items()}
     timing = enose.Timing(*cycle) if cycle else None
     text = [name for role in _NAMED for name in ([columns[role]] if role in columns else ROLES[role])]
     parts: list[Measurements] = []
     for path in map(Path, dict.fromkeys(paths)):
-        table = None if _is_libsvm(path) else read_table(path, text=text, **hints)
+        table = None if _is_libsvm(path) else file_format.read(path, text)
         frame, findings = (table.frame, table.findings) if table else (_read_libsvm(path), ())
         with about(str(path)):
             part = enose.measurements(frame, columns=columns, ignore=ignore, timing=timing)
@@ -68,13 +78,14 @@ def _read_libsvm(path: Path) -> pd.DataFrame:
     from sklearn.datasets import load_svmlight_file
 
     with about(str(path)):
-        check(path.stat().st_size, FILE_BYTES, "bytes")
+        limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes")
         try:
             features, labels = load_svmlight_file(str(path), zero_based=True)
         except (ValueError, OverflowError) as error:
             raise DataError(f"is not in libsvm's format: {error}") from None
-        check(features.shape[1] - 1, MAX_FEATURES, "features")
-        check_shape(features.shape[0], features.shape[1] - 1)
+        rows, highest_number = features.shape[0], features.shape[1] - 1  # most files number their features from 1
+        limits.check(highest_number, MAX_FEATURES, "features")
+        limits.check_shape(rows, highest_number)
     frame = pd.DataFrame(features.toarray()).add_prefix("feature_").assign(label=labels)
     return frame if 0 in features.indices else frame.drop(columns="feature_0")
 
@@ -82,7 +93,7 @@ def _read_libsvm(path: Path) -> pd.DataFrame:
 def load_model(path: Path) -> NoseModel:
     """A model that ``train`` or ``recalibrate`` wrote."""
     with about(str(path)):
-        check(Path(path).stat().st_size, MAX_MODEL_BYTES, "bytes")
+        limits.check(Path(path).stat().st_size, MAX_MODEL_BYTES, "bytes")
         return NoseModel.from_bytes(Path(path).read_bytes())
 
 
@@ -93,10 +104,19 @@ def explore_samples(data: Measurements, report: Path, clusters: int | None = Non
     return found
 
 
-def train_model(data: Measurements, model_path: Path, report: Path, **recipe: Any) -> Validation:
-    """Train and validate, and write the model and the page. ``recipe`` holds the arguments of ``enose.train``."""
+def train_model(
+    data: Measurements,
+    model_path: Path,
+    report: Path,
+    *,
+    method: Method,
+    hold_out: HoldOut | None,
+    trees: int,
+    seed: int,
+) -> Validation:
+    """Train and validate as ``enose.train`` does, and write the model and the page."""
     _refuse_to_replace_data(model_path)
-    model, validation = enose.train(data, **recipe)
+    model, validation = enose.train(data, method, hold_out=hold_out, trees=trees, seed=seed)
     write_atomically(model_path, model.to_bytes())
     pages.write_training_page(report, model, validation)
     return validation
@@ -106,13 +126,7 @@ def classify_samples(data: Measurements, model_path: Path) -> tuple[pd.DataFrame
     """Each sample's context and class, and what to know about them."""
     model = load_model(model_path)
     result = enose.classify(model, data.features)
-    findings = list(data.findings)
-    if incomplete := result["distance"].isna().sum():
-        findings.append(Finding("incomplete_rows", f"{incomplete} rows lack a feature, so their class is unknown."))
-    if "label" in data.context and len(labels := data.context["label"].dropna()):
-        agreeing = (labels.str.casefold() == result.loc[labels.index, "class"].str.casefold()).sum()
-        findings.append(Finding("agreement", f"{agreeing} of {len(labels)} labelled rows got their label.", "info"))
-    return data.context.join(result), findings + enose.drift(model, data.features)
+    return data.context.join(result), [*data.findings, *review(data, result), *enose.drift(model, data.features)]
 
 
 def recalibrate_model(data: Measurements, model_path: Path, output: Path) -> tuple[Finding, ...]:

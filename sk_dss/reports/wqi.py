@@ -6,35 +6,26 @@ from pathlib import Path
 
 import pandas as pd
 
-from sk_dss.findings import Finding
+from sk_dss.findings import Finding, Message
 from sk_dss.reports.frame import write_page
 from sk_dss.reports.plots import Figure
+from sk_dss.reports.words import say
+from sk_dss.water_quality.summary import Overview
 
 MAX_SITES = 2000
 
 
-def write_index_page(
-    path: Path,
-    title: str,
-    source: str,
-    result: pd.DataFrame,
-    failures: pd.Series,
-    sites: pd.DataFrame | None,
-    months: pd.DataFrame | None,
-    findings: Sequence[Finding],
-) -> None:
-    """Samples by class, failures by characteristic, and means by month and by site, the worst site first.
-
-    ``result`` has a row per sample, and starts with the index and its class.
-    """
+def write_index_page(path: Path, title: Message, source: str, overview: Overview, findings: Sequence[Finding]) -> None:
+    """Samples by class, failures by characteristic, and means by month and by site, the worst site first."""
+    result, sites, months = overview.result, overview.sites, overview.months
     value, label = result.columns[:2]
-    failures = failures[failures > 0].sort_values(ascending=False)
+    failures = overview.failures[overview.failures > 0].sort_values(ascending=False)
     if sites is not None:
         sites = sites.sort_values(value, ascending=value != "irca")
     write_page(
         path,
         "wqi.html",
-        title=title,
+        title=say(title),
         source=source,
         label=label,
         values=result[value],

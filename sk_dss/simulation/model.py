@@ -26,7 +26,12 @@ class Simulation:
 
 
 def simulate(plant: SimulatedPlant, end: date, days: int = 1096, seed: int = 0) -> Simulation:
-    """The ``days`` days up to and including ``end``. The draws depend only on ``seed`` and the plant's id."""
+    """What a ``plant`` would record on the ``days`` days up to and including ``end``, and the truth behind it.
+
+    Both frames have a row for each day and glossary columns, whose names give their units. The records are NaN between
+    laboratory samples and during outages; the truth has no gaps. The draws depend only on ``seed`` and the plant's id.
+    Loads per PE are those of ATV-DVWK-A 198. Every other figure is a product default.
+    """
     rng = np.random.default_rng([seed, zlib.crc32(plant.id.encode())])
     dates = pd.date_range(end=end, periods=days, name="date")
     truth = sewage(plant, dates, rng)
@@ -37,7 +42,10 @@ def simulate(plant: SimulatedPlant, end: date, days: int = 1096, seed: int = 0) 
 def simulate_fleet(
     plants: Sequence[SimulatedPlant], end: date, days: int = 1096, seed: int = 0
 ) -> dict[str, Simulation]:
-    """Each plant's simulation, by its id."""
+    """The result of ``simulate`` for each of the ``plants``, by its id; ``end``, ``days`` and ``seed`` are as there.
+
+    A plant's simulation does not depend on which others are in the fleet.
+    """
     return {plant.id: simulate(plant, end, days, seed) for plant in plants}
 
 

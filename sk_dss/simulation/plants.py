@@ -83,7 +83,11 @@ class SimulatedPlant(Model):
 
 
 def random_plants(count: int, seed: int = 0) -> list[SimulatedPlant]:
-    """Plants without faults, of 1,000 to 500,000 PE, using 0.7 to 2.3 times what a good plant of their size does."""
+    """``count`` plants without faults, with the ids plant-0001 and so on. The same ``seed`` gives the same plants.
+
+    They have 1,000 to 500,000 PE, and use 0.7 to 2.3 times the kWh per PE and year of a good plant of their size. Those
+    over 10,000 PE are sampled every 7 days, and the others every 14. Every figure is a product default.
+    """
     rng = np.random.default_rng(seed)
     plants = []
     for number in range(1, count + 1):

@@ -22,6 +22,10 @@ def ccme(samples: Samples, limits: Mapping[str, Criterion], by: Sequence[str] = 
     and ``frequency`` (F2) that of tests. ``amplitude`` (F3) is nse / (0.01 nse + 0.01), where nse is the sum of
     excursions over the number of tests. A missing result is no test. With fewer than four variables or four samples
     the value is only indicative and gets no ``class``. Source: the CCME's user's manual.
+
+    ``limits`` gives each characteristic's min or max, in the unit of its results in ``samples``. Returns a row for each
+    group: ``ccme``, its ``class``, the three factors, the counts of variables, samples and tests, and what is
+    ``failing``.
     """
     if lacking := [name for name, criterion in limits.items() if not criterion.has_limit]:
         raise ConfigError(f"the CCME index needs a min or a max for {', '.join(lacking)}")

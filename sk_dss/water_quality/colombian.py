@@ -22,6 +22,9 @@ def irca(samples: Samples, index: Index) -> pd.DataFrame:
     Beside ``irca``, ``risk`` and ``failing`` come ``analysed_pct``, the share of all scores that was analysed, and
     ``irca_lowest`` and ``irca_highest``: the index if every unanalysed or doubtful result passed, or failed. Those
     bounds take unanalysed decisive characteristics to pass, or the highest would nearly always be 100.
+
+    ``index`` holds the scores and limits, as ``load_index("irca")`` gives them. ``samples`` has the results in the
+    units of those limits, mostly mg/L, with NaN for what was not analysed. The bounds are a product default.
     """
     scores = _scores(index)
     verdicts = judge(samples, index.criteria)
@@ -49,6 +52,9 @@ def irca_estimate(samples: Samples, index: Index) -> pd.DataFrame:
     What is filled is the chance that a characteristic fails, by regression on which of the others fail: a
     filled count of 0.2 E. coli would always fail, whereas a chance adds its share of the score. A characteristic with
     fewer than ten results in the whole table stays out. ``estimated`` names those that were filled.
+
+    ``samples`` and ``index`` are as in ``irca``. Returns a row for each sample, with ``irca_estimate`` from 0 to 100
+    and its ``risk_estimate``; a sample with no result has neither. The method is a product default.
     """
     scores = _scores(index)
     verdicts = judge(samples, index.criteria)

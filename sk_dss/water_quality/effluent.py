@@ -3,11 +3,27 @@
 import numpy as np
 import pandas as pd
 
+from sk_dss import advice
 from sk_dss.advice.effluent import discharged_share, measured
 from sk_dss.config.indices import Criterion
-from sk_dss.config.permits import Limit
-from sk_dss.findings import DataError
+from sk_dss.config.permits import Limit, Permit
+from sk_dss.findings import DataError, Finding
 from sk_dss.water_quality.samples import Samples
+
+
+def limits_in_force(
+    days: pd.DataFrame, permit: Permit, legal_pe: float | None
+) -> tuple[tuple[Limit, ...], tuple[Finding, ...]]:
+    """The permit's limits for a plant of this size, and findings that say which they are.
+
+    Without a ``legal_pe``, the size is worked out from the samples in ``days``. If that fails too, the limits that
+    depend on the size are left out.
+    """
+    size = legal_pe or advice.compliance(days, permit, days.index[-1].date()).legal_pe
+    findings = [Finding("permit", {"title": permit.title}, "info")]
+    if not size and any(limit.above_pe for limit in permit.limits):
+        findings.append(Finding("size_unknown"))
+    return permit.limits_at(size or 0), tuple(findings)
 
 
 def effluent_samples(days: pd.DataFrame, limits: tuple[Limit, ...]) -> tuple[Samples, dict[str, Criterion]]:
@@ -15,6 +31,11 @@ def effluent_samples(days: pd.DataFrame, limits: tuple[Limit, ...]) -> tuple[Sam
 
     Where a removal will do instead of a concentration and the influent was measured, the laxer of the two holds.
     Every sample is tested, even against a limit on the yearly mean. ``<x`` is taken as x / 2.
+
+    ``days`` has glossary columns, with concentrations in mg/L and flows in m³, and NaN for what was not measured.
+    ``limits`` are the permit's. Returns the arguments of ``ccme``: samples without unit, for the days on which anything
+    can be tested, and their criteria. If there is no such day, that is a DataError. This use of the index is a product
+    default.
     """
     discharged = discharged_share(measured(days, "flow_m3"), measured(days, "flow_out_m3"))
     ratios = pd.DataFrame(np.nan, days.index, list(dict.fromkeys(limit.pollutant for limit in limits)))

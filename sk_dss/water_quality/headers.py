@@ -1,7 +1,7 @@
 """Which column of a laboratory's table holds which characteristic, and in what unit."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from sk_dss.config.base import unknown
 from sk_dss.config.indices import Characteristic
@@ -56,39 +56,65 @@ def match_headers(
     ``headers`` gives each one's unit, or "". A header is a spelling followed by nothing but a unit. One that only
     resembles a characteristic, such as "Total chlorine", is left out with a warning; two for one are an error.
     """
+    _check_given(headers, characteristics, given)
+    free = [header for header in headers if header not in given.values()]
+    context = _context_headers(free, [role for role in CONTEXT if role not in given])
+    free_units = {header: headers[header] for header in free if header not in context.values()}
+    wanted = {name: characteristic for name, characteristic in characteristics.items() if name not in given}
+    matched = dict(given) | context
+    resembling = {}
+    for header, name, is_exact in _candidates(free_units, wanted):
+        if not is_exact:
+            resembling[header] = name
+        elif matched.setdefault(name, header) != header:
+            raise DataError(f"both '{matched[name]}' and '{header}' hold {name}; choose with --column {name}=HEADER")
+    return matched, _about_unused(list(free_units), matched, resembling)
+
+
+def _check_given(
+    headers: Mapping[str, str], characteristics: Mapping[str, Characteristic], given: Mapping[str, str]
+) -> None:
     for name, header in given.items():
         if name not in characteristics and name not in CONTEXT:
             raise ConfigError(unknown("characteristic", name, [*characteristics, *CONTEXT]))
         if header not in headers:
             raise ConfigError(unknown("column", header, list(headers)))
-    free = {header: words(header) for header in headers if header not in given.values()}
-    matched = dict(given)
-    for role, spellings in CONTEXT.items():
-        found = [header for spelling in spellings for header in free if set(free[header]) == set(words(spelling))]
-        if found and role not in given:
+
+
+def _context_headers(headers: Sequence[str], roles: Sequence[str]) -> dict[str, str]:
+    """The likeliest header for each role that has one. No header gets two roles."""
+    free = {header: set(words(header)) for header in headers}
+    matched = {}
+    for role in roles:
+        found = [header for spelling in CONTEXT[role] for header in free if free[header] == set(words(spelling))]
+        if found:
             matched[role] = found[0]
             del free[found[0]]
+    return matched
 
-    resembling = {}
-    for header in free:
-        parts = words(f"{header} {headers[header]}")
+
+def _candidates(
+    units: Mapping[str, str], characteristics: Mapping[str, Characteristic]
+) -> Iterator[tuple[str, str, bool]]:
+    """Each header with each characteristic that it names, and whether it says nothing else but a unit."""
+    for header, unit in units.items():
+        parts = words(f"{header} {unit}")
         for name, characteristic in characteristics.items():
-            if name in given or (rest := _after_name(parts, name, characteristic)) is None:
-                continue
-            if rest:
-                resembling[header] = name
-            elif matched.setdefault(name, header) != header:
-                raise DataError(
-                    f"both '{matched[name]}' and '{header}' hold {name}; choose with --column {name}=HEADER"
-                )
+            other_words = _after_name(parts, name, characteristic)
+            if other_words is not None:
+                yield header, name, not other_words
+
+
+def _about_unused(headers: Sequence[str], matched: Mapping[str, str], resembling: Mapping[str, str]) -> list[Finding]:
+    unused = [header for header in headers if header not in matched.values()]
     findings = [
-        Finding("column_in_doubt", f"The column '{header}' is not used. If it is {name}: --column '{name}={header}'.")
+        Finding("column_in_doubt", {"header": header, "characteristic": name})
         for header, name in resembling.items()
-        if header not in matched.values() and name not in matched
+        if header in unused and name not in matched
     ]
-    if unused := [header for header in free if header not in matched.values()]:
-        findings.append(Finding("columns_unused", f"Columns that are not used: {', '.join(unused)}.", "info"))
-    return matched, findings
+    if unused:
+        findings.append(Finding("columns_unused", {"headers": unused}, "info"))
+    return findings
 
 
 def factor(header: str, unit: str, characteristic: Characteristic) -> float:

@@ -51,7 +51,7 @@ class Verdicts:
 
 
 def check(samples: Samples, criteria: Mapping[str, Criterion]) -> None:
-    """Refuse results that would count for nothing: a misspelt E. coli must not make water look safe."""
+    """Refuse results that would count for nothing: a mistyped E. coli must not make water look safe."""
     advice = "sk_dss.lab.wqi.read_samples(path, index) reads a laboratory's own headers, units and results such as <1"
     if not isinstance(samples, Samples):
         raise DataError(f"give the results as Samples(frame), not as a {type(samples).__name__}; {advice}")
@@ -83,8 +83,17 @@ def judge(samples: Samples, criteria: Mapping[str, Criterion]) -> Verdicts:
     return Verdicts(*(pd.DataFrame(masks, index=samples.values.index) for masks in (analysed, failing, doubtful)))
 
 
+def doubtful_results(samples: Samples, criteria: Mapping[str, Criterion]) -> list[Finding]:
+    """A warning that names the characteristics with a result, such as <0.5 against 0.1, that may or may not pass."""
+    if not (samples.below.size or samples.above.size):
+        return []
+    doubtful = judge(samples, criteria).doubtful.any()
+    names = list(doubtful.index[doubtful])
+    return [Finding("doubtful_results", {"characteristics": names})] if names else []
+
+
 def names_where(marks: pd.DataFrame) -> pd.Categorical:
-    """For each row of a boolean frame, its true columns as ``"a; b"``. Each pattern is spelt out only once."""
+    """For each row of a boolean frame, its true columns as ``"a; b"``. Each pattern is joined only once."""
     matrix, names = marks.to_numpy(bool), marks.columns.to_numpy()
     packed = pd.DataFrame(np.packbits(matrix, axis=1))
     patterns = packed.groupby(list(packed), sort=False).ngroup()

@@ -1,6 +1,7 @@
 """Classes of an index, and its means by site and period."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from sk_dss.config.base import listed, unknown
+from sk_dss.config.indices import Index
 from sk_dss.findings import ConfigError, DataError
-from sk_dss.water_quality.samples import Samples
+from sk_dss.water_quality.samples import Samples, judge
 
 # Municipalities of different departments share names, so a site is all the place columns that a table has.
 GROUPINGS = {"site": ("department", "municipality", "site"), "year": ("year",), "month": ("year", "month")}
 
 
 def class_of(values: ArrayLike, classes: Mapping[str, float]) -> pd.Categorical:
-    """The class of each value, given the value at which each class starts. NaN has none.
+    """The class of each of the ``values`` of an index, as ordered categories.
 
-    Values are first rounded to two decimals, as in SIVICAP's tables: 14.089 is low risk, and 14.098 medium.
+    ``classes`` gives the value at which each class starts. NaN has no class, nor has a value below the lowest. Values
+    are first rounded to two decimals, as in SIVICAP's tables: 14.089 is low risk, and 14.098 medium.
     """
     names = sorted(classes, key=lambda name: classes[name])
     rounded = np.round(np.asarray(values, float), 2)
@@ -29,8 +32,12 @@ def class_of(values: ArrayLike, classes: Mapping[str, float]) -> pd.Categorical:
 def means(result: pd.DataFrame, samples: Samples, classes: Mapping[str, float], by: Sequence[str]) -> pd.DataFrame:
     """The means of a per-sample index ``by`` site, year or month, each with the class of that mean.
 
-    ``result`` starts with the index and its class, as from ``irca`` or ``weighted_index``. Samples without an index
-    are not counted; those without a site or date form a group of their own.
+    ``result`` starts with the index and its class, as from ``irca`` or ``weighted_index``. ``samples`` says where and
+    when each of its rows was taken, and ``classes`` is as in ``class_of``.
+
+    Returns a row for each group, with the number of its ``samples`` and the plain mean of each figure in ``result``. By
+    product default, samples without an index are not counted, and those without a site or date form a group of their
+    own.
     """
     value, label = result.columns[:2]
     groups = grouped(result.select_dtypes(float).where(result[value].notna(), axis=0), samples, by)
@@ -38,6 +45,27 @@ def means(result: pd.DataFrame, samples: Samples, classes: Mapping[str, float], 
     table.insert(0, "samples", groups[value].count())
     table.insert(2, label, class_of(table[value], classes))
     return ungrouped(table, by)
+
+
+@dataclass(frozen=True)
+class Overview:
+    """An index of many samples.
+
+    ``result`` has a row per sample, and starts with the index and its class. ``failures`` counts the samples that fail
+    on each characteristic. ``sites`` and ``months`` hold means, and are None if the samples do not say where or when.
+    """
+
+    result: pd.DataFrame
+    failures: pd.Series
+    sites: pd.DataFrame | None
+    months: pd.DataFrame | None
+
+
+def overview(result: pd.DataFrame, samples: Samples, index: Index) -> Overview:
+    """The overview of a ``result`` of ``irca`` or ``weighted_index``."""
+    sites = means(result, samples, index.classes, ["site"]) if keys(samples, "site") else None
+    months = means(result, samples, index.classes, ["month"]) if keys(samples, "month") else None
+    return Overview(result, judge(samples, index.criteria).failing.sum(), sites, months)
 
 
 def keys(samples: Samples, grouping: str) -> list[pd.Series]:

@@ -16,6 +16,9 @@ def weighted_index(samples: Samples, index: Index, mean: Mean | None = None) -> 
     The arithmetic index is sum(w q) and the geometric one prod(q^w), which one very bad result pulls further down.
     ``mean`` overrides the index's own method. The weights w are rescaled to add up to 1 over the characteristics that
     were analysed; ``analysed_pct`` is their share of all weights. ``<x`` is taken as x / 2, and ``>x`` as x.
+
+    ``samples`` has the results in the units of the ``index``'s curves, with NaN for what was not analysed. A sample
+    with no result has no ``wqi``. Each index in ``kpi_rules/indices.toml`` states the source of its weights and curves.
     """
     if index.method not in ("arithmetic", "geometric"):
         raise ConfigError(f"a weighted index needs the method arithmetic or geometric, not {index.method}")

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sk_dss.config.indices import load_index
+from sk_dss.lab.sample_files import SampleFile
 from sk_dss.lab.wqi import irca_table
 from sk_dss.water_quality import Samples, class_of, irca, irca_estimate, means
 from sk_dss.water_quality.samples import judge
@@ -103,7 +104,7 @@ def test_means_keep_namesakes_and_years_apart():
 
 def test_single_samples_match_sivicap(real_data):
     path = real_data / "raw/irca-sivicap-2015/sivicap2015_completo.csv"
-    official, outcome = pd.read_csv(path), irca_table(path)
+    official, outcome = pd.read_csv(path), irca_table(SampleFile(path))
     single = official["TOTAL MUESTRAS"] == 1
     assert single.sum() == 7
     assert outcome.table["irca"][single].tolist() == pytest.approx(official["IRCA PROMEDIO"][single].tolist(), abs=0.01)
