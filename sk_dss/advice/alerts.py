@@ -13,12 +13,13 @@ from sk_dss.advice.baseline import (
     NOISE_MEMORY,
     REFIT_EVERY,
     Baseline,
-    History,
+    EnergyDays,
     error_of_mean,
     fit_weights,
     trailing_mean,
 )
 from sk_dss.config.alerts import AlertSettings
+from sk_dss.findings import Message, Value
 from sk_dss.metrics import Floats
 
 WINDOW = 14
@@ -36,14 +37,19 @@ class Alert:
     """A rise that began about ``start``, was certain enough on ``opened``, and was over on ``closed``.
 
     ``rise`` is the share by which use exceeded the baseline while it lasted. Later days change only ``rise``,
-    ``message`` and ``closed``.
+    ``note`` and ``closed``.
     """
 
     start: date
     opened: date
     closed: date | None
     rise: float
-    message: str
+    note: Message
+
+    @property
+    def message(self) -> str:
+        """The ``note``, which tells of the rise, in English."""
+        return str(self.note)
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ def energy_alerts(days: pd.DataFrame, settings: AlertSettings, settled: Sequence
     A day's verdict depends on no later day. So the alerts that an earlier call closed before any day that has changed
     since can be passed as ``settled``, which spares finding them again.
     """
-    history, judged = History.of(days), 0  # judged: the rows that an earlier alert has accounted for
+    history, judged = EnergyDays.of(days), 0  # judged: the rows that an earlier alert has accounted for
     for alert in settled:
         history, judged = _after(alert, history, settings)
     watch, alerts = _watch(history, settings), list(settled)
@@ -95,7 +101,7 @@ def energy_alerts(days: pd.DataFrame, settings: AlertSettings, settled: Sequence
     return AlertReport(tuple(alerts), _detectable(watch, -1) if watch else None)
 
 
-def _followed(history: History, watch: _Watch, judged: int, opened: int, settings: AlertSettings) -> Alert:
+def _followed(history: EnergyDays, watch: _Watch, judged: int, opened: int, settings: AlertSettings) -> Alert:
     """The alert that opens on a row, from the start of its rise to its end if it has one."""
     limit = watch.limit[opened]
     start = opened + 1 - _age_of_rise(watch.excess[max(judged, opened - 3 * WINDOW) : opened + 1])
@@ -106,13 +112,13 @@ def _followed(history: History, watch: _Watch, judged: int, opened: int, setting
     if normal.size:
         closed = opened + 1 + int(normal[0])
         last_raised = np.argmax(np.cumsum(excess[: closed + 1 - start] - limit / 2))
-        return _alert(history, start, opened, closed, excess[: last_raised + 1], "By {} it was back to normal.")
+        return _alert(history, start, opened, closed, excess[: last_raised + 1])
     if expired < len(history):
-        return _alert(history, start, opened, expired, excess, "On {} this became the plant's normal.")
+        return _alert(history, start, opened, expired, excess, is_accepted=True)
     return _alert(history, start, opened, None, excess)
 
 
-def _after(alert: Alert, history: History, settings: AlertSettings) -> tuple[History, int]:
+def _after(alert: Alert, history: EnergyDays, settings: AlertSettings) -> tuple[EnergyDays, int]:
     """The history that the baseline learns from once an alert has closed, and its first row that is yet to judge."""
     dates = np.array([alert.start, alert.opened, alert.closed], "datetime64[D]")
     start, _, closed = np.searchsorted(history.dates, dates).tolist()
@@ -123,7 +129,7 @@ def _after(alert: Alert, history: History, settings: AlertSettings) -> tuple[His
     return history, closed + 1
 
 
-def _watch(history: History, settings: AlertSettings) -> _Watch | None:
+def _watch(history: EnergyDays, settings: AlertSettings) -> _Watch | None:
     if len(history) <= MIN_HISTORY:
         return None
     weights = fit_weights(history.table)
@@ -169,13 +175,17 @@ def _detectable(watch: _Watch, row: int) -> float:
     return float(np.expm1(watch.limit[row] + _Z_NINE_IN_TEN * watch.error[row]))
 
 
-def _alert(history: History, start: int, opened: int, closed: int | None, excess: Floats, outcome: str = "") -> Alert:
+def _alert(
+    history: EnergyDays, start: int, opened: int, closed: int | None, excess: Floats, is_accepted: bool = False
+) -> Alert:
     rise = float(np.expm1(excess.mean()))
     extra_kwh = history.kwh[start : start + len(excess)].mean() * rise / (1 + rise)
     first, last = history.dates[start].item(), None if closed is None else history.dates[closed].item()
-    size = f"{100 * rise:.0f} % (about {extra_kwh:,.0f} kWh a day) above what flow, load and weather explain"
-    if last is None:
-        message = f"Since about {first}, energy use has been {size}."
-    else:
-        message = f"From about {first}, energy use was {size}. {outcome.format(last)}"
-    return Alert(first, history.dates[opened].item(), last, rise, message)
+    values: dict[str, Value] = {
+        "start": first,
+        "closed": last,
+        "is_accepted": is_accepted,
+        "rise": round(rise, 6),  # so that arithmetic in another order leaves a stored alert as it is
+        "kwh_per_day": round(float(extra_kwh)),
+    }
+    return Alert(first, history.dates[opened].item(), last, rise, Message("energy_rise", values))

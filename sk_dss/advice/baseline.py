@@ -35,7 +35,7 @@ _SLOPE_SD = {  # how large each slope is likely to be, before any data
 
 
 @dataclass(frozen=True)
-class History:
+class EnergyDays:
     """The days with energy and flow. ``table`` has a row a day: log energy, then the predictors."""
 
     dates: NDArray[np.datetime64]
@@ -72,10 +72,10 @@ class History:
     def __len__(self) -> int:
         return len(self.dates)
 
-    def without(self, start: int, stop: int) -> "History":
+    def without(self, start: int, stop: int) -> "EnergyDays":
         """The history with these rows left out."""
         parts: tuple[np.ndarray, ...] = self.dates, self.kwh, self.table
-        return History(*(np.concatenate([rows[:start], rows[stop:]]) for rows in parts))
+        return EnergyDays(*(np.concatenate([rows[:start], rows[stop:]]) for rows in parts))
 
 
 @dataclass(frozen=True)

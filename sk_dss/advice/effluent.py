@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sk_dss.config.permits import Limit, Permit
+from sk_dss.findings import Message, Value
 from sk_dss.metrics import Floats
 from sk_dss.records import Records
 
@@ -20,15 +21,6 @@ _SAMPLES = (
     7, 16, 28, 40, 53, 67, 81, 95, 110, 125, 140, 155, 171, 187, 203, 219, 235, 251, 268, 284, 300, 317, 334, 350, 365,
 )  # fmt: skip
 _GRAMS_PER_PE_DAY = {"bod": 60, "cod": 120}  # the directive's own figure is that of BOD
-_NAMES = {
-    "bod": "BOD",
-    "cod": "COD",
-    "tss": "suspended solids",
-    "nh4": "ammonium",
-    "tn": "nitrogen",
-    "tin": "inorganic nitrogen",
-    "tp": "phosphorus",
-}
 _ROUNDING = 1e-9  # a value exactly at its limit meets it
 
 
@@ -38,12 +30,17 @@ class LimitResult:
 
     pollutant: str
     status: Status
-    summary: str
+    note: Message
     samples: int = 0
     failing: int | None = None
     allowed: int | None = None
     mean_mg_l: float | None = None
     removal_pct: float | None = None
+
+    @property
+    def summary(self) -> str:
+        """The ``note``, which gives the grounds of the status, in English."""
+        return str(self.note)
 
 
 @dataclass(frozen=True)
@@ -51,9 +48,14 @@ class Compliance:
     """A year's verdict: failed if any limit failed, else unknown if any could not be tested, else met."""
 
     status: Status
-    summary: str
+    note: Message
     parameters: tuple[LimitResult, ...]
     legal_pe: float | None
+
+    @property
+    def summary(self) -> str:
+        """The ``note``, which gives the grounds of the status, in English."""
+        return str(self.note)
 
 
 def allowed_failures(samples: int) -> int:
@@ -127,10 +129,13 @@ def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None =
         if result.samples or not limit.optional:
             results.append(result)
     if size is None:
-        for pollutant in dict.fromkeys(limit.pollutant for limit in permit.limits if limit.above_pe):
-            summary = f"the limit on {_NAMES[pollutant]} depends on the plant's PE, which is not known"
-            results.append(LimitResult(pollutant, "unknown", summary))
-    return Compliance(*_verdict(results, f"({permit.title}) in the year to {end}"), tuple(results), legal_pe)
+        by_size = dict.fromkeys(limit.pollutant for limit in permit.limits if limit.above_pe)
+        results += [LimitResult(name, "unknown", _about(name, "limit_needs_size")) for name in by_size]
+    return Compliance(*_verdict(results, permit, end), tuple(results), legal_pe)
+
+
+def _about(name: str, code: str, **values: Value) -> Message:
+    return Message(code, {"pollutant": Message("pollutant", {"name": name}), **values})
 
 
 def _highest_week(dates: np.ndarray, pe: Floats) -> float:
@@ -143,11 +148,10 @@ def _highest_week(dates: np.ndarray, pe: Floats) -> float:
 def _with_inorganic_nitrogen(total: LimitResult, at_least: LimitResult) -> LimitResult:
     """Inorganic nitrogen is a part of the total. It can show that the total's limit is broken, but never met."""
     if at_least.status == "failed":
-        return replace(at_least, summary=f"{at_least.summary}, by its inorganic part alone")
+        return replace(at_least, note=Message("limit_by_inorganic_part", {"failure": at_least.note}))
     if at_least.samples == total.samples:
         return total
-    summary = "only inorganic nitrogen (Nges) is measured often enough, and the limit is on the total"
-    return LimitResult("tn", "unknown", summary, at_least.samples)
+    return LimitResult("tn", "unknown", Message("limit_only_inorganic"), at_least.samples)
 
 
 def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_samples: int, due: int) -> LimitResult:
@@ -155,10 +159,10 @@ def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_sa
 
     A mean can fail from ``min_samples`` on. Any limit can be met only with the samples that are ``due``.
     """
-    name, sampled = _NAMES[limit.pollutant], ~np.isnan(effluent)
+    name, sampled = limit.pollutant, ~np.isnan(effluent)
     influent, effluent, flow, count = influent[sampled], effluent[sampled], flow[sampled], int(sampled.sum())
     if not count:
-        return LimitResult(limit.pollutant, "unknown", f"there are no effluent samples of {name}")
+        return LimitResult(limit.pollutant, "unknown", _about(name, "limit_no_samples"))
     paired = influent > 0
     weights = flow[paired] if (flow[paired] > 0).all() else np.ones(paired.sum())
     mean = float(effluent.mean())
@@ -168,43 +172,39 @@ def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_sa
     passed = _passes(limit, effluent, 100 - 100 * effluent / np.where(paired, influent, np.nan))
     worst_failure = effluent.max(where=~passed, initial=0)
     failing = allowed = None
+    terms = Message("limit", {"mg_l": limit.mg_l, "removal_pct": limit.removal_pct})
     if limit.test == "mean":
         failed = tested >= min_samples and not _passes(limit, np.array(mean), np.array(removal, float))
-        summary = f"{name} averaged {mean:.3g} mg/L" + ("" if removal is None else f" with {removal:.0f} % removed")
+        note = _about(name, "limit_mean", mean_mg_l=mean, removal_pct=removal, limit=terms)
     else:
         failing = int((~passed & (paired | bool(limit.mg_l))).sum())
         allowed = allowed_failures(tested) if limit.test == "most" else 0
         failed = failing > allowed
-        summary = f"{name} failed in {failing} of {tested} samples, of which {allowed} may fail"
-    summary += f" (limit: {_limit_text(limit)})"
+        note = _about(name, "limit_count", failing=failing, samples=tested, allowed=allowed, limit=terms)
 
     status: Status = "failed" if failed else "met"
     if not failed and limit.ceiling_mg_l and worst_failure > limit.ceiling_mg_l:
         status = "failed"
-        summary = (
-            f"{name} reached {worst_failure:.4g} mg/L, and no failing sample may exceed {limit.ceiling_mg_l:g} mg/L"
-        )
+        note = _about(name, "limit_ceiling", worst_mg_l=float(worst_failure), ceiling_mg_l=limit.ceiling_mg_l)
     elif not failed and tested < due:
         status = "unknown"
-        summary = f"{name} has {tested} of the {due} samples needed" + ("" if limit.mg_l else ", in and out")
-    return LimitResult(limit.pollutant, status, summary, count, failing, allowed, mean, removal)
+        note = _about(name, "limit_few_samples", samples=tested, due=due, paired=not limit.mg_l)
+    return LimitResult(name, status, note, count, failing, allowed, mean, removal)
 
 
 def _passes(limit: Limit, mg_l: Floats, removal_pct: Floats) -> NDArray[np.bool_]:
     return (mg_l <= (limit.mg_l or -np.inf) + _ROUNDING) | (removal_pct >= (limit.removal_pct or np.inf) - _ROUNDING)
 
 
-def _limit_text(limit: Limit) -> str:
-    ways = [(limit.mg_l, "mg/L"), (limit.removal_pct, "% removal")]
-    return " or ".join(f"{value:g} {unit}" for value, unit in ways if value)
-
-
-def _verdict(results: list[LimitResult], context: str) -> tuple[Status, str]:
-    if failures := [result.summary for result in results if result.status == "failed"]:
-        return "failed", f"The effluent failed its permit {context}: {'; '.join(failures)}."
+def _verdict(results: list[LimitResult], permit: Permit, end: date) -> tuple[Status, Message]:
+    about: dict[str, Value] = {"permit": permit.title, "end": end}
+    if failures := [result.note for result in results if result.status == "failed"]:
+        return "failed", Message("permit_failed", about | {"limits": failures})
     if not any(result.samples for result in results):
-        return "unknown", f"There are no effluent samples to test against the permit {context}."
-    if untested := [result.summary for result in results if result.status == "unknown"]:
-        return "unknown", f"It is not known whether the effluent met its permit {context}: {'; '.join(untested)}."
-    names = dict.fromkeys(_NAMES[result.pollutant] for result in results)
-    return "met", f"The effluent met its permit {context}, on {', '.join(names)}."
+        return "unknown", Message("permit_no_samples", about)
+    if untested := [result.note for result in results if result.status == "unknown"]:
+        return "unknown", Message("permit_unknown", about | {"limits": untested})
+    names = dict.fromkeys(result.pollutant for result in results)
+    return "met", Message(
+        "permit_met", about | {"pollutants": [Message("pollutant", {"name": name}) for name in names]}
+    )

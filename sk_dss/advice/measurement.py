@@ -6,7 +6,8 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from sk_dss.advice.baseline import Baseline, History, error_of_mean, fit_weights, trailing_mean
+from sk_dss.advice.baseline import Baseline, EnergyDays, error_of_mean, fit_weights, trailing_mean
+from sk_dss.findings import Message, Value
 
 PERIOD = 120  # days compared on each side of the change
 MIN_DAYS_BEFORE = 2 * PERIOD
@@ -23,7 +24,7 @@ class Saving:
     ``days`` is the number of days measured after the change.
     """
 
-    message: str
+    note: Message
     claimed: bool = False
     days: int = 0
     share: float | None = None
@@ -32,6 +33,11 @@ class Saving:
     kwh_per_year: float | None = None
     kwh_per_year_low: float | None = None
     kwh_per_year_high: float | None = None
+
+    @property
+    def message(self) -> str:
+        """The ``note``, which sums the result up, in English."""
+        return str(self.note)
 
 
 def measure_saving(days: pd.DataFrame, applied: date) -> Saving:
@@ -42,15 +48,17 @@ def measure_saving(days: pd.DataFrame, applied: date) -> Saving:
     few of them are independent. kWh a year is the share of the previous 365 days' use. Days without energy or flow are
     skipped. The method is a product default.
     """
-    history = History.of(days)
+    history = EnergyDays.of(days)
     before = int(np.searchsorted(history.dates, np.datetime64(applied, "D")))
     after = min(len(history) - before, PERIOD)
     if before < MIN_DAYS_BEFORE:
-        needed = f"{MIN_DAYS_BEFORE} days with energy and flow before {applied}, and there are {before}"
-        return Saving(f"The saving cannot be measured: that needs {needed}.", days=after)
+        return Saving(
+            Message("saving_no_baseline", {"needed": MIN_DAYS_BEFORE, "applied": applied, "days": before}), days=after
+        )
     if after < MIN_DAYS_AFTER:
-        needed = f"{MIN_DAYS_AFTER} days with energy and flow from {applied}, and there are {after}"
-        return Saving(f"It is too early to say: measuring a saving needs {needed}.", days=after)
+        return Saving(
+            Message("saving_too_early", {"needed": MIN_DAYS_AFTER, "applied": applied, "days": after}), days=after
+        )
 
     from scipy.special import stdtrit
 
@@ -64,17 +72,6 @@ def measure_saving(days: pd.DataFrame, applied: date) -> Saving:
 
     share, low, high = (float(-np.expm1(change[before] + shift)) for shift in (0, margin, -margin))
     yearly_kwh = 365 * float(history.kwh[:before][-365:].mean())
-    message = _describe(share, low, high, yearly_kwh, f"Over {after} days from {applied}")
-    return Saving(message, low > 0, after, share, low, high, share * yearly_kwh, low * yearly_kwh, high * yearly_kwh)
-
-
-def _describe(share: float, low: float, high: float, yearly_kwh: float, period: str) -> str:
-    found = f"{period}, energy use was {100 * abs(share):.1f} % {'below' if share > 0 else 'above'} the baseline"
-    if low > 0:
-        return (
-            f"{found} (90 % range {100 * low:.1f} to {100 * high:.1f} %): "
-            f"a saving of about {share * yearly_kwh:,.0f} kWh a year."
-        )
-    if high < 0:
-        return f"{found}, which is more than arbitrary dates show: use has risen."
-    return f"{found}. Arbitrary dates in this plant's history show as much, so no saving is claimed."
+    kwh = [share * yearly_kwh, low * yearly_kwh, high * yearly_kwh]
+    values: dict[str, Value] = {"days": after, "applied": applied, "share": share, "low": low, "high": high}
+    return Saving(Message("saving_measured", values | {"kwh_per_year": kwh[0]}), low > 0, after, share, low, high, *kwh)

@@ -11,6 +11,7 @@ from sk_dss.estimation import methods
 from sk_dss.estimation.history import MIN_SAMPLES, History, Ints
 from sk_dss.estimation.model import LoadModel, fingerprint
 from sk_dss.estimation.validation import forecasts, hold_out
+from sk_dss.findings import Message
 
 # Product defaults.
 MIN_NEW_SAMPLES = 6  # half for the challenger to learn from, half to judge both on
@@ -27,11 +28,16 @@ class Comparison:
     """The verdict on a challenger. ``table`` has each pollutant's relative MAE under both models."""
 
     promote: bool
-    reason: str
+    note: Message
     table: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=COMPARED), repr=False)
 
+    @property
+    def reason(self) -> str:
+        """The ``note``, which gives the grounds of the verdict, in English."""
+        return str(self.note)
 
-def retraining_reason(model: LoadModel, days: pd.DataFrame | History, settings: EstimationSettings) -> str | None:
+
+def retraining_reason(model: LoadModel, days: pd.DataFrame | History, settings: EstimationSettings) -> Message | None:
     """Why a challenger should be trained now, or None. Age and drift wait for enough new samples to judge one on."""
     history = History.of(days)
     if changed := _changed_task(model, history, settings):
@@ -40,11 +46,11 @@ def retraining_reason(model: LoadModel, days: pd.DataFrame | History, settings: 
         count = len(history.sample_days(name))
         grown = count >= GROWTH * scores.samples or scores.samples < settings.gate_samples <= count
         if grown and count >= scores.samples + MIN_NEW_SAMPLES:
-            return f"there are {count} {name.upper()} samples, and the model was trained on {scores.samples}"
+            return Message("model_more_samples", {"samples": count, "pollutant": name, "trained_on": scores.samples})
     new = _new_sample_days(model, history)
     age = history.stop - 1 - model.trained_through.toordinal()
     if age >= settings.max_age_days and any(len(days) >= MIN_NEW_SAMPLES for days in new.values()):
-        return f"the model is {age} days old"
+        return Message("model_old", {"days": age})
     return _drift(model, history, new)
 
 
@@ -73,29 +79,28 @@ def compare(
     ]
     table = pd.DataFrame(rows, columns=COMPARED)
     if not history.sampled():
-        return Comparison(False, f"no pollutant has the {MIN_SAMPLES} samples that a model needs", table)
+        return Comparison(False, Message("challenger_no_samples", {"needed": MIN_SAMPLES}), table)
     if gained := _new_pollutant(active, history):
         return Comparison(True, gained, table)
     if rows:
         theirs, ours = np.average(table.iloc[:, 2:], axis=0, weights=table["samples"])
-        digits = 1 if f"{ours:.1%}" != f"{theirs:.1%}" else 3
-        verdict = f"the challenger's error is {ours:.{digits}%} and the active model's {theirs:.{digits}%}"
-        return Comparison(bool(ours <= theirs), f"on {table['samples'].sum()} unseen samples, {verdict}", table)
+        errors = {"samples": int(table["samples"].sum()), "ours": float(ours), "theirs": float(theirs)}
+        return Comparison(bool(ours <= theirs), Message("challenger_compared", errors), table)
     trained_on = history.before(max(active.trained_through.toordinal() + 1, history.start))
     if fingerprint(trained_on, active.pollutants) != active.fingerprint:
-        return Comparison(True, "samples from the active model's training period have since changed", table)
-    return Comparison(False, f"a comparison needs {MIN_NEW_SAMPLES} new samples, and there are {len(most)}", table)
+        return Comparison(True, Message("challenger_samples_changed"), table)
+    return Comparison(False, Message("challenger_too_early", {"needed": MIN_NEW_SAMPLES, "samples": len(most)}), table)
 
 
-def _changed_task(model: LoadModel, history: History, settings: EstimationSettings) -> str | None:
+def _changed_task(model: LoadModel, history: History, settings: EstimationSettings) -> Message | None:
     if settings.method != model.method and history.sampled():
-        return f"the method is now '{settings.method}', and the model's is '{model.method}'"
+        return Message("model_method_differs", {"wanted": settings.method, "present": model.method})
     return _new_pollutant(model, history)
 
 
-def _new_pollutant(model: LoadModel, history: History) -> str | None:
-    gained = [name.upper() for name in history.sampled() if name not in model.pollutants]
-    return f"{gained[0]} now has enough samples to be estimated" if gained else None
+def _new_pollutant(model: LoadModel, history: History) -> Message | None:
+    gained = [name for name in history.sampled() if name not in model.pollutants]
+    return Message("model_new_pollutant", {"pollutant": gained[0]}) if gained else None
 
 
 def _new_sample_days(model: LoadModel, history: History) -> dict[str, Ints]:
@@ -103,7 +108,7 @@ def _new_sample_days(model: LoadModel, history: History) -> dict[str, Ints]:
     return {name: days[days > model.trained_through.toordinal()] for name, days in every.items()}
 
 
-def _drift(model: LoadModel, history: History, new: dict[str, Ints]) -> str | None:
+def _drift(model: LoadModel, history: History, new: dict[str, Ints]) -> Message | None:
     starts = {name: int(days[-DRIFT_SAMPLES]) for name, days in new.items() if len(days) >= DRIFT_SAMPLES}
     if not starts:
         return None
@@ -114,5 +119,5 @@ def _drift(model: LoadModel, history: History, new: dict[str, Ints]) -> str | No
         errors = (np.log(measured * forecast.spill_factor / forecast.mean) / usual_spread)[last].clip(-3, 3)
         if abs(errors.mean()) > DRIFT_OFFSET or np.median(np.abs(errors)) > DRIFT_SCATTER:
             missed = metrics.relative_mae(measured[last], forecast.mean[last])
-            return f"drift: the last {DRIFT_SAMPLES} {name.upper()} samples were missed by {missed:.0%} on average"
+            return Message("model_drift", {"samples": DRIFT_SAMPLES, "pollutant": name, "error": missed})
     return None

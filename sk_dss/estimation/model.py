@@ -1,7 +1,7 @@
 """A plant's load model: training it, storing it, and estimating with it."""
 
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Self
 
@@ -46,7 +46,7 @@ class LoadModel:
         arrays, names = self.estimator.to_arrays()
         meta = {name: value for name, value in vars(self).items() if name != "estimator"}
         meta["trained_through"] = self.trained_through.isoformat()
-        meta["validation"] = {name: asdict(scores) for name, scores in self.validation.items()}
+        meta["validation"] = {name: scores.to_plain() for name, scores in self.validation.items()}
         return pack(arrays, meta | {"names": names})
 
     @classmethod
@@ -56,7 +56,7 @@ class LoadModel:
         try:
             meta["estimator"] = methods.restore(meta["method"], arrays, meta.pop("names"))
             meta["trained_through"] = date.fromisoformat(meta["trained_through"])
-            meta["validation"] = {name: Validation(**scores) for name, scores in meta["validation"].items()}
+            meta["validation"] = {name: Validation.from_plain(scores) for name, scores in meta["validation"].items()}
             meta["correlation"] = {name: tuple(values) for name, values in meta["correlation"].items()}
             return cls(**meta)
         except (KeyError, TypeError, ValueError) as error:

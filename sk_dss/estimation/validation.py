@@ -1,7 +1,8 @@
 """Scores on samples that a model has not seen, forward in time."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from sk_dss import metrics
 from sk_dss.config.estimation import EstimationSettings, Method
 from sk_dss.estimation import methods
 from sk_dss.estimation.history import Estimator, History, Prediction, column
+from sk_dss.findings import Message, verbatim
 from sk_dss.metrics import Floats
+from sk_dss.serial import packed, unpacked
 
 TRAINING_SHARE = 0.6
 
@@ -20,6 +23,7 @@ class Validation:
 
     Scores are of concentrations, as the thesis's gate is; loads would earn credit for the metered flow. A skill is the
     share of a baseline's error that is removed, the baselines being the mean of all earlier samples and the last one.
+    ``unmet`` says why it is provisional.
     """
 
     status: Literal["validated", "provisional"]
@@ -32,7 +36,27 @@ class Validation:
     coverage: float
     skill_over_mean: float
     skill_over_last: float
-    shortfall: str  # why it is provisional, or empty
+    unmet: tuple[Message, ...] = field(repr=False)
+
+    @property
+    def shortfall(self) -> str:
+        """Why the model is provisional, in English; empty if it is validated."""
+        return "; ".join(map(str, self.unmet))
+
+    def scores(self) -> dict[str, str | float]:
+        """The status, the counts and the scores, by name."""
+        return {name: value for name, value in vars(self).items() if name != "unmet"}
+
+    def to_plain(self) -> dict[str, object]:
+        """The validation in a form that suits JSON."""
+        return self.scores() | packed({"unmet": self.unmet})
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> Self:
+        """What ``to_plain`` gave. Release 0.2.0 stored the ``shortfall`` as text."""
+        scores: dict[str, Any] = {name: np.nan if value is None else value for name, value in unpacked(plain).items()}
+        text = scores.pop("shortfall", "")
+        return cls(**scores | {"unmet": (verbatim(text),) if text else tuple(scores.get("unmet", ()))})
 
 
 def forecasts(estimator: Estimator, history: History, start: int) -> dict[str, tuple[Floats, Prediction]]:
@@ -70,10 +94,12 @@ def _score(history: History, pollutant: str, forecast: Prediction, settings: Est
     error = metrics.relative_mae(measured, forecast.mean)
     over_mean, over_last = (metrics.skill(measured, forecast.mean, guess[before]) for guess in (running_mean, every))
     checks = {
-        f"it has {len(every)} of the {settings.gate_samples} lab days needed": len(every) >= settings.gate_samples,
-        f"its error of {error:.1%} is not under {settings.gate_relative_mae:.1%}": error < settings.gate_relative_mae,
-        "it does not beat the mean of earlier samples": over_mean > 0,
-        "it does not beat the last sample": over_last > 0,
+        Message("gate_samples", {"samples": len(every), "needed": settings.gate_samples}): len(every)
+        >= settings.gate_samples,
+        Message("gate_error", {"error": error, "limit": settings.gate_relative_mae}): error
+        < settings.gate_relative_mae,
+        Message("gate_mean"): over_mean > 0,
+        Message("gate_last_sample"): over_last > 0,
     }
     return Validation(
         status="validated" if all(checks.values()) else "provisional",
@@ -86,5 +112,5 @@ def _score(history: History, pollutant: str, forecast: Prediction, settings: Est
         coverage=metrics.coverage(measured, forecast.low, forecast.high),
         skill_over_mean=over_mean,
         skill_over_last=over_last,
-        shortfall="; ".join(failure for failure, passed in checks.items() if not passed),
+        unmet=tuple(failure for failure, passed in checks.items() if not passed),
     )

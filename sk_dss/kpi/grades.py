@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from sk_dss import fuzzy
+from sk_dss.findings import Message
 from sk_dss.kpi.inputs import ENDS
 from sk_dss.kpi.rulebook import GRADES
 from sk_dss.kpi.scheme import PlantBlock, Scheme
@@ -28,14 +29,14 @@ def strength_column(block: str, rule: str) -> str:
     return f"{block}: {rule}"
 
 
-def lacking(block: PlantBlock, kpis: Columns, scheme: Scheme) -> list[str]:
+def lacking(block: PlantBlock, kpis: Columns, scheme: Scheme) -> list[Message]:
     """The KPIs, benchmarks or units for want of which a block cannot be graded at all.
 
     The rank needs no stated unit, since a flow or an energy in a wrong one is refused by its kWh/m3.
     """
-    units = [f"stated unit for {name}" for name in block.guessed if block.score != "score"]
+    units = [Message("lacks_unit", {"variable": name}) for name in block.guessed if block.score != "score"]
     return units + [
-        kpi if kpi not in kpis else f"a benchmark for {kpi}"
+        Message("lacks_kpi" if kpi not in kpis else "lacks_benchmark", {"kpi": kpi})
         for kpi, spec in zip(block.inputs.values(), block.written.inputs.values(), strict=True)
         if kpi not in kpis or (spec.scale == "benchmark" and scheme.indicators[kpi].benchmark is None)
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from sk_dss.findings import Finding
 from sk_dss.glossary import Variable
 from sk_dss.metrics import Floats
-from sk_dss.quality.periods import on_periods, quote
+from sk_dss.periods import ends, findings_on
 from sk_dss.screening import median, outliers, runs, steps
 
 STUCK_DAYS = 7
@@ -29,21 +29,12 @@ def stuck(values: Floats, variable: Variable, first: date) -> list[Finding]:
         return []
     if not (same := (values[1:] == values[:-1]) & (values[1:] != 0)).any():
         return []
-    starts, ends = runs(same)
-    long = ends - starts >= (STUCK_DAYS if variable.daily == "total" else 3 * STUCK_DAYS) - 1
+    starts, stops = runs(same)
+    long = stops - starts >= (STUCK_DAYS if variable.daily == "total" else 3 * STUCK_DAYS) - 1
     flagged = np.zeros(len(values), bool)
-    for start, end in zip(starts[long], ends[long], strict=True):
-        flagged[start : end + 1] = True
-    return on_periods(
-        flagged,
-        first,
-        "stuck_meter",
-        variable.name,
-        lambda when, rows: (
-            f"{variable.label} stood still at {quote(values[rows], variable.unit)} {when}; "
-            "the meter may be stuck. If so, exclude the period."
-        ),
-    )
+    for start, stop in zip(starts[long], stops[long], strict=True):
+        flagged[start : stop + 1] = True
+    return findings_on(flagged, first, "stuck_meter", variable.name, lambda rows: {"found": ends(values[rows])})
 
 
 def unusual(values: Floats, variable: Variable, first: date) -> list[Finding]:
@@ -55,15 +46,12 @@ def unusual(values: Floats, variable: Variable, first: date) -> list[Finding]:
     if len(known) < OUTLIER_VALUES:
         return []
     flagged[flagged.copy()] = outliers(np.log(known))
-    return on_periods(
+    return findings_on(
         flagged,
         first,
         "outlier",
         variable.name,
-        lambda when, rows: (
-            f"{variable.label} was unusual {when}: {quote(values[rows], variable.unit)}, against a "
-            f"median of {quote(np.array([median(known)]))}. It was kept."
-        ),
+        lambda rows: {"found": ends(values[rows]), "median": median(known)},
         "info",
     )
 
@@ -81,38 +69,28 @@ def stepped(values: Floats, variable: Variable, first: date) -> list[Finding]:
     findings = []
     for at, ratio in sorted(found.items())[-3:]:
         day = first + timedelta(int(rows[at]))
-        message = (
-            f"{variable.label} stepped to {ratio:.3g} times its former level on {day} and stayed there. If a unit or "
-            "a meter changed, give the column a unit or a factor from that date."
+        from_usual = np.log(median(values[rows[:at]]) / median(values[rows[at : at + 7]]))
+        came_back = bool(abs(from_usual) < abs(np.log(ratio)) / 4)
+        findings.append(
+            Finding("step_change", {"ratio": ratio, "came_back": came_back}, "warning", variable.name, day, day)
         )
-        if abs(np.log(median(values[rows[:at]]) / median(values[rows[at : at + 7]]))) < abs(np.log(ratio)) / 4:
-            message = (
-                f"{variable.label} came back to its usual level on {day}, from {1 / ratio:.3g} times that. If the "
-                "meter was at fault until then, exclude the period."
-            )
-        findings.append(Finding("step_change", message, "warning", variable.name, day, day))
     return findings
 
 
 def bod_above_cod(columns: Mapping[str, Floats], first: date) -> list[Finding]:
     """BOD is part of COD, so one of the two is wrong where it is higher."""
 
-    def on_side(side: str, label: str) -> list[Finding]:
-        bod, cod = columns.get(f"bod_{side}_mg_l"), columns.get(f"cod_{side}_mg_l")
+    def on_side(side: str) -> list[Finding]:
+        name = f"bod_{side}_mg_l"
+        bod, cod = columns.get(name), columns.get(f"cod_{side}_mg_l")
         if bod is None or cod is None:
             return []
-        return on_periods(
-            (bod > cod) & (columns.get(f"bod_{side}_mg_l_below_limit", 0) != 1),
-            first,
-            "bod_above_cod",
-            f"bod_{side}_mg_l",
-            lambda when, rows: (
-                f"{label} BOD ({quote(bod[rows], 'mg/L')}) was above COD ({quote(cod[rows], 'mg/L')}) "
-                f"{when}, which cannot be. Check both with the laboratory."
-            ),
+        above = (bod > cod) & (columns.get(f"{name}_below_limit", 0) != 1)
+        return findings_on(
+            above, first, "bod_above_cod", name, lambda rows: {"bod": ends(bod[rows]), "cod": ends(cod[rows])}
         )
 
-    return on_side("in", "Influent") + on_side("out", "Effluent")
+    return on_side("in") + on_side("out")
 
 
 def flow_imbalance(columns: Mapping[str, Floats], first: date) -> list[Finding]:
@@ -128,15 +106,12 @@ def flow_imbalance(columns: Mapping[str, Floats], first: date) -> list[Finding]:
     for apart in (ratio > BALANCE_RATIO, ratio < 1 / BALANCE_RATIO):
         lasting = np.convolve(apart, window, "valid") >= BALANCE_DAYS - 2
         flagged[both] |= apart & (np.convolve(lasting, window) > 0)
-    return on_periods(
+    return findings_on(
         flagged,
         first,
         "flow_imbalance",
         "flow_m3",
-        lambda when, rows: (
-            f"Inflow was {inflow[rows].sum() / outflow[rows].sum():.2f} times the outflow {when}. "
-            "One of the meters may be wrong, or count a return flow; loads depend on the inflow."
-        ),
+        lambda rows: {"ratio": float(inflow[rows].sum() / outflow[rows].sum())},
     )
 
 

@@ -7,22 +7,13 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.sources import Confirmation, Exclusion
-from sk_dss.findings import Finding
+from sk_dss.findings import Finding, Message, Value
 from sk_dss.glossary import BELOW_LIMIT, VARIABLES, Variable, lookup
 from sk_dss.metrics import Floats
+from sk_dss.periods import ends, findings_on
 from sk_dss.quality import checks
-from sk_dss.quality.periods import on_periods, quote
 from sk_dss.quality.suspects import Screening
 from sk_dss.records import Bill, Columns, Records, Sample, Suspect
-
-_REASONS = {
-    "stuck": "the meter seems to be stuck",
-    "unit": "its unit may have changed, or the meter may be faulty",
-    "decimal_point": "it may be a slipped decimal point, or a faulty reading",
-    "fall": "the plant's other records do not share this fall",
-    "rise": "the plant's other records do not share this rise",
-    "effluent": "this looks like the effluent",
-}
 
 
 def clean(
@@ -77,8 +68,7 @@ def _doubts(columns: Columns, variables: Sequence[Variable], first: date) -> lis
             findings += check(columns[variable.name], variable, first)
     findings += checks.bod_above_cod(columns, first) + checks.flow_imbalance(columns, first)
     if (intensity := checks.implausible_intensity(columns)) is not None:
-        message = f"The plant seems to use {intensity:.3g} kWh per m3, which none does. Check the units of both."
-        findings.append(Finding("implausible_intensity", message, "error", "energy_kwh"))
+        findings.append(Finding("implausible_intensity", {"kwh_per_m3": intensity}, "error", "energy_kwh"))
     return findings
 
 
@@ -95,23 +85,16 @@ def _is_sound(sample: Sample, exclude: Sequence[Exclusion]) -> bool:
 
 
 def _suspect(suspect: Suspect) -> Finding:
-    variable = lookup(suspect.variable)
-    assert variable is not None
-    when = f"on {suspect.start}" if suspect.start == suspect.end else f"from {suspect.start} to {suspect.end}"
-    usual = "" if suspect.usual is None else f", against a usual {quote(np.array([suspect.usual]))}"
-    message = (
-        f"{variable.label} was {quote(np.array(list(suspect.values.values())), variable.unit)} {when}{usual}: "
-        f"{_REASONS[suspect.reason]}. It counts nowhere until it is corrected or confirmed."
-    )
+    found = [min(suspect.values.values()), max(suspect.values.values())]
+    values: dict[str, Value] = {"found": found, "usual": suspect.usual, "reason": Message(f"suspect_{suspect.reason}")}
     code = "stuck_meter" if suspect.reason == "stuck" else "suspect_value"
-    return Finding(code, message, "warning", suspect.variable, suspect.start, suspect.end)
+    return Finding(code, values, "warning", suspect.variable, suspect.start, suspect.end)
 
 
 def _excluded(exclusion: Exclusion) -> Finding:
-    what = ", ".join(exclusion.variables) or "all variables"
-    message = f"The values of {what} from {exclusion.start} to {exclusion.until} are excluded: {exclusion.reason}"
     variable = exclusion.variables[0] if len(exclusion.variables) == 1 else None
-    return Finding("excluded", message.rstrip(".") + ".", "info", variable, exclusion.start, exclusion.until)
+    values: dict[str, Value] = {"variables": list(exclusion.variables), "reason": exclusion.reason}
+    return Finding("excluded", values, "info", variable, exclusion.start, exclusion.until)
 
 
 def _set_aside(values: Floats, variable: Variable, first: date) -> list[Finding]:
@@ -121,22 +104,15 @@ def _set_aside(values: Floats, variable: Variable, first: date) -> list[Finding]
     if variable.name == "air_temp_c" and (values == 0).any():
         # 0 degC is a reading only in a climate that comes near it.
         zero = (values == 0) & (np.count_nonzero(np.abs(values) < 3) == np.count_nonzero(values == 0))
-    findings = on_periods(
+    possible = [variable.low, variable.high]
+    findings = findings_on(
         impossible,
         first,
         "impossible_value",
         variable.name,
-        lambda when, rows: (
-            f"{variable.label} was {quote(values[rows], variable.unit)} {when}, outside the possible "
-            f"{quote(np.array([variable.low, variable.high]))}, and was set aside."
-        ),
-    ) + on_periods(
-        zero,
-        first,
-        "zero_for_missing",
-        variable.name,
-        lambda when, _: f"{variable.label} was exactly 0 {when}, which was taken to mean no reading.",
+        lambda rows: {"found": ends(values[rows]), "possible": possible},
     )
+    findings += findings_on(zero, first, "zero_for_missing", variable.name, lambda _: {})
     values[impossible | zero] = np.nan
     return findings
 
@@ -151,8 +127,6 @@ def _sound_bills(bills: Sequence[Bill], exclude: Sequence[Exclusion]) -> tuple[t
         if variable.low <= daily <= variable.high and (daily or not variable.zero_is_missing):
             kept.append(bill)
         else:
-            message = (
-                f"{variable.label} from {bill.start} to {bill.end} cannot be {bill.value:,.0f} kWh, and was set aside."
-            )
-            findings.append(Finding("impossible_value", message, "warning", bill.variable, bill.start, bill.end))
+            values = {"bill_kwh": bill.value}
+            findings.append(Finding("impossible_value", values, "warning", bill.variable, bill.start, bill.end))
     return tuple(kept), findings

@@ -10,8 +10,8 @@ from sk_dss import spells
 from sk_dss.config.sources import Confirmation
 from sk_dss.glossary import is_stage_meter, lookup
 from sk_dss.metrics import Floats
+from sk_dss.periods import Rows
 from sk_dss.quality.evidence import Evidence
-from sk_dss.quality.periods import Rows
 from sk_dss.quality.rules import BALANCE, BEYOND_BELIEF, STAGES, Rule, rule_for
 from sk_dss.records import Bill, Columns, Reason, Suspect
 from sk_dss.screening import median

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.rules import Benchmark
-from sk_dss.findings import Finding
+from sk_dss.findings import Finding, Value
 from sk_dss.kpi import GRAMS_PER_PE, RANKED_KPI
 from sk_dss.metrics import Floats
 
@@ -69,13 +69,11 @@ def benchmark_misfit(plants: pd.DataFrame) -> list[Finding]:
     better = int((peers[RANKED_KPI] < peers["benchmark_good"]).sum())
     if len(peers) < _MIN_FOR_MISFIT or (worse <= len(peers) / 2 and better <= len(peers) * 3 / 4):
         return []
-    beyond = f'{worse} of {len(peers)} plants are worse than "poor"'
-    if better > worse:
-        beyond = f'{better} of {len(peers)} plants are better than "good"'
-    elif (strength := _strength_mg_l(peers).median()) < _WEAK_COD_MG_L:
-        beyond += f", and their sewage is weak (median COD {strength:.0f} mg/L), which raises kWh per PE"
-    advice = (
-        'Compare the plants with each other instead: write benchmarks = "fleet" in sk-dss.toml, or for a table of '
-        "yearly figures give --benchmarks fleet."
-    )
-    return [Finding("benchmark_misfit", f"The benchmark does not fit this fleet: {beyond}. {advice}")]
+    strength = float(_strength_mg_l(peers).median())
+    values: dict[str, Value] = {
+        "count": max(better, worse),
+        "plants": len(peers),
+        "are_better": better > worse,
+        "weak_cod_mg_l": strength if better <= worse and strength < _WEAK_COD_MG_L else None,
+    }
+    return [Finding("benchmark_misfit", values)]

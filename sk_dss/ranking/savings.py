@@ -15,12 +15,13 @@ def with_savings(plants: pd.DataFrame, tolerance: Tolerance) -> pd.DataFrame:
 
     It is the energy used, less the target kWh/PE/y times the PE, and never below zero. The target is the best quarter
     of comparable plants if 20 or more are ranked, else the benchmark's "good". The range is that of the PE.
+    ``target_basis`` has the code of the one that is used.
     """
     peers = plants[plants["reason"].isna()]
     if len(peers) >= MIN_PEERS:
-        target, basis = best_quarter(peers), "best quarter of comparable plants"
+        target, basis = best_quarter(peers), "target_best_quarter"
     else:
-        target, basis = peers["benchmark_good"].to_numpy(float), "benchmark's good"
+        target, basis = peers["benchmark_good"].to_numpy(float), "target_benchmark"
     savings = pd.DataFrame({"target_kwh_per_pe_year": target, "target_basis": basis}, index=peers.index)
     spread = np.exp(Z90 * total_sd(peers, tolerance))
     for end, pe_factor in (("", 1.0), ("_low", spread), ("_high", 1 / spread)):

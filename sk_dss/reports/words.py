@@ -27,7 +27,7 @@ def say(message: Message) -> str:
     context: dict[str, object] = dict(message.values)
     if isinstance(message, Finding):
         context = {"variable": message.variable, "start": message.start, "end": message.end} | context
-    return _template(message.code).render(context).strip()
+    return _environment().get_template(message.code).render(context).strip()
 
 
 @cache
@@ -68,13 +68,9 @@ def unit(name: str) -> str:
 
 
 @cache
-def _template(code: str) -> jinja2.Template:
-    return _environment().from_string(catalogue()[code])
-
-
-@cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(undefined=jinja2.StrictUndefined)  # the pages escape what it gives
+    texts = jinja2.DictLoader(catalogue())
+    environment = jinja2.Environment(loader=texts, undefined=jinja2.StrictUndefined)  # the pages escape what it gives
     environment.filters.update(number=number, span=span, label=label, unit=unit, spec=format)
     environment.globals.update(period=period)
     return environment

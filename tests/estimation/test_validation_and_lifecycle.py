@@ -62,7 +62,7 @@ def test_validation_sees_nothing_of_a_days_samples_or_of_later_days(method):
 
 def test_a_steady_plant_is_left_alone_until_its_model_is_old(model):
     assert not any(retraining_reason(model, DAYS.iloc[:end], SETTINGS) for end in range(TRAINED, TRAINED + 180, 7))
-    assert retraining_reason(model, DAYS.iloc[: TRAINED + 180], SETTINGS) == "the model is 180 days old"
+    assert str(retraining_reason(model, DAYS.iloc[: TRAINED + 180], SETTINGS)) == "the model is 180 days old"
 
 
 def test_age_alone_is_no_reason_without_new_samples(model):
@@ -71,16 +71,16 @@ def test_age_alone_is_no_reason_without_new_samples(model):
 
 def test_a_lasting_change_is_drift_and_a_spill_is_not(model):
     days = DAYS.iloc[: TRAINED + 100]
-    assert retraining_reason(model, scaled(days, slice(-70, None), 1.8), SETTINGS).startswith("drift")
+    assert retraining_reason(model, scaled(days, slice(-70, None), 1.8), SETTINGS).code == "model_drift"
     assert retraining_reason(model, scaled(days, slice(-21, -14), 10), SETTINGS) is None
 
 
 def test_many_more_samples_a_new_pollutant_and_another_method_are_reasons(model):
     early = train(DAYS.iloc[:70].drop(columns="bod_in_mg_l"), SETTINGS)
-    assert "20 COD samples" in retraining_reason(early, DAYS.iloc[:140].drop(columns="bod_in_mg_l"), SETTINGS)
-    assert "BOD" in retraining_reason(early, DAYS.iloc[:70], SETTINGS)
+    assert "20 COD samples" in str(retraining_reason(early, DAYS.iloc[:140].drop(columns="bod_in_mg_l"), SETTINGS))
+    assert "BOD" in str(retraining_reason(early, DAYS.iloc[:70], SETTINGS))
     assert compare(early, DAYS.iloc[:70], SETTINGS).promote
-    assert "neural" in retraining_reason(model, DAYS.iloc[:TRAINED], NEURAL)
+    assert "neural" in str(retraining_reason(model, DAYS.iloc[:TRAINED], NEURAL))
 
 
 def test_a_challenger_wins_after_a_change_on_samples_that_neither_saw(model):

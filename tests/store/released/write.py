@@ -11,9 +11,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import sk_dss
 from sk_dss.jobs.access import create_token
 from sk_dss.jobs.entries import enter_result
+
+import sk_dss
 from sk_dss.simulation import SimulatedPlant, simulate
 
 END, TODAY = date(2024, 12, 31), date(2025, 1, 1)
