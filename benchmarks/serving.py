@@ -24,8 +24,8 @@ import sqlalchemy as sa
 
 from sk_dss.daily.job import run
 from sk_dss.simulation import SimulatedPlant, simulate
-from sk_dss.store import schema
-from sk_dss.workspace.folder import Workspace, sqlite_url
+from sk_dss.store import schema, sqlite_url
+from sk_dss.workspace.folder import Workspace
 
 END = date(2025, 12, 31)
 REQUESTS = 100

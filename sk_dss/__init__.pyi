@@ -1,6 +1,7 @@
 # The public names. Editors and type checkers read this file, and so does __init__.py.
 
 from . import advice as advice
+from . import chain as chain
 from . import enose as enose
 from . import estimation as estimation
 from . import imputation as imputation

@@ -1,7 +1,7 @@
 """A plant's records, in the form in which they pass from intake to the methods and the store."""
 
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any, Literal
 
 import numpy as np
@@ -56,7 +56,31 @@ class Entry:
     value: float
     below_limit: bool = False
     confirmed: bool = False
+    entered_by: str | None = None
+    entered: datetime | None = None
 
+
+@dataclass(frozen=True)
+class ConfirmedSpell:
+    """That someone found the suspect values of a variable from ``start`` to ``end`` to be true."""
+
+    variable: str
+    start: date
+    end: date
+    confirmed_by: str | None = None
+    confirmed: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Entered:
+    """All that operators have entered for a plant. ``solutions`` has the id of each that it applied, and the day."""
+
+    results: tuple[Entry, ...] = ()
+    confirmations: tuple[ConfirmedSpell, ...] = ()
+    solutions: tuple[tuple[str, date], ...] = ()
+
+
+NOTHING_ENTERED = Entered()
 
 Reason = Literal["stuck", "unit", "decimal_point", "fall", "rise", "effluent"]
 
@@ -74,6 +98,11 @@ class Suspect:
     end: date
     usual: float | None
     values: dict[date, float]
+
+    @property
+    def is_bill(self) -> bool:
+        """Whether the value is a total for the whole spell."""
+        return self.start not in self.values
 
 
 @dataclass(frozen=True)

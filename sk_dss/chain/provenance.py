@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from sk_dss.chain.days import Measurements
+from sk_dss.chain.measuring import Measurements
 from sk_dss.estimation.predictors import EXPECTED_EFFECT
 
 # Product defaults. A few results come late, and the newest readings are often provisional. Neither is a correction.

@@ -39,12 +39,12 @@ def solutions() -> None:
 def list_(root: Path, scenario: str | None, plant: str | None, style: str) -> None:
     """List the solutions, those that saved most across the fleet first."""
     from sk_dss.reports.terminal import brief_solutions, solutions_text
-    from sk_dss.workspace import solutions as knowledge
+    from sk_dss.workspace.solutions import solution_table, solutions_for_plant
 
-    workspace = open_workspace() if plant or (root / "plants").is_dir() else None
-    table = knowledge.solution_table(workspace, scenario)
-    if plant and workspace:
-        table = knowledge.suggestions(table, knowledge.plant_scenarios(workspace, plant))
+    if plant:
+        table = solutions_for_plant(open_workspace(), plant, scenario)
+    else:
+        table = solution_table(open_workspace() if (root / "plants").is_dir() else None, scenario)
     table = table.assign(scenarios=table["scenarios"].map(" ".join))
     if plant and table.empty and style == "table":
         tell(f"No solution suits {plant}: it has no fault that one is for, and no certain saving.")
@@ -75,13 +75,13 @@ def add(title: str, text: str, scenarios: tuple[str, ...], source: str) -> None:
 @click.option("--undo", is_flag=True, help="Take back a record made by mistake.")
 def apply(solution: str, plant: str, day: datetime, undo: bool) -> None:
     """Record that a PLANT applied a SOLUTION on a DATE, and measure the saving."""
-    from sk_dss.workspace import solutions as knowledge
+    from sk_dss.workspace.solutions import apply_solution, withdraw_application
 
     if undo:
-        knowledge.withdraw_application(open_workspace(), plant, solution, day.date())
+        withdraw_application(open_workspace(), plant, solution, day.date())
         tell("The record is taken back.")
     else:
-        click.echo(knowledge.apply_solution(open_workspace(), plant, solution, day.date()).message)
+        click.echo(apply_solution(open_workspace(), plant, solution, day.date()).message)
 
 
 COMMANDS = [explain, solutions]

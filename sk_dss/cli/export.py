@@ -32,7 +32,7 @@ def export(table: str, only: tuple[str, ...], first: datetime | None, last: date
     if table not in SERIES:
         show_results(export(open_workspace(), table, only, *span), style)
         return
-    with closing(series_text(open_workspace(), table, only, span, style, usable_cores())) as pieces:
+    with closing(series_text(open_workspace(), SERIES[table], only, span, style, usable_cores())) as pieces:
         for piece in pieces:
             click.echo(piece.decode() if style == "table" else piece, nl=False)
 

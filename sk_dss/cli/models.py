@@ -13,10 +13,10 @@ from sk_dss.cli.daily import cluster_option, run_and_tell, workers_option
 @format_option
 def retrain(only: tuple[str, ...], workers: int | None, cluster: str | None, style: str) -> None:
     """Train a challenger for each model, and promote it if it is no worse."""
-    from sk_dss.daily.models import comparison_table
+    from sk_dss.reports.models import comparison_table
 
     result = run_and_tell(open_workspace(), only, workers, retrain=True, cluster=cluster)
-    show(comparison_table(result), style)
+    show(comparison_table(result.updated, result.comparisons, result.new_models), style)
     raise click.exceptions.Exit(result.exit_code)
 
 
@@ -42,7 +42,8 @@ def list_(plant: str | None, style: str) -> None:
 @format_option
 def show_(plant: str, version: int | None, style: str) -> None:
     """The scores and the predictors' importance of a VERSION, or of the active one."""
-    from sk_dss.daily.models import load_model, model_table
+    from sk_dss.daily.models import load_model
+    from sk_dss.reports.models import model_table
 
     model = load_model(open_workspace(), plant, version)
     tell(f"The {model.method} estimator, trained on the records up to {model.trained_through}:")

@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 from operator import index
 
 import pandas as pd
-import sqlalchemy as sa
 
 from sk_dss import intake
 from sk_dss.daily.job import RunResult, run
 from sk_dss.findings import ConfigError
-from sk_dss.store import deliveries, plants
+from sk_dss.store import Connection, deliveries, plants
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace, today_in
 
@@ -36,20 +35,20 @@ def undo_delivery(workspace: Workspace, delivery: int) -> RunResult:
     with workspace.database.reading() as connection:
         plant = workspace.plant(_stored(connection, delivery).plant)
 
-    def undo(connection: sa.Connection) -> None:
+    def undo(connection: Connection) -> None:
         stored, now = _stored(connection, delivery), datetime.now(UTC)
-        known = plants.read_state(connection, plant.id).sources[stored.source]
+        known = plants.read_sources(connection, plant.id)[stored.source]
         state, change = intake.undo_delivery(known, stored.changes, today_in(plant.timezone))
         if change.delivery is None:
             raise ConfigError(f"nothing of delivery {delivery} is left to undo")
         plants.write_sources(connection, plant.id, [state])
         deliveries.write_deliveries(connection, plant.id, [change.delivery], change.revisions, now, undoes=delivery)
-        plants.set_fields(connection, plant.id, {"entries_key": None, "corrected": True})
+        plants.mark_corrected(connection, plant.id)
 
     return run(workspace, [plant.id], prepare=undo)
 
 
-def _stored(connection: sa.Connection, delivery: int) -> deliveries.StoredDelivery:
+def _stored(connection: Connection, delivery: int) -> deliveries.StoredDelivery:
     if (stored := deliveries.read_delivery(connection, delivery)) is None:
         raise ConfigError(f"there is no delivery {delivery}: `sk-dss deliveries list` shows them")
     return stored

@@ -8,15 +8,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from sk_dss import estimation, intake, ranking
 from sk_dss.config.base import listed
 from sk_dss.config.plant import Plant
 from sk_dss.daily.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
 from sk_dss.daily.publish import publish
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
-from sk_dss.store import plants, rankings, runs
+from sk_dss.store import Connection, plants, rankings, runs
 from sk_dss.store.database import DatabaseError, RejectedError
 from sk_dss.store.lock import run_lock
 from sk_dss.workers.cluster import cluster_pool
@@ -62,7 +60,7 @@ def run(
     cluster: str | None = None,
     today: date | str | None = None,
     progress: Callable[[str], object] = lambda plant: None,
-    prepare: Callable[[sa.Connection], object] = lambda connection: None,
+    prepare: Callable[[Connection], object] = lambda connection: None,
 ) -> RunResult:
     """Assess every day that is new or changed, for all plants or ``only`` some; rank the fleet; write the reports.
 
@@ -164,7 +162,7 @@ class _Run:
             task = PlantTask(
                 plant, workspace.settings, rules, permit, state, fetched, today, self.rebuild, self.retrain
             )
-            if task.has_work() or state.row["error"]:
+            if task.has_work() or state.stored.error:
                 yield task
             else:
                 self.result.unchanged.append(key)
@@ -181,23 +179,22 @@ class _Run:
             return []  # a retired plant's sources may well be gone
 
     def _store(self, plant: str, outcome: PlantOutcome) -> None:
-        update, result = outcome.update, self.result
-        update.row["updated_run"] = self.id
+        assessed, result = outcome.update.result, self.result
         with self.database.writing() as connection:
-            plants.write_update(connection, plant, update, datetime.now(UTC))
+            plants.write_update(connection, outcome.update, self.id, datetime.now(UTC))
         if plant not in result.updated:
             result.updated.append(plant)
             result.findings[plant] = outcome.new_findings
-        if outcome.comparison:
-            result.comparisons[plant] = outcome.comparison
-        if update.model:
-            result.new_models[plant] = update.model["version"]
+        if assessed.comparison:
+            result.comparisons[plant] = assessed.comparison
+        if assessed.trained:
+            result.new_models[plant] = assessed.trained.version
         self.progress(plant)
 
     def _fail(self, plant: str, error: SkDssError) -> None:
         self.result.failed[plant] = error
         with self.database.writing() as connection:
-            plants.set_fields(connection, plant, {"error": str(error).replace("\0", "")})
+            plants.write_error(connection, plant, str(error))
         self.progress(plant)
 
     def _freeze_fleet_benchmark(self) -> bool:
@@ -216,14 +213,14 @@ class _Run:
         if benchmark is None:
             return False
         with self.database.writing() as connection:
-            rankings.write_fleet_benchmark(connection, self.id, benchmark.model_dump(mode="json"))
-        return benchmark.model_dump(mode="json") != frozen
+            rankings.write_fleet_benchmark(connection, self.id, benchmark)
+        return benchmark != frozen
 
     def rank(self, local: Pool) -> None:
-        tables = league.rank_windows(self.workspace, league.WINDOWS, pool=local)
+        fleet = league.rank_stored(self.workspace, pool=local)
         with self.database.writing() as connection:
-            for window, table in tables.items():
-                rankings.write_ranking(connection, self.id, window, table)
+            for window in fleet.rankings:
+                rankings.write_ranking(connection, self.id, window, fleet.standings(window))
 
 
 def _attempt(task: PlantTask) -> tuple[str, PlantOutcome | SkDssError]:

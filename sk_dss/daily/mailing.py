@@ -10,12 +10,11 @@ from datetime import UTC, datetime
 from email.message import EmailMessage
 from functools import partial
 
-import sqlalchemy as sa
 import tenacity
 
 from sk_dss.reports import mail
 from sk_dss.reports.views import FleetView
-from sk_dss.store import schema
+from sk_dss.store.mail import forget_summaries, mark_sent, read_sent
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
 
@@ -36,9 +35,8 @@ class _Letter:
 def send_due(workspace: Workspace, fleet: FleetView) -> None:
     """Send what has not been sent. A failure is logged, and what is left goes with the next run."""
     with workspace.database.writing() as connection:
-        topic = schema.mail.c.topic
-        connection.execute(schema.mail.delete().where(topic.startswith("summary "), topic < f"summary {fleet.day}"))
-        sent = set(map(tuple, connection.execute(sa.select(topic, schema.mail.c.recipient))))
+        forget_summaries(connection, fleet.day)
+        sent = read_sent(connection)
     letters = _letters(workspace, fleet)
     due = deque(letter for letter in letters if (letter.topic, letter.recipient.lower()) not in sent)
     retrying = tenacity.Retrying(
@@ -84,8 +82,8 @@ def _letters(workspace: Workspace, fleet: FleetView) -> Iterator[_Letter]:
     alerts = [(plant, alert) for plant in fleet.plants.values() if plant.active for alert in plant.open_alerts]
     for address, access in _readers(workspace, fleet).items():
         for plant, alert in alerts:
-            if access.sees(plant.id) and not alert["acknowledged"]:
-                yield _Letter(f"alert {alert['id']}", address, partial(mail.alert_message, plant, alert, settings))
+            if access.sees(plant.id) and not alert.acknowledged:
+                yield _Letter(f"alert {alert.id}", address, partial(mail.alert_message, plant, alert, settings))
         yield _Letter(f"summary {fleet.day}", address, partial(summary, access))
 
 
@@ -101,6 +99,5 @@ def _deliver(workspace: Workspace, due: deque[_Letter]) -> None:
                 log.warning("Mail to %s was refused (%s). The next run tries again.", letter.recipient, error)
             else:
                 with workspace.database.writing() as connection:
-                    row = {"topic": letter.topic, "recipient": letter.recipient.lower(), "sent": datetime.now(UTC)}
-                    connection.execute(schema.mail.insert(), row)
+                    mark_sent(connection, letter.topic, letter.recipient, datetime.now(UTC))
             due.popleft()

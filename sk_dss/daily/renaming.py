@@ -25,7 +25,7 @@ def rename_plant(workspace: Workspace, old: str, new: str) -> RunResult:
                 raise ConfigError(f"a plant called '{new}' exists already")  # Windows and macOS ignore capitals
             reconcile(workspace)
         with workspace.database.writing() as connection:
-            stored = plants.plant_rows(connection)
+            stored = plants.read_plants(connection)
             if old in workspace.definitions:
                 if new in stored:
                     raise ConfigError(f"a removed plant called '{new}' has stored results; choose another id")

@@ -3,15 +3,16 @@
 A trace of the type "band", with ``low`` and ``high``, is drawn by charts.js as an area that leaves gaps open.
 """
 
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Sequence, Sized
 from html import escape
 from typing import Any
 
 import numpy as np
 
+from sk_dss.advice import Alert
 from sk_dss.kpi import RANKED_KPI, BenchmarkRange, benchmark_ends
 from sk_dss.records import Columns
-from sk_dss.reports.views import FleetView, History, PlantFacts, Row, plant_link
+from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, plant_link
 from sk_dss.reports.wording import ranged
 
 Figure = dict[str, Any]
@@ -99,31 +100,31 @@ def _meter(days: Columns, name: str, unit: str, filled: np.ndarray | None = None
     return _figure(traces, unit, height=240)
 
 
-def _with_alerts(figure: Figure, alerts: list[Row], days: Columns) -> Figure:
+def _with_alerts(figure: Figure, alerts: Sequence[Alert], days: Columns) -> Figure:
     first, last = days["date"][[0, -1]].tolist()
     area = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below", "fillcolor": "rgba(194,87,12,.13)"}
     label = {"text": "alert", "textposition": "bottom center", "font": {"size": 11, "color": _ORANGE}}
     figure["layout"]["shapes"] = [
         area
-        | {"x0": str(max(alert["start"], first)), "x1": str(alert["closed"] or last), "line": {"width": 0}}
+        | {"x0": str(max(alert.start, first)), "x1": str(alert.closed or last), "line": {"width": 0}}
         | {"label": label}
         for alert in alerts
-        if (alert["closed"] or last) > first
+        if (alert.closed or last) > first
     ]
     return figure
 
 
-def energy_charts(facts: PlantFacts, history: History) -> Iterator[tuple[str, Figure]]:
+def energy_charts(facts: PlantFacts, details: PlantDetails) -> Iterator[tuple[str, Figure]]:
     """Captions and figures: kWh/PE/y by day and by month over the benchmark, then electricity and flow."""
-    days, scheme = history.days, history.scheme
+    days, scheme = details.days, details.scheme
     benchmark = scheme.indicators[RANKED_KPI].benchmark
     if _has(days, RANKED_KPI):
         sampled = (days[f"{scheme.basis.pollutant}_in_origin"] == "measured") & (days["flow_origin"] == "measured")
         span = days["date"][[0, -1]].astype(str).tolist()
         traces = [*_benchmark(span, benchmark), *_estimates(days, RANKED_KPI, sampled, "measured")]
         yield "Energy per PE by day", _figure(traces, "kWh/PE/y")
-    if _has(history.months, RANKED_KPI):
-        yield "Energy per PE by month", _months(history.months, benchmark)
+    if _has(details.months, RANKED_KPI):
+        yield "Energy per PE by month", _months(details.months, benchmark)
     if _has(days, "energy_kwh") or _suspect_values(facts, days, "energy_kwh"):
         figure = _with_suspects(_meter(days, "energy_kwh", "kWh a day"), facts, days, "energy_kwh")
         caption = (
@@ -131,7 +132,7 @@ def energy_charts(facts: PlantFacts, history: History) -> Iterator[tuple[str, Fi
             if "bought" in days["energy_basis"] and "meter" not in days["energy_basis"]
             else "Electricity consumed"
         )
-        yield caption, _with_alerts(figure, list(facts.alerts), days)
+        yield caption, _with_alerts(figure, facts.alerts, days)
     if _has(days, "flow_m3") or _suspect_values(facts, days, "flow_m3"):
         figure = _meter(days, "flow_m3", "m³ a day", days["flow_origin"] == "filled")
         yield "Inflow", _with_suspects(figure, facts, days, "flow_m3")
@@ -140,7 +141,7 @@ def energy_charts(facts: PlantFacts, history: History) -> Iterator[tuple[str, Fi
 def _suspect_values(facts: PlantFacts, days: Columns, name: str) -> dict[str, float]:
     """A variable's daily values that are set aside, on the charted days."""
     first, last = days["date"][[0, -1]].tolist()
-    daily = [each for each in facts.suspects if each.variable == name and each.start in each.values]
+    daily = [each for each in facts.suspects if each.variable == name and not each.is_bill]
     return {str(day): value for each in daily for day, value in each.values.items() if first <= day <= last}
 
 
@@ -155,54 +156,56 @@ def _with_suspects(figure: Figure, facts: PlantFacts, days: Columns, name: str) 
     return figure
 
 
-def evidence_charts(evidence: Columns, history: History) -> Iterator[tuple[str, Figure]]:
+def evidence_charts(details: PlantDetails) -> Iterator[tuple[str, Figure]]:
     """Captions and figures: each KPI behind a diagnosis, over its benchmark."""
-    days = evidence | {"date": history.days["date"]}
+    days = details.days
     span = days["date"][[0, -1]].astype(str).tolist()
-    for name, indicator in history.scheme.indicators.items():
-        if _has(evidence, name):
-            measured = (days[f"{name}_low"] == days[f"{name}_high"]) & (history.days["flow_origin"] != "filled")
+    for name, indicator in details.scheme.indicators.items():
+        if name in details.evidence and _has(days, name):
+            measured = (days[f"{name}_low"] == days[f"{name}_high"]) & (details.days["flow_origin"] != "filled")
             traces = [*_benchmark(span, indicator.benchmark), *_estimates(days, name, measured, "measured")]
             yield indicator.label, _figure(traces, escape(indicator.unit, False), height=260)
 
 
-def load_charts(facts: PlantFacts, history: History) -> Iterator[tuple[str, Figure]]:
+def load_charts(facts: PlantFacts, details: PlantDetails) -> Iterator[tuple[str, Figure]]:
     """Captions and figures: the lab's samples among the estimates."""
     for pollutant in ("cod", "bod"):
-        if _has(history.days, name := f"{pollutant}_in_mg_l"):
-            sampled = history.days[f"{pollutant}_in_origin"] == "measured"
-            traces = _estimates(history.days, name, sampled, "lab sample")
-            yield f"Influent {pollutant.upper()}", _with_suspects(_figure(traces, "mg/L"), facts, history.days, name)
+        if _has(details.days, name := f"{pollutant}_in_mg_l"):
+            sampled = details.days[f"{pollutant}_in_origin"] == "measured"
+            traces = _estimates(details.days, name, sampled, "lab sample")
+            yield f"Influent {pollutant.upper()}", _with_suspects(_figure(traces, "mg/L"), facts, details.days, name)
 
 
 def size_chart(fleet: FleetView, query: str) -> Figure | None:
     """Each ranked plant's kWh/PE/y against its size, over the benchmark. A click opens the plant."""
-    rows = [row for row in fleet.ranked if row["plant"] in fleet.plants]
+    rows = [row for row in fleet.ranked if row.plant in fleet.plants]
     if not rows:
         return None
     traces = []
     if fleet.benchmark:
-        known = [row["long_run_pe"] for row in rows]
+        known = [row.long_run_pe for row in rows if row.long_run_pe]
         sizes = np.geomspace(min(known) / 2.5, max(known) * 2.5, 50)
         ends = np.transpose([benchmark_ends(fleet.benchmark, size, np.nan) for size in sizes])
         traces += _benchmark(sizes, BenchmarkRange(ends[0], ends[1], fleet.benchmark.source))
     for name, symbol, provisional in (("plant", "circle", False), ("provisional model", "diamond-open", True)):
-        if group := [row for row in rows if (row["model_status"] == "provisional") == provisional]:
-            value, low, high = (np.array([row[RANKED_KPI + end] for row in group]) for end in ("", "_low", "_high"))
+        if group := [row for row in rows if (row.model_status == "provisional") == provisional]:
+            value, low, high = (
+                np.array([getattr(row, RANKED_KPI + end) for row in group]) for end in ("", "_low", "_high")
+            )
             traces.append(
                 {
-                    "x": [round(row["long_run_pe"]) for row in group],
+                    "x": [round(row.long_run_pe or 0) for row in group],
                     "y": _short(value),
                     "error_y": {"array": _short(high - value), "arrayminus": _short(value - low), "width": 0},
                     "name": name,
                     "mode": "markers+text" if len(rows) <= _MOST_LABELS else "markers",
                     "marker": {"color": _BLUE, "symbol": symbol, "size": 9 if len(rows) <= 100 else 5},
-                    "text": [str(row["rank"]) for row in group],
+                    "text": [str(row.rank) for row in group],
                     "textposition": "top center",
                     "cliponaxis": False,
-                    "hovertext": [f"{escape(row['name'], False)}: {ranged(row, RANKED_KPI)[0]}" for row in group],
+                    "hovertext": [f"{escape(str(row.name), False)}: {ranged(row, RANKED_KPI)[0]}" for row in group],
                     "hoverinfo": "text",
-                    "customdata": [plant_link(row["plant"]) + query for row in group],
+                    "customdata": [plant_link(str(row.plant)) + query for row in group],
                 }
             )
     size_axis = {"type": "log", "title": {"text": "size, PE"}, "dtick": "D2", "tickformat": "~s"}

@@ -10,10 +10,11 @@ from email.policy import SMTP
 from email.utils import formatdate
 from hashlib import sha256
 
+from sk_dss.advice import Alert
 from sk_dss.config.reporting import MailSettings
 from sk_dss.reports import wording
 from sk_dss.reports.pages import summary
-from sk_dss.reports.views import FleetView, PlantFacts, Row, plant_link
+from sk_dss.reports.views import FleetView, PlantFacts, plant_link
 
 PASSWORD_VARIABLE = "SK_DSS_SMTP_PASSWORD"
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
@@ -41,14 +42,14 @@ def summary_message(fleet: FleetView, settings: MailSettings) -> EmailMessage:
     return message
 
 
-def alert_message(plant: PlantFacts, alert: Row, settings: MailSettings) -> EmailMessage:
+def alert_message(plant: PlantFacts, alert: Alert, settings: MailSettings) -> EmailMessage:
     """The news that a plant's energy use has risen."""
-    lines = [f"{plant.name}: {alert['message']}", *map(wording.scenario_words, plant.scenarios)]
+    lines = [f"{plant.name}: {alert.message}", *map(wording.scenario_words, plant.scenarios)]
     if plant.definition and plant.definition.simulated:
         lines.append("This plant is simulated.")
     if dashboard := _dashboard(settings):
         lines.append(f"{dashboard}/{plant_link(plant.id)}")
-    return _message(f"energy use is up {100 * alert['rise']:.0f} % at {plant.name}", "\n\n".join(lines))
+    return _message(f"energy use is up {100 * alert.rise:.0f} % at {plant.name}", "\n\n".join(lines))
 
 
 @contextmanager

@@ -1,78 +1,89 @@
-"""What the pages show, as plain data. Rows are by their tables' column names, with None for a missing value."""
+"""What the pages show, as plain data."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
 from urllib.parse import quote
 
+from sk_dss.advice.diagnosis import Scenario
+from sk_dss.chain import PeriodResult, PlantSummary, Standing
+from sk_dss.chain.models import ModelVersion
+from sk_dss.chain.results import Application, LoggedAlert
+from sk_dss.chain.solutions import TriedSolution
 from sk_dss.config.plant import Plant
 from sk_dss.config.rules import Benchmark
 from sk_dss.findings import Finding
 from sk_dss.kpi import Scheme
-from sk_dss.records import Bill, Columns, Suspect
-
-Row = dict[str, Any]
+from sk_dss.records import Bill, Columns, ConfirmedSpell, Entry, Suspect
 
 
 @dataclass(frozen=True)
 class PlantFacts:
-    """All that is stored of a plant, apart from its days and months. ``definition`` is None if its file is wrong.
+    """All that is stored of a plant, apart from its days and months, as the ``run`` with that id left it.
 
-    ``year`` and ``month`` are its rows in the rankings over 365 and 30 days, and ``ranked`` is the number of plants
-    with a rank in the first. ``moved`` counts the places that it has gained.
+    ``definition`` is None if its file is wrong, and ``summary`` if it has never been assessed. ``year`` and ``month``
+    are its rows in the rankings over 365 and 30 days, and ``ranked`` is the number of plants with a rank in the first.
+    ``moved`` counts the places that it has gained.
     """
 
     id: str
     name: str
     definition: Plant | None
-    row: Row
+    summary: PlantSummary | None
     error: str | None
     active: bool
     silent: bool
-    year: Row
-    month: Row
+    year: Standing
+    month: Standing
     ranked: int
     moved: int | None
-    model: Row | None
+    model: ModelVersion | None
     bills: Sequence[Bill]
-    findings: Sequence[Row]
-    scenarios: Sequence[Row]
-    alerts: Sequence[Row]
-    applications: Sequence[Row]
-    entries: Sequence[Row]
+    findings: Sequence[Finding]
+    scenarios: Sequence[Scenario]
+    alerts: Sequence[LoggedAlert]
+    applications: Sequence[Application]
+    entries: Sequence[Entry]
     suspects: Sequence[Suspect]
-    confirmations: Sequence[Row]
+    confirmations: Sequence[ConfirmedSpell]
+    run: int | None
 
     @property
-    def open_alerts(self) -> list[Row]:
-        return [alert for alert in self.alerts if alert["closed"] is None]
+    def last_day(self) -> date | None:
+        return self.summary.last_day if self.summary else None
 
     @property
-    def suspect_findings(self) -> list[Row]:
+    def open_alerts(self) -> list[LoggedAlert]:
+        return [alert for alert in self.alerts if alert.closed is None]
+
+    @property
+    def suspect_findings(self) -> list[Finding]:
         """The findings about values that are set aside until someone confirms them."""
         spells = {(each.variable, each.start, each.end) for each in self.suspects}
         return [
-            finding
-            for finding in self.findings
-            if finding["code"] in ("suspect_value", "stuck_meter")
-            and (finding["variable"], finding["first_day"], finding["last_day"]) in spells
+            each
+            for each in self.findings
+            if each.code in ("suspect_value", "stuck_meter") and (each.variable, each.start, each.end) in spells
         ]
 
     @property
-    def warnings(self) -> list[Row]:
+    def warnings(self) -> list[Finding]:
         """The other findings that call for action, and reach into the last year of records."""
         suspect = self.suspect_findings
         return [
-            each
-            for each in self.findings
-            if each["severity"] != "info" and self.is_recent(each) and each not in suspect
+            each for each in self.findings if each.severity != "info" and self.is_recent(each) and each not in suspect
         ]
 
-    def is_recent(self, finding: Row) -> bool:
+    def is_recent(self, finding: Finding) -> bool:
         """Whether a finding reaches into the last year of records."""
-        return not (finding["last_day"] and (self.row["last_day"] - finding["last_day"]).days > 365)
+        return finding.end is None or self.last_day is None or (self.last_day - finding.end).days <= 365
+
+    def is_confirmed(self, finding: Finding) -> bool:
+        """Whether someone has confirmed any of the values that a finding is about."""
+        start, end = finding.start or date.min, finding.end or date.max
+        own = [each for each in self.confirmations if each.variable == finding.variable]
+        return any(each.start <= end and start <= each.end for each in own)
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,7 @@ class FleetView:
 
     day: date
     plants: Mapping[str, PlantFacts]
-    ranking: Sequence[Row]
+    ranking: Sequence[Standing]
     compared_with: date | None
     findings: Sequence[Finding]
     benchmark: Benchmark | None
@@ -92,13 +103,13 @@ class FleetView:
     silent_after_days: int
 
     @cached_property
-    def ranked(self) -> list[Row]:
-        return [row for row in self.ranking if row["rank"]]
+    def ranked(self) -> list[Standing]:
+        return [row for row in self.ranking if row.rank]
 
     @cached_property
     def as_of(self) -> date | None:
         """The ranking's last day, or without a ranked plant that of the newest record."""
-        days = [row["as_of"] for row in self.ranked] or [plant.row["last_day"] for plant in self.plants.values()]
+        days = [row.as_of for row in self.ranked] or [plant.last_day for plant in self.plants.values()]
         return max(filter(None, days), default=None)
 
     @property
@@ -111,33 +122,30 @@ class FleetView:
 
 
 @dataclass(frozen=True)
-class History:
-    """A plant's last ``days`` and its ``months``, and the graded KPIs of its ``recent`` period.
+class PlantDetails:
+    """A plant's last ``days`` and its ``months``, and the result of its ``recent`` period.
 
-    ``meters`` has the days of that period, with the KPIs' inputs and all meters.
+    ``meters`` has the days of that period, with the KPIs' inputs and all meters. ``evidence`` names the KPIs behind
+    the plant's scenarios. ``last_year`` is the year behind an unranked plant's last score.
     """
 
     scheme: Scheme
     days: Columns
     months: Columns
-    recent: Columns
+    recent: PeriodResult
     meters: Columns
+    evidence: Sequence[str]
+    last_year: PeriodResult | None
 
 
 @dataclass(frozen=True)
 class PlantView:
-    """A plant's page. ``solutions`` are all of the fleet's, best first, and ``suggested`` those that suit it.
-
-    ``evidence`` has the KPIs behind its scenarios, with their ranges, on the history's days. ``last_year`` has those of
-    the year behind an unranked plant's last score.
-    """
+    """A plant's page. ``solutions`` are all of the fleet's, best first, and ``suggested`` those that suit it."""
 
     facts: PlantFacts
-    history: History | None
-    solutions: Sequence[Row]
-    suggested: Sequence[Row]
-    evidence: Columns
-    last_year: Row
+    details: PlantDetails | None
+    solutions: Sequence[TriedSolution]
+    suggested: Sequence[TriedSolution]
     currency: str
 
 

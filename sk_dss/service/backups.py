@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sk_dss.findings import ConfigError
-from sk_dss.store import copying
+from sk_dss.store import copying, sqlite_url
 from sk_dss.store.database import Database, DatabaseError
 from sk_dss.store.lock import run_lock
 from sk_dss.store.upgrading import BACKUP_TIME, backup_path, current_revision, upgrade
-from sk_dss.workspace.folder import DATABASE_VARIABLE, Workspace, sqlite_url
+from sk_dss.workspace.folder import DATABASE_VARIABLE, Workspace
 
 _SCHEDULED = "scheduled"
 

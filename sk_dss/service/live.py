@@ -10,17 +10,15 @@ from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
-import sqlalchemy as sa
 
 from sk_dss.findings import ConfigError
-from sk_dss.records import as_rows
+from sk_dss.reports.results import ranking_in_words
 from sk_dss.reports.views import FleetView, PlantView
-from sk_dss.store import schema
-from sk_dss.store.runs import COMPLETED
+from sk_dss.store import rankings, runs
 from sk_dss.workspace import league, pages
-from sk_dss.workspace import solutions as knowledge
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.solutions import read_solutions
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +32,7 @@ class Live:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._files = _checked(workspace), _files(workspace.root)
         self._looked, self._looking = time.monotonic(), threading.Lock()
-        self._standings = lru_cache(_REMEMBERED)(_standings)
+        self._rankings = lru_cache(_REMEMBERED)(_rankings)
 
     @property
     def workspace(self) -> Workspace:
@@ -48,44 +46,42 @@ class Live:
 
     def last_run(self) -> datetime | None:
         """When a run last ended with results."""
-        runs = schema.run.c
         with self.workspace.database.reading() as connection:
-            ended = runs.status.in_(COMPLETED)
-            last: datetime | None = connection.scalar(sa.select(sa.func.max(runs.finished)).where(ended))
-        return last
+            return runs.last_ending(connection, runs.COMPLETED)
 
-    def standings(self, on: date | None = None) -> pages.Standings:
+    def rankings(self, on: date | None = None) -> pages.Rankings:
         """The rankings of the latest run or, worked out from today's records, those of the windows up to ``on``."""
-        workspace, runs = self.workspace, schema.run.c
+        workspace = self.workspace
         with workspace.database.reading() as connection:
-            ranked = connection.scalar(sa.select(sa.func.max(schema.ranking.c.run)))
-            ended = connection.scalar(sa.select(sa.func.max(runs.finished)))
-        return self._standings(workspace, workspace.today(), on, (ranked, ended))
+            version = rankings.last_reporting_run(connection), runs.last_ending(connection)
+        return self._rankings(workspace, workspace.today(), on, version)
 
     def ranking(self, access: Access, window: int, on: date | None, reported: date | None) -> pd.DataFrame:
         """A ranking as a reader may see it: the latest, that up to ``on``, or the one ``reported`` on a day."""
         if reported:
-            return access.ranking(league.reported_ranking(self.workspace, window, reported))
-        standings = self.standings(on)
-        return access.ranking(standings.year if window == pages.YEAR else standings.month)
+            return access.ranking(league.reported_standings(self.workspace, window, reported))
+        ranked = self.rankings(on)
+        if access.plants is None:
+            return ranking_in_words(ranked.fleet.rankings[window])
+        return access.ranking(ranked.standings[window])
 
     def fleet(self, access: Access, on: date | None = None) -> FleetView:
         """The fleet today, or ``on`` a past day."""
-        workspace, standings = self.workspace, self.standings(on)
+        workspace, ranked = self.workspace, self.rankings(on)
         day = on or workspace.today()
         with workspace.database.reading() as connection:
             rulebook = workspace.rules_in_force(connection)
-            facts = pages.read_facts(workspace, connection, standings, day)
+            facts = pages.read_facts(workspace, connection, ranked, day)
         if on:
             facts = {key: pages.as_it_stood(plant, on) for key, plant in facts.items()}
-        return pages.fleet_view(workspace, rulebook, standings, facts, day, access)
+        return pages.fleet_view(workspace, rulebook, ranked, facts, day, access)
 
     def plant(self, access: Access, plant: str, on: date | None = None) -> PlantView:
         """A plant today, or ``on`` a past day."""
-        workspace, standings = self.workspace, self.standings(on)
-        solutions = as_rows(access.solutions(knowledge.solution_table(workspace)))
+        workspace, ranked = self.workspace, self.rankings(on)
+        solutions = access.solutions(read_solutions(workspace))
         with workspace.database.reading() as connection:
-            facts = pages.read_facts(workspace, connection, standings, on or workspace.today(), plant)[plant]
+            facts = pages.read_facts(workspace, connection, ranked, on or workspace.today(), plant)[plant]
             facts = access.facts(pages.as_it_stood(facts, on) if on else facts)
             rulebook = workspace.rules_in_force(connection)
             return pages.plant_view(connection, facts, rulebook, solutions, workspace.settings.currency, on)
@@ -93,7 +89,7 @@ class Live:
 
 def _checked(workspace: Workspace) -> Workspace:
     """The workspace with its files read, so that no reader meets what is wrong with them."""
-    workspace.rulebook, workspace.plants, knowledge.solution_table(workspace)
+    workspace.rulebook, workspace.plants, read_solutions(workspace)
     return workspace
 
 
@@ -107,13 +103,12 @@ def _reloaded(old: Workspace) -> Workspace:
         return old
 
 
-def _standings(workspace: Workspace, today: date, on: date | None, version: object) -> pages.Standings:
+def _rankings(workspace: Workspace, today: date, on: date | None, version: object) -> pages.Rankings:
     """``version`` is there for the cache: it changes with each run."""
     if on:
-        tables = league.rank_windows(workspace, (pages.YEAR, pages.MONTH), on)
-        return pages.Standings(tables[pages.YEAR], tables[pages.MONTH], {})
+        return pages.Rankings.of(league.rank_stored(workspace, as_of=on))
     with workspace.database.reading() as connection:
-        return pages.reported_standings(connection, today)
+        return pages.reported_rankings(connection, today)
 
 
 def _files(root: Path) -> set[tuple[str, int]]:

@@ -1,18 +1,18 @@
 """The health of a workspace, for people and for monitoring."""
 
-from collections import Counter
-from datetime import UTC, datetime, timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pandas as pd
-import sqlalchemy as sa
 
+from sk_dss.chain.models import ModelVersion
 from sk_dss.config.schedule import Job, load_schedule
 from sk_dss.findings import ConfigError, Finding
 from sk_dss.reports.status import Status
 from sk_dss.service.timetable import due_at, last_done
-from sk_dss.store import plants, runs, schema
-from sk_dss.store.plants import Row
+from sk_dss.store import items, models, plants, runs
 from sk_dss.workspace.folder import Workspace
 
 _RUNS_SHOWN = 5
@@ -40,93 +40,118 @@ _PLANTS = {
 _FINDINGS = ("plant", "severity", "code", "message")
 
 
+@dataclass(frozen=True)
+class _PlantHealth:
+    """How a plant stands: ok, new, silent, failed or retired; and the days since its last record."""
+
+    stored: plants.StoredPlant
+    state: str
+    age_days: int | None
+    error: str | None
+
+    @property
+    def last_day(self) -> date | None:
+        return self.stored.summary.last_day if self.stored.summary else None
+
+
 def status(workspace: Workspace, now: datetime | None = None) -> Status:
     """How the workspace stands. Findings about a plant's data are judged open by its own last day, not by ``now``."""
     now = now or datetime.now(UTC)
     workspace.rulebook  # noqa: B018 (wrong rules stop every run before it is logged)
     last_runs = runs.last_runs(workspace.database, _RUNS_SHOWN)
     with workspace.database.reading() as connection:
-        stored = _stored_plants(connection)
-        findings = _open_findings(workspace, connection, stored, now)
+        stored, active_models = plants.read_plants(connection), models.read_active(connection)
+        findings, alerts = items.read_findings(connection), items.read_alerts(connection)
         last_run = runs.fleet_run_times(connection, now)[1]
-    counts = Counter(finding["plant"] for finding in findings)
-    rows = [_plant(workspace, key, stored, now) | {"open_findings": counts[key]} for key in workspace.definitions]
+    states = {key: _state(workspace, stored.get(key, plants.StoredPlant(key)), now) for key in workspace.definitions}
+    open_findings = {key: _open_findings(workspace, state, findings[key], now) for key, state in states.items()}
+    plant_rows = [
+        _plant_row(state, active_models.get(key), len(open_findings[key]), sum(not each.closed for each in alerts[key]))
+        for key, state in states.items()
+    ]
+    finding_rows = [[key, each.severity, each.code, each.message] for key in states for each in open_findings[key]]
     last_backup = last_done(workspace, "backup", now)
     problems = [
         *_run_problems(last_runs, last_run),
         *_overdue(workspace, {"run": last_run, "backup": last_backup}, now),
-        *(problem for row in rows for problem in _plant_problems(row)),
+        *(problem for state in states.values() for problem in _plant_problems(state)),
     ]
     return Status(
-        pd.DataFrame(last_runs, columns=_RUNS).astype(_RUN_TYPES),
-        pd.DataFrame(rows, columns=list(_PLANTS)).astype(_PLANTS),
-        pd.DataFrame(findings, columns=_FINDINGS),
+        pd.DataFrame(map(vars, last_runs), columns=_RUNS).astype(_RUN_TYPES),
+        pd.DataFrame(plant_rows, columns=list(_PLANTS)).astype(_PLANTS),
+        pd.DataFrame(finding_rows, columns=_FINDINGS),
         tuple(problems),
         last_backup,
     )
 
 
-def _stored_plants(connection: sa.Connection) -> dict[str, Row]:
-    plant, model, alert = schema.plant.c, schema.model.c, schema.alert.c
-    trained = sa.select(model.trained_through).where(model.plant == plant.id, model.version == plant.model)
-    alerts = sa.select(sa.func.count()).where(alert.plant == plant.id, alert.closed.is_(None))
-    query = sa.select(plant.id, trained.label("trained_through"), alerts.label("open_alerts"))
-    rows = plants.plant_rows(connection)
-    return {more["id"]: rows[more["id"]] | dict(more) for more in connection.execute(query).mappings()}
+def _state(workspace: Workspace, stored: plants.StoredPlant, now: datetime) -> _PlantHealth:
+    plant = workspace.definitions[stored.id]
+    if isinstance(plant, ConfigError):
+        return _PlantHealth(stored, "failed", None, str(plant))
+    today = now.astimezone(ZoneInfo(plant.timezone)).date()
+    age = (today - stored.summary.last_day).days if stored.summary else None
+    if not plant.is_active(today):
+        state = "retired"
+    elif stored.error:
+        state = "failed"
+    elif age is None:
+        state = "new"
+    else:
+        state = "silent" if age > workspace.settings.silent_after_days else "ok"
+    return _PlantHealth(stored, state, age, stored.error)
 
 
-def _open_findings(workspace: Workspace, connection: sa.Connection, stored: dict[str, Row], now: datetime) -> list[Row]:
-    """Active plants' warnings and errors that have no end, or reach their last ``silent_after_days`` of records."""
-    recent = timedelta(workspace.settings.silent_after_days)
-    active = {key for key, plant in workspace.plants.items() if plant.is_active(now.date())}
-    finding = schema.finding.c
-    query = schema.finding.select().where(finding.severity != "info").order_by(finding.plant, finding.id)
+def _open_findings(
+    workspace: Workspace, state: _PlantHealth, findings: Sequence[Finding], now: datetime
+) -> list[Finding]:
+    """An active plant's warnings and errors that have no end, or reach its last ``silent_after_days`` of records."""
+    plant = workspace.plants.get(state.stored.id)
+    if plant is None or state.last_day is None or not plant.is_active(now.date()):
+        return []
+    since = state.last_day - timedelta(workspace.settings.silent_after_days)
+    return [each for each in findings if each.severity != "info" and (each.end is None or each.end > since)]
+
+
+def _plant_row(state: _PlantHealth, model: ModelVersion | None, open_findings: int, open_alerts: int) -> list[object]:
+    summary = state.stored.summary
     return [
-        dict(row)
-        for row in connection.execute(query).mappings()
-        if row["plant"] in active
-        and (not row["last_day"] or row["last_day"] > stored[row["plant"]]["last_day"] - recent)
+        state.stored.id,
+        state.state,
+        state.last_day,
+        state.age_days,
+        summary and summary.last_energy_day,
+        summary and summary.model,
+        summary and summary.model_status,
+        model and model.trained_through,
+        open_findings,
+        open_alerts,
+        state.error,
     ]
 
 
-def _plant(workspace: Workspace, key: str, stored: dict[str, Row], now: datetime) -> Row:
-    row: Row = stored.get(key, {}) | {"plant": key}
-    plant = workspace.definitions[key]
-    if isinstance(plant, ConfigError):
-        return row | {"state": "failed", "error": str(plant)}
-    today = now.astimezone(ZoneInfo(plant.timezone)).date()
-    age = (today - row["last_day"]).days if row.get("last_day") else None
-    if not plant.is_active(today):
-        state = "retired"
-    elif row.get("error"):
-        state = "failed"
-    else:
-        state = "new" if age is None else "silent" if age > workspace.settings.silent_after_days else "ok"
-    return row | {"state": state, "age_days": age}
-
-
-def _plant_problems(row: Row) -> list[Finding]:
-    if row["state"] == "failed":
-        return [Finding("plant_failed", f"{row['plant']} failed: {row['error']}")]
-    if row["state"] == "silent":
-        return [Finding("plant_silent", f"{row['plant']} has sent no record since {row['last_day']}.")]
+def _plant_problems(state: _PlantHealth) -> list[Finding]:
+    if state.state == "failed":
+        return [Finding("plant_failed", {"plant": state.stored.id, "error": state.error})]
+    if state.state == "silent":
+        return [Finding("plant_silent", {"plant": state.stored.id, "last": state.last_day})]
     return []
 
 
-def _run_problems(last_runs: list[Row], last_completed: datetime | None) -> list[Finding]:
+def _run_problems(last_runs: list[runs.Run], last_completed: datetime | None) -> list[Finding]:
     """The failure of a run for a few plants, by their own fault, is theirs and not the workspace's."""
-    last = next((run for run in last_runs if run["status"] != "running"), None)
-    if last and last["status"] == "interrupted":
-        return [Finding("run_interrupted", f"Run {last['id']} was interrupted. The next does what it left.", "error")]
-    if last and last["status"] == "failed" and (last["error"] or last["whole_fleet"]):
-        return [Finding("run_failed", f"Run {last['id']} failed: {last['error'] or 'no plant could be done'}", "error")]
-    return [] if last_completed else [Finding("never_run", "No run of the whole fleet has been completed.", "error")]
+    last = next((run for run in last_runs if run.status != "running"), None)
+    if last and last.status == "interrupted":
+        return [Finding("run_interrupted", {"run": last.id}, "error")]
+    if last and last.status == "failed" and (last.error or last.whole_fleet):
+        return [Finding("run_failed", {"run": last.id, "error": last.error}, "error")]
+    return [] if last_completed else [Finding("never_run", severity="error")]
 
 
-def _overdue(workspace: Workspace, last: dict[Job, datetime | None], now: datetime) -> list[Finding]:
+def _overdue(workspace: Workspace, last: Mapping[Job, datetime | None], now: datetime) -> list[Finding]:
     schedule = load_schedule(workspace.root)
     return [
-        Finding(f"{job}_overdue", f"The {job} that was due at {due:%Y-%m-%d %H:%M} UTC has not been done.", "error")
+        Finding(f"{job}_overdue", {"due": f"{due:%Y-%m-%d %H:%M}"}, "error")
         for job, since in last.items()
         if since and (due := due_at(workspace, schedule, job, since)) and due + _LATE < now
     ]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import sqlalchemy as sa
 
 from sk_dss.records import SourceState
-from sk_dss.store import plants, schema
+from sk_dss.store import plants, schema, tokens
 
 _KEPT = (schema.entry, schema.confirmation, schema.application, schema.revision, schema.delivery, schema.ranking)
 """What people entered and what happened. All else of a plant is worked out again by a run."""
@@ -22,10 +22,10 @@ def register(connection: sa.Connection, defined: Sequence[str], added: Mapping[s
         connection.execute(schema.plant.insert(), new)
     for key in rows.keys() - set(defined):
         if not rows[key].removed:
-            plants.set_fields(connection, key, {"removed": True})
+            connection.execute(_update(key).values(removed=True))
     for key in rows.keys() & added.keys():
         if rows[key].removed or added[key] not in (None, rows[key].added):
-            plants.set_fields(connection, key, {"removed": False, "added": added[key]})
+            connection.execute(_update(key).values(removed=False, added=added[key]))
 
 
 def source_keys(connection: sa.Connection) -> dict[str, set[str]]:
@@ -38,18 +38,15 @@ def source_keys(connection: sa.Connection) -> dict[str, set[str]]:
 
 def rename(connection: sa.Connection, old: str, new: str) -> None:
     """Change a plant's id. The other tables follow by their foreign keys, and tokens keep their access."""
-    connection.execute(schema.plant.update().filter_by(id=old).values(id=new))
-    for token in plants.rows_of(connection, schema.token):
-        if old in (token["plants"] or ()):
-            allowed = sorted({new if plant == old else plant for plant in token["plants"]})
-            connection.execute(schema.token.update().filter_by(name=token["name"]).values(plants=allowed))
+    connection.execute(_update(old).values(id=new))
+    tokens.rename_plant(connection, old, new)
 
 
 def merge(
     connection: sa.Connection, old: str, new: str, joined: Callable[[SourceState, SourceState], SourceState]
 ) -> None:
     """Give a plant a new id, along with whatever has been delivered or entered under that id since."""
-    earlier, later = (plants.read_state(connection, plant).sources for plant in (old, new))
+    earlier, later = (plants.read_sources(connection, plant) for plant in (old, new))
     states = [joined(earlier[key], state) if key in earlier else state for key, state in later.items()]
     plants.write_sources(connection, old, states)
     for table in reversed(schema.metadata.sorted_tables):
@@ -60,7 +57,11 @@ def merge(
         connection.execute(table.delete().filter_by(plant=new))
     connection.execute(schema.plant.delete().filter_by(id=new))
     rename(connection, old, new)
-    plants.set_fields(connection, new, {"removed": False, "added": None, "settings_key": None})
+    connection.execute(_update(new).values(removed=False, added=None, settings_key=None))
+
+
+def _update(plant: str) -> sa.Update:
+    return schema.plant.update().filter_by(id=plant)
 
 
 def _has_twin(table: sa.Table, plant: str) -> sa.Exists:

@@ -1,59 +1,60 @@
 """The rankings that runs reported, and the fleet's frozen benchmark."""
 
-from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
-import pandas as pd
 import sqlalchemy as sa
 
-from sk_dss.records import as_rows
+from sk_dss.chain.standings import COLUMNS, Standing
+from sk_dss.config.rules import Benchmark
 from sk_dss.store import schema
+from sk_dss.store.rows import Row, insert, message_cells, message_or_none
 
-COLUMNS = [column for column in schema.ranking.c if column.name not in ("run", "window_days")]
-_TYPES = schema.frame_types(COLUMNS)
-
-
-def as_ranking(table: pd.DataFrame) -> pd.DataFrame:
-    """A ranking with the stored columns and types, so that a fresh and a stored one look alike."""
-    return table.reindex(columns=list(_TYPES)).astype(_TYPES)
+_MESSAGES = ("reason", "target_basis")
+_ranking, _run = schema.ranking.c, schema.run.c
 
 
 def reported_run(connection: sa.Connection, window: int, on: date = date.max) -> int | None:
     """The run whose ranking over ``window`` days stood at the end of the day ``on``."""
-    runs, ranking = schema.run.c, schema.ranking.c
-    has_ranking = sa.exists().where(ranking.run == runs.id, ranking.window_days == window)
-    latest = sa.select(runs.id).where(runs.day <= on, has_ranking).order_by(runs.id.desc()).limit(1)
+    has_ranking = sa.exists().where(_ranking.run == _run.id, _ranking.window_days == window)
+    latest = sa.select(_run.id).where(_run.day <= on, has_ranking).order_by(_run.id.desc()).limit(1)
     run: int | None = connection.scalar(latest)
     return run
 
 
-def read_ranking(connection: sa.Connection, window: int, on: date = date.max) -> pd.DataFrame | None:
-    """The ranking that stood at the end of the day ``on``, in order; None if there was none."""
-    if not (rows := _reported(connection, window, on)):
-        return None
-    columns = zip(_TYPES.items(), zip(*rows, strict=True), strict=True)
-    return pd.DataFrame({name: pd.Series(cells, dtype=kind).array for (name, kind), cells in columns}, copy=False)
+def last_reporting_run(connection: sa.Connection) -> int | None:
+    """The last run that reported any new ranking."""
+    run: int | None = connection.scalar(sa.select(sa.func.max(_ranking.run)))
+    return run
 
 
-def write_ranking(connection: sa.Connection, run: int, window: int, table: pd.DataFrame) -> None:
+def read_ranking(connection: sa.Connection, window: int, on: date = date.max) -> list[Standing]:
+    """The ranking that stood at the end of the day ``on``, in order; empty if there was none."""
+    query = schema.ranking.select().filter_by(run=reported_run(connection, window, on), window_days=window)
+    found = connection.execute(query.order_by(_ranking.rank.is_(None), _ranking.rank, _ranking.plant))
+    return [_standing(row) for row in found.mappings()]
+
+
+def write_ranking(connection: sa.Connection, run: int, window: int, standings: list[Standing]) -> None:
     """Store a ranking, unless it is the one that stands already."""
-    rows = as_rows(table)
-    if rows and [tuple(row.values()) for row in rows] != _reported(connection, window):
-        connection.execute(schema.ranking.insert(), [row | {"run": run, "window_days": window} for row in rows])
+    if standings == read_ranking(connection, window):
+        return
+    rows = [
+        vars(each) | message_cells("reason", each.reason) | message_cells("target_basis", each.target_basis)
+        for each in standings
+    ]
+    insert(connection, schema.ranking, rows, run=run, window_days=window)
 
 
-def _reported(connection: sa.Connection, window: int, on: date = date.max) -> Sequence[sa.Row[Any]]:
-    ranking = schema.ranking.c
-    query = sa.select(*COLUMNS).filter_by(run=reported_run(connection, window, on), window_days=window)
-    return connection.execute(query.order_by(ranking.rank.is_(None), ranking.rank, ranking.plant)).all()
+def _standing(row: sa.RowMapping) -> Standing:
+    cells: Row = {name: message_or_none(row, name) if name in _MESSAGES else row[name] for name in COLUMNS}
+    return Standing(**cells)
 
 
-def read_fleet_benchmark(connection: sa.Connection) -> dict[str, Any] | None:
+def read_fleet_benchmark(connection: sa.Connection) -> Benchmark | None:
     """The fleet's quartiles as last frozen."""
     frozen = schema.fleet_benchmark.c
-    latest: dict[str, Any] | None = connection.scalar(sa.select(frozen.benchmark).order_by(frozen.run.desc()).limit(1))
-    return latest
+    latest = connection.scalar(sa.select(frozen.benchmark).order_by(frozen.run.desc()).limit(1))
+    return Benchmark.model_validate(latest) if latest else None
 
 
 def is_fleet_benchmark_outdated(connection: sa.Connection) -> bool:
@@ -61,7 +62,7 @@ def is_fleet_benchmark_outdated(connection: sa.Connection) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().where(schema.plant.c.corrected))))
 
 
-def write_fleet_benchmark(connection: sa.Connection, run: int, benchmark: dict[str, Any]) -> None:
+def write_fleet_benchmark(connection: sa.Connection, run: int, benchmark: Benchmark) -> None:
     """Freeze the fleet's quartiles."""
     connection.execute(schema.plant.update().values(corrected=False))
-    connection.execute(schema.fleet_benchmark.insert(), {"run": run, "benchmark": benchmark})
+    insert(connection, schema.fleet_benchmark, [{"run": run, "benchmark": benchmark.model_dump(mode="json")}])

@@ -1,6 +1,7 @@
 """The log of runs. A run's status is running, done, partly done, failed or interrupted."""
 
 from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Any
 
@@ -9,10 +10,26 @@ import sqlalchemy as sa
 from sk_dss.store import schema
 from sk_dss.store.database import Database
 from sk_dss.store.lock import lock_holder
-from sk_dss.store.plants import Row
 
 COMPLETED = ("done", "partly done")
 _run = schema.run.c
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run on record. Its ``kind`` is "run" or "retrain", and it is of the ``whole_fleet`` or of some plants."""
+
+    id: int
+    kind: str
+    day: date
+    started: datetime | None
+    finished: datetime | None
+    status: str | None
+    host: str | None
+    error: str | None
+    whole_fleet: bool | None
+    plants_updated: int | None
+    plants_failed: int | None
 
 
 def start_run(
@@ -34,16 +51,23 @@ def finish_run(
     connection.execute(schema.run.update().filter_by(id=run), outcome)
 
 
-def last_runs(database: Database, count: int) -> list[Row]:
+def last_runs(database: Database, count: int) -> list[Run]:
     """The latest runs, newest first. One that was killed could not log it, and is known by the lock being free."""
     was_locked = lock_holder(database)
     with database.reading() as connection:
         found = connection.execute(schema.run.select().order_by(_run.id.desc()).limit(count))
-        rows = [dict(row) for row in found.mappings()]
+        runs = [Run(**row._asdict()) for row in found]
     # The lock is looked at before and after, since a run may start or end in between.
-    if rows and rows[0]["status"] == "running" and not (was_locked or lock_holder(database)):
-        rows[0]["status"] = "interrupted"
-    return rows
+    if runs and runs[0].status == "running" and not (was_locked or lock_holder(database)):
+        runs[0] = replace(runs[0], status="interrupted")
+    return runs
+
+
+def last_ending(connection: sa.Connection, statuses: Collection[str] | None = None) -> datetime | None:
+    """When a run last ended, with one of these ``statuses`` or with any."""
+    latest = sa.select(sa.func.max(_run.finished))
+    ended: datetime | None = connection.scalar(latest.where(_run.status.in_(statuses)) if statuses else latest)
+    return ended
 
 
 def fleet_run_times(

@@ -7,6 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, Date, Double, Integer, LargeBinary, Table, Text
 
+from sk_dss.findings import Message
+from sk_dss.serial import packed, unpacked
+
+CODED = "_coded"
+"""Ends the name of the column that has a message's code and values, beside the one that has its English."""
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -30,6 +36,19 @@ class Moment(sa.TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+class Coded(sa.TypeDecorator[Message]):
+    """A message, stored as a JSON object of its code and its values."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Message | None, dialect: sa.Dialect) -> object:
+        return value and {"code": value.code, "values": packed(value.values)}
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Message | None:
+        return Message(value["code"], unpacked(value["values"])) if value else None
+
+
 _KEY = Text().with_variant(Text(collation="C"), "postgresql")  # sorts as in SQLite, whatever the server's locale
 
 
@@ -42,7 +61,7 @@ def frame_types(columns: Iterable[Column[Any]]) -> dict[str, Any]:
 
 def shown_columns(table: Table) -> list[Column[Any]]:
     """A table's columns without those that serve the product alone."""
-    return [c for c in table.c if c.name not in ("id", "extra", "strengths") and not c.name.endswith("_sd")]
+    return [c for c in table.c if c.name not in ("id", "extra", "strengths") and not c.name.endswith(("_sd", CODED))]
 
 
 def _plant(*, key: bool = True) -> Column[str]:
@@ -60,6 +79,10 @@ def _of(kind: Any, *names: str, nullable: bool = True) -> list[Column[Any]]:
 
 def _ranged(*names: str, kind: Any = Double) -> list[Column[Any]]:
     return _of(kind, *(name + end for name in names for end in ("", "_low", "_high")))
+
+
+def _coded(*names: str) -> list[Column[Any]]:
+    return _of(Coded, *(name + CODED for name in names))
 
 
 def _kpis() -> list[Column[Any]]:
@@ -103,6 +126,7 @@ plant = Table(
     Column("corrected", Boolean),  # since the fleet's quartiles were frozen
     *_of(JSON, "learnt_from", "guessed", "derived"),
     *_of(JSON, "daily_extra", "monthly_extra"),  # the names that the plant's rows may have in their column "extra"
+    *_coded("compliance_summary"),
 )
 
 source = Table(
@@ -186,6 +210,7 @@ model = Table(
     Column("trained_through", Date, nullable=False),
     *_of(JSON, "validation", "importance", "basis", nullable=False),
     Column("data", LargeBinary, nullable=False),
+    *_coded("reason"),
 )
 
 daily = Table(
@@ -245,6 +270,7 @@ finding = Table(
     *_of(Text, "code", "message", "severity", nullable=False),
     Column("variable", Text),
     *_of(Date, "first_day", "last_day"),
+    *_coded("message"),
 )
 
 scenario = Table(
@@ -268,6 +294,7 @@ alert = Table(
     Column("message", Text, nullable=False),
     Column("acknowledged", Moment),
     Column("acknowledged_by", Text),
+    *_coded("message"),
     sqlite_autoincrement=True,
 )
 
@@ -290,6 +317,7 @@ application = Table(
     Column("claimed", Boolean),
     Column("days", Integer),
     *_ranged("share", "kwh_per_year"),
+    *_coded("message"),
 )
 
 ranking = Table(
@@ -312,6 +340,7 @@ ranking = Table(
     Column("simulated", Boolean),
     Column("last_score", Double),
     Column("last_score_date", Date),
+    *_coded("reason", "target_basis"),
 )
 
 fleet_benchmark = Table(

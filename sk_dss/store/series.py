@@ -1,19 +1,27 @@
 """Daily and monthly results, between arrays and rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
-from itertools import chain, islice, repeat
-from typing import Any
+from itertools import islice
+from typing import Any, Literal
 
 import numpy as np
-import orjson
 import pandas as pd
 import sqlalchemy as sa
 
 from sk_dss import glossary
+from sk_dss.chain.results import PlantSummary
+from sk_dss.findings import Message
 from sk_dss.records import DAY, MONTH, Columns
+from sk_dss.serial import from_json, to_json
 from sk_dss.store import schema
+from sk_dss.store.rows import deletion
+
+Series = Literal["daily", "monthly"]
+TABLES: dict[Series, sa.Table] = {"daily": schema.daily, "monthly": schema.monthly}
+PERIOD: dict[Series, str] = {"daily": "date", "monthly": "month"}
+"""The column that says which day or month a row is of."""
 
 _JSON = ("extra", "strengths")
 
@@ -22,30 +30,37 @@ def _is_strength(name: str) -> bool:
     return ": " in name
 
 
-def period_of(table: sa.Table) -> sa.Column[Any]:
-    """The column that says which day or month a row is of."""
-    return table.c.date if table is schema.daily else table.c.month
-
-
-def periods(table: sa.Table, row: Mapping[str, Any], span: tuple[date, date]) -> np.ndarray:
-    """The days or months in a ``span`` that the plant of a stored ``row`` has: all from its first to its last."""
-    ends = max(span[0], row["first_day"] or date.max), min(span[1], row["last_day"] or date.min)
-    kind, step = ("datetime64[D]", DAY) if table is schema.daily else ("datetime64[M]", MONTH)
-    first, last = np.array(ends, kind)
+def periods(series: Series, summary: PlantSummary | None, span: tuple[date, date]) -> np.ndarray:
+    """The days or months in a ``span`` that a plant has: all from its first to its last."""
+    kind, step = ("datetime64[D]", DAY) if series == "daily" else ("datetime64[M]", MONTH)
+    if summary is None:
+        return np.array([], kind)
+    first, last = np.array([max(span[0], summary.first_day), min(span[1], summary.last_day)], kind)
     return np.arange(first, last + step)
 
 
-def extra_names(table: sa.Table, columns: Columns) -> list[str]:
+def extra_names(series: Series, columns: Columns) -> list[str]:
     """Those of a plant's columns that are stored in ``extra``, since the table has none of their name."""
-    return sorted(name for name in columns.keys() - table.c.keys() if not _is_strength(name))
+    return sorted(name for name in columns.keys() - TABLES[series].c.keys() if not _is_strength(name))
 
 
-def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns, *, everything: bool) -> None:
+def in_english(columns: Columns) -> Columns:
+    """The columns as they are stored: with the reason why a day has no grade in words, not as its code."""
+    if "not_graded" not in columns:
+        return columns
+    words = columns["not_graded"].copy()
+    for code in set(words) - {None}:
+        words[columns["not_graded"] == code] = str(Message(code))
+    return columns | {"not_graded": words}
+
+
+def replace_from(connection: sa.Connection, series: Series, plant: str, columns: Columns, *, everything: bool) -> None:
     """Put ``columns`` in place of the plant's rows from their first day or month on, or of ``everything`` it has."""
-    period, is_sqlite = columns[period_of(table).name], connection.dialect.name == "sqlite"
-    connection.execute(deletion(table, everything=everything), {"plant": plant, "first": period[:1].tolist()[0]})
-    own = {name: array for name, array in columns.items() if name in table.c}
-    if extra := {name: _unless_exact(name, columns) for name in extra_names(table, columns)}:
+    table, period, is_sqlite = TABLES[series], columns[PERIOD[series]], connection.dialect.name == "sqlite"
+    stale = deletion(table) if everything else _deletion_from_first(series)
+    connection.execute(stale, {"plant": plant, "first": period[:1].tolist()[0]})
+    own = {name: array for name, array in in_english(columns).items() if name in table.c}
+    if extra := {name: _unless_exact(name, columns) for name in extra_names(series, columns)}:
         own["extra"] = _objects(extra)
     if strengths := {name: columns[name].round(4) for name in columns if _is_strength(name)}:
         own["strengths"] = _objects(strengths, omit=0)
@@ -59,10 +74,9 @@ def replace_from(connection: sa.Connection, table: sa.Table, plant: str, columns
 
 
 @cache
-def deletion(table: sa.Table, *, everything: bool) -> sa.Delete:
-    """The statement that deletes a ``plant``'s rows: all in any table, or its days or months from the ``first`` on."""
-    stale = table.delete().where(table.c.plant == sa.bindparam("plant"))
-    return stale if everything else stale.where(period_of(table) >= sa.bindparam("first"))
+def _deletion_from_first(series: Series) -> sa.Delete:
+    table = TABLES[series]
+    return deletion(table).where(table.c[PERIOD[series]] >= sa.bindparam("first"))
 
 
 def _unless_exact(name: str, columns: Columns) -> np.ndarray:
@@ -100,53 +114,54 @@ def _objects(columns: Columns, omit: float = np.nan) -> np.ndarray:
     kept = ~np.isnan(table) & (table != omit)
     pairs = zip(np.array(list(columns), object)[kept.nonzero()[1]].tolist(), table[kept].tolist(), strict=True)
     objects = (dict(islice(pairs, count)) for count in kept.sum(axis=1).tolist())
-    return np.array([orjson.dumps(each).decode() if each else None for each in objects], object)
+    return np.array([to_json(each).decode() if each else None for each in objects], object)
 
 
 @cache
-def _query(table: sa.Table, names: tuple[str, ...]) -> sa.Select[Any]:
-    period = period_of(table)
+def _query(series: Series, names: tuple[str, ...]) -> sa.Select[Any]:
+    table = TABLES[series]
+    period = table.c[PERIOD[series]]
+    # NumPy reads a day from text much faster than from a date.
+    columns = [sa.cast(period, sa.Text) if name == period.name else table.c[name] for name in names]
     span = period.between(sa.bindparam("first"), sa.bindparam("last"))
-    return (
-        sa.select(*(table.c[name] for name in names))
-        .where(table.c.plant == sa.bindparam("plant"), span)
-        .order_by(period)
-    )
+    return sa.select(*columns).where(table.c.plant == sa.bindparam("plant"), span).order_by(period)
 
 
 def read_days(
-    connection: sa.Connection, plant: str, first: date = date.min, last: date = date.max, names: Sequence[str] = ()
+    connection: sa.Connection, plant: str, first: date = date.min, last: date = date.max, names: Iterable[str] = ()
 ) -> Columns:
-    """A plant's stored days: the columns in ``names``, or all but the rules' strengths. Empty numbers are left out."""
-    return _read(connection, schema.daily, names, plant=plant, first=first, last=last)
+    """A plant's stored days: at least the columns in ``names``, or all but the rules' strengths.
+
+    A column of numbers that is empty throughout is left out.
+    """
+    return _with_every_day(_read(connection, "daily", names, plant=plant, first=first, last=last))
 
 
 def read_months(
-    connection: sa.Connection, plant: str, first: date = date.min, last: date = date.max, names: Sequence[str] = ()
+    connection: sa.Connection, plant: str, first: date = date.min, last: date = date.max, names: Iterable[str] = ()
 ) -> Columns:
     """A plant's stored months, like its days."""
-    return _read(connection, schema.monthly, names, plant=plant, first=first.isoformat()[:7], last=last.isoformat()[:7])
+    return _read(connection, "monthly", names, plant=plant, first=first.isoformat()[:7], last=last.isoformat()[:7])
 
 
-def _read(connection: sa.Connection, table: sa.Table, names: Sequence[str], **where: object) -> Columns:
-    period = period_of(table).name
-    others = (column.name for column in table.c if column.name not in ("plant", "strengths"))
-    names = tuple(dict.fromkeys([period, *(names or others)]))
-    with connection.execute(_query(table, names), where) as result:
-        # The driver's own tuples, each dropped at once: kept by the thousand, they set off the garbage collector.
-        every: list[Any] = list(chain.from_iterable(result.cursor))  # type: ignore[arg-type]
+def _read(connection: sa.Connection, series: Series, names: Iterable[str], **where: object) -> Columns:
+    table = TABLES[series]
+    wanted = [name if name in table.c else "extra" for name in names]
+    wanted = wanted or [column.name for column in table.c if column.name not in ("plant", "strengths")]
+    selected = tuple(dict.fromkeys([PERIOD[series], *wanted]))
+    rows = connection.execute(_query(series, selected), where).all()
+    by_column = list(zip(*rows, strict=True)) or [()] * len(selected)
     columns: Columns = {}
-    for position, name in enumerate(names):
-        cells = every[position :: len(names)]
+    for name, cells in zip(selected, by_column, strict=True):
         if name in _JSON:
             columns |= _spread(cells)
         elif name == "date":
             columns[name] = np.array(cells, "datetime64[D]")
         elif isinstance(table.c[name].type, sa.Text):
             columns[name] = np.array(cells, dtype=object)
-        elif any(cells) or 0 in cells:
+        elif cells.count(None) < len(cells):
             columns[name] = np.array(cells, dtype=float)
-    return _with_every_day(columns) if table is schema.daily else columns
+    return columns
 
 
 def _with_every_day(columns: Columns) -> Columns:
@@ -167,7 +182,7 @@ def _placed(column: np.ndarray, periods: np.ndarray, every: np.ndarray) -> np.nd
 def _spread(cells: Sequence[str | None]) -> Columns:
     if not any(cells):
         return {}
-    rows = orjson.loads(f"[{','.join(cell or '{}' for cell in cells)}]")
+    rows: list[dict[str, float]] = [from_json(cell) if cell else {} for cell in cells]
     names = sorted(set().union(*rows))
-    columns = {name: np.fromiter(map(dict.get, rows, repeat(name), repeat(np.nan)), float, len(rows)) for name in names}
+    columns = {name: np.array([row.get(name, np.nan) for row in rows], float) for name in names}
     return with_ranges(columns, names)

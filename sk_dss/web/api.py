@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from sk_dss.advice import Saving
+from sk_dss.chain.fleet import MONTH, YEAR
 from sk_dss.records import Entry, as_rows
-from sk_dss.store import schema
+from sk_dss.reports.results import solution_frame
 from sk_dss.web.guards import Reader, Served, Writer, open_plant
 from sk_dss.web.messages import (
     Application,
@@ -19,15 +19,14 @@ from sk_dss.web.messages import (
     LabResult,
     Name,
     NewSolution,
+    Saving,
     Style,
     rows_like,
     slice_response,
     table_response,
 )
-from sk_dss.workspace import confirming, entries, tables
-from sk_dss.workspace import solutions as knowledge
+from sk_dss.workspace import confirming, entries, solutions, tables
 from sk_dss.workspace.explain import explain
-from sk_dss.workspace.pages import MONTH, YEAR
 
 router = APIRouter(prefix="/api/v1")
 
@@ -75,7 +74,7 @@ class _Paging:
 Paging = Annotated[_Paging, Depends()]
 
 
-@router.get("/ranking", tags=["results"], responses=rows_like(schema.ranking, "run", "window_days"))
+@router.get("/ranking", tags=["results"], responses=rows_like("ranking", "run", "window_days"))
 def ranking(
     live: Served,
     access: Reader,
@@ -102,25 +101,25 @@ def plant(live: Served, access: Reader, plant: str) -> dict[str, Any]:
     return as_rows(tables.plant_table(live.workspace, access, [open_plant(live, access, plant)]))[0]
 
 
-@router.get("/daily", tags=["results"], responses=rows_like(schema.daily))
+@router.get("/daily", tags=["results"], responses=rows_like("daily"))
 def daily(paging: Paging, chosen: Chosen) -> Response:
     """Days, by plant and date. `X-Total-Count` has their number, and `Link` the next page."""
     return paging.answer("daily", chosen)
 
 
-@router.get("/monthly", tags=["results"], responses=rows_like(schema.monthly))
+@router.get("/monthly", tags=["results"], responses=rows_like("monthly"))
 def monthly(paging: Paging, chosen: Chosen) -> Response:
     """Months, paged like the days."""
     return paging.answer("monthly", chosen)
 
 
-@router.get("/plants/{plant}/daily", tags=["plants"], responses=rows_like(schema.daily))
+@router.get("/plants/{plant}/daily", tags=["plants"], responses=rows_like("daily"))
 def plant_daily(paging: Paging, access: Reader, plant: str) -> Response:
     """One plant's days."""
     return paging.answer("daily", [open_plant(paging.live, access, plant)])
 
 
-@router.get("/plants/{plant}/monthly", tags=["plants"], responses=rows_like(schema.monthly))
+@router.get("/plants/{plant}/monthly", tags=["plants"], responses=rows_like("monthly"))
 def plant_monthly(paging: Paging, access: Reader, plant: str) -> Response:
     """One plant's months."""
     return paging.answer("monthly", [open_plant(paging.live, access, plant)])
@@ -139,7 +138,7 @@ def _list_items(path: str, table: str, description: str) -> None:
     def items(live: Served, chosen: Chosen, style: Style = "json") -> Response:
         return table_response(tables.plant_items(live.workspace, table, chosen), style)
 
-    responses = rows_like(schema.metadata.tables[table])
+    responses = rows_like(table)
     router.add_api_route(f"/{path}", items, name=path, description=description, tags=["results"], responses=responses)
 
 
@@ -157,17 +156,17 @@ def suspect(live: Served, chosen: Chosen, style: Style = "json") -> Response:
     return table_response(tables.suspect_table(live.workspace, chosen), style)
 
 
-@router.get("/solutions", tags=["results"])
-def solutions(live: Served, access: Reader, scenario: Name | None = None, style: Style = "json") -> Response:
+@router.get("/solutions", tags=["results"], name="solutions")
+def list_solutions(live: Served, access: Reader, scenario: Name | None = None, style: Style = "json") -> Response:
     """The solutions, for one scenario or all; those that saved most come first."""
-    table = access.solutions(knowledge.solution_table(live.workspace, scenario))
+    table = solution_frame(access.solutions(solutions.read_solutions(live.workspace, scenario)))
     return table_response(table.assign(scenarios=table["scenarios"].map(" ".join)) if style == "csv" else table, style)
 
 
 @router.post("/solutions", tags=["writing"], status_code=201)
 def add_solution(live: Served, access: Writer, solution: NewSolution) -> dict[str, str]:
     """Share a solution, and get its id. The token's name is kept as its source."""
-    return {"id": knowledge.add_solution(live.workspace, **solution.model_dump(), source=str(access.name))}
+    return {"id": solutions.add_solution(live.workspace, **solution.model_dump(), source=str(access.name))}
 
 
 @router.post("/plants/{plant}/lab-results", tags=["writing"], status_code=201, response_model_exclude_unset=True)
@@ -198,7 +197,8 @@ def withdraw_confirmation(live: Served, access: Writer, plant: str, day: Day, va
 @router.post("/plants/{plant}/applications", tags=["writing"], status_code=201)
 def apply_solution(live: Served, access: Writer, plant: str, application: Application) -> Saving:
     """Record that a solution was applied, and get what it has saved so far."""
-    return knowledge.apply_solution(live.workspace, open_plant(live, access, plant), **application.model_dump())
+    saving = solutions.apply_solution(live.workspace, open_plant(live, access, plant), **application.model_dump())
+    return Saving.model_validate(saving)
 
 
 @router.post("/plants/{plant}/alerts/{opened}/acknowledgement", tags=["writing"], status_code=204)

@@ -1,5 +1,6 @@
 """The pages, live, with their forms. Every link is relative, so a proxy may serve them beneath any path."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from typing import Annotated
@@ -8,14 +9,14 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
+from sk_dss.chain.solutions import known_scenarios
 from sk_dss.reports import pages, wording
 from sk_dss.reports.frame import ASSETS, asset_path, render
-from sk_dss.reports.views import Visit
+from sk_dss.reports.views import FleetView, Visit
 from sk_dss.service.live import Live
 from sk_dss.web.guards import COOKIE, FormWriter, Reader, Served, form_key, identified, open_plant
 from sk_dss.web.messages import Day, Name, Text
-from sk_dss.workspace import confirming, entries, tables
-from sk_dss.workspace import solutions as knowledge
+from sk_dss.workspace import confirming, entries, solutions, tables
 from sk_dss.workspace.access import Access
 
 router = APIRouter(include_in_schema=False)
@@ -50,12 +51,17 @@ def _visit(request: Request, live: Live, access: Access, on: date | None) -> Vis
     return Visit(on if on and on < today else None, today, user, form_key(request), signed_in and access.can_write)
 
 
-@router.get("/")
-@router.get("/index.html")
-def fleet(request: Request, live: Served, access: Reader, on: Day | None = None) -> Response:
-    """The fleet, today or ``on`` a past day."""
-    visit = _visit(request, live, access, on)
-    return HTMLResponse(pages.fleet_page(live.fleet(access, visit.on), visit))
+def _serve_fleet_page(path: str, page: Callable[[FleetView, Visit | None], str]) -> None:
+    @router.get(path)
+    def fleet(request: Request, live: Served, access: Reader, on: Day | None = None) -> Response:
+        """A page about the fleet, today or ``on`` a past day."""
+        visit = _visit(request, live, access, on)
+        return HTMLResponse(page(live.fleet(access, visit.on), visit))
+
+
+_serve_fleet_page("/", pages.fleet_page)
+for _name, _page in pages.FLEET_PAGES.items():
+    _serve_fleet_page(f"/{_name}", _page)
 
 
 @router.get("/plants/{plant}.html")
@@ -65,11 +71,9 @@ def plant(
     """A plant, today or ``on`` a past day. ``done`` names what a form has just saved."""
     visit = _visit(request, live, access, on)
     view = live.plant(access, open_plant(live, access, plant), visit.on)
-    saved = (
-        wording.saved_result(each) for each in view.facts.entries if done == _result_key(each["day"], each["variable"])
-    )
+    saved = (wording.saved_result(each) for each in view.facts.entries if done == _result_key(each.day, each.variable))
     visit = replace(visit, notice=next(saved, _NOTICES.get(done)))
-    return HTMLResponse(pages.plant_page(view, visit, scenarios=knowledge.known_scenarios(live.workspace)))
+    return HTMLResponse(pages.plant_page(view, visit, scenarios=known_scenarios(live.workspace.rulebook)))
 
 
 def _result_key(day: date, variable: str) -> str:
@@ -179,7 +183,7 @@ def acknowledge(live: Served, access: FormWriter, plant: str, opened: FormDay) -
 @router.post("/plants/{plant}.html/application")
 def apply_solution(live: Served, access: FormWriter, plant: str, solution: FormName, day: FormDay) -> Response:
     """Record that a solution was applied."""
-    knowledge.apply_solution(live.workspace, open_plant(live, access, plant), solution, day)
+    solutions.apply_solution(live.workspace, open_plant(live, access, plant), solution, day)
     return _back(plant, "application")
 
 
@@ -189,5 +193,5 @@ def add_solution(
 ) -> Response:
     """Share a solution."""
     open_plant(live, access, plant)
-    knowledge.add_solution(live.workspace, title, text, [scenario], str(access.name))
+    solutions.add_solution(live.workspace, title, text, [scenario], str(access.name))
     return _back(plant, "solution")

@@ -4,14 +4,13 @@ from datetime import date
 from typing import Annotated, Any, Literal
 
 import pandas as pd
-import sqlalchemy as sa
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic_core import to_json
 
 from sk_dss.reports.tables import as_text
-from sk_dss.store.schema import shown_columns
-from sk_dss.store.slices import Slice
+from sk_dss.serial import to_json
+from sk_dss.store.listing import column_types
+from sk_dss.store.shown import Slice
 
 Style = Annotated[Literal["json", "csv"], Query(alias="format")]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2999, 12, 31))]
@@ -65,6 +64,22 @@ class Application(_Body):
     day: Day
 
 
+class Saving(BaseModel):
+    """What a solution has saved so far, with its 90 % range. It is ``claimed`` only if that range is above zero."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    message: str
+    claimed: bool
+    days: int
+    share: float | None
+    share_low: float | None
+    share_high: float | None
+    kwh_per_year: float | None
+    kwh_per_year_low: float | None
+    kwh_per_year_high: float | None
+
+
 def table_response(table: pd.DataFrame, style: str, headers: dict[str, str] | None = None) -> Response:
     """A table as an array of JSON objects or as CSV, just as the commands print it."""
     return Response(as_text(table, style), 200, headers, "text/csv" if style == "csv" else "application/json")
@@ -73,16 +88,17 @@ def table_response(table: pd.DataFrame, style: str, headers: dict[str, str] | No
 def slice_response(found: Slice, style: str, headers: dict[str, str]) -> Response:
     """Like ``table_response``, for a page of rows."""
     if style == "csv":
-        return table_response(pd.DataFrame(found.rows, columns=found.columns), style, headers)
-    return Response(to_json(found.rows, inf_nan_mode="null"), 200, headers, "application/json")
+        return table_response(pd.DataFrame(found.cells), style, headers)
+    rows = [dict(zip(found.cells, row, strict=True)) for row in zip(*found.cells.values(), strict=True)]
+    return Response(to_json(rows), 200, headers, "application/json")
 
 
-def rows_like(table: sa.Table, *without: str) -> dict[int | str, dict[str, Any]]:
+def rows_like(table: str, *without: str) -> dict[int | str, dict[str, Any]]:
     """OpenAPI's description of an answer with a stored table's columns."""
     properties = {}
-    for column in shown_columns(table):
-        if column.name not in without:
-            kind = _TYPES.get(getattr(column.type, "impl_instance", column.type).python_type, {"type": "string"})
-            properties[column.name] = kind | {"type": [kind["type"], "null"]}
+    for name, python_type in column_types(table).items():
+        if name not in without:
+            kind = _TYPES.get(python_type, {"type": "string"})
+            properties[name] = kind | {"type": [kind["type"], "null"]}
     rows = {"type": "array", "items": {"type": "object", "properties": properties}}
     return {200: {"content": {"application/json": {"schema": rows}, "text/csv": {}}}}

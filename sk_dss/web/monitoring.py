@@ -15,14 +15,14 @@ router = APIRouter(tags=["monitoring"])
 
 
 def _last_record(plant: PlantFacts) -> float | None:
-    day = plant.row["last_day"]
+    day = plant.last_day
     return datetime.combine(day, time(), UTC).timestamp() if day else None
 
 
 _OF_PLANTS: dict[str, tuple[str, Callable[[PlantFacts], float | None]]] = {
-    "score": ("Score over 365 days, from 0 to 100.", lambda plant: plant.year["score"]),
-    "rank": ("Rank over 365 days.", lambda plant: plant.year["rank"]),
-    "energy_kwh_per_pe_year": ("Energy per PE over 365 days.", lambda plant: plant.year["energy_kwh_per_pe_year"]),
+    "score": ("Score over 365 days, from 0 to 100.", lambda plant: plant.year.score),
+    "rank": ("Rank over 365 days.", lambda plant: plant.year.rank),
+    "energy_kwh_per_pe_year": ("Energy per PE over 365 days.", lambda plant: plant.year.energy_kwh_per_pe_year),
     "last_record_timestamp_seconds": ("The start of the last day with records.", _last_record),
     "silent": ("1 if an active plant's records have stopped.", lambda plant: plant.silent),
     "failed": ("1 if the plant's last run failed.", lambda plant: bool(plant.error)),

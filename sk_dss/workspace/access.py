@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
+from math import inf
 
 import pandas as pd
-import sqlalchemy as sa
 
-from sk_dss.findings import ConfigError
+from sk_dss.chain import Standing
+from sk_dss.chain.fleet import as_frame
+from sk_dss.chain.solutions import TriedSolution
+from sk_dss.findings import ConfigError, Message
+from sk_dss.reports.results import ranking_in_words
 from sk_dss.reports.views import PlantFacts
-from sk_dss.store import plants, schema
+from sk_dss.store import plants, tokens
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.identity import is_in_doubt, reconcile
 
 _LONGEST_NAME = 80
-_SCORES = ("score", "score_low", "score_high")
-# A score and kWh/PE/y together would give the benchmark, and so the plant's size.
-_SHARED = ("rank", "rank_low", "rank_high", *_SCORES, "grade", "as_of")
 
 
 @dataclass(frozen=True)
@@ -32,30 +33,50 @@ class Access:
     def sees(self, plant: str) -> bool:
         return self.plants is None or plant in self.plants
 
-    def ranking(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The ranking with nothing but rank and whole score for each closed plant, and without those unranked."""
+    def standings(self, standings: Sequence[Standing]) -> Sequence[Standing]:
+        """A ranking with nothing but rank and whole score for each closed plant, and without those unranked."""
         if self.plants is None:
-            return table
-        own = table["plant"].isin(self.plants)
-        others = table.loc[~own & table["rank"].notna(), list(_SHARED)].round(dict.fromkeys(_SCORES, 0))
+            return standings
+        own = [each for each in standings if each.plant in self.plants]
+        others = [_anonymous(each) for each in standings if each.plant not in self.plants and each.rank]
         # Equal ranks came in the order of their ids, which would tell something about those.
-        return pd.concat([table[own], others]).sort_values(["rank", "plant", *_SHARED[1:]], ignore_index=True)
+        others.sort(key=lambda each: (each.rank_low, each.rank_high, each.score_low, each.score_high, each.as_of))
+        return sorted([*own, *others], key=lambda each: each.rank or inf)
+
+    def ranking(self, standings: Sequence[Standing]) -> pd.DataFrame:
+        """What ``standings`` gives, as users get a ranking."""
+        return ranking_in_words(as_frame(self.standings(standings)))
 
     def error(self, text: str) -> str:
         """Why a plant failed. The text may quote a file or a query that several plants share."""
-        return text if self.plants is None else "Its records could not be read; whoever runs SK-DSS can see why."
+        return text if self.plants is None else str(Message("error_withheld"))
 
     def facts(self, facts: PlantFacts) -> PlantFacts:
         """What the reader may know of a plant that is open to them."""
         return replace(facts, error=self.error(facts.error)) if facts.error else facts
 
-    def solutions(self, table: pd.DataFrame) -> pd.DataFrame:
+    def solutions(self, solutions: Sequence[TriedSolution]) -> Sequence[TriedSolution]:
         """The solutions, without their sources where those could name a closed plant."""
-        return table if self.plants is None else table.assign(source=None)
+        return solutions if self.plants is None else [replace(each, source=None) for each in solutions]
 
 
 EVERYTHING = Access()
 """Reading the whole fleet."""
+
+
+def _anonymous(standing: Standing) -> Standing:
+    """A score and kWh/PE/y together would give the benchmark, and so the plant's size."""
+    score, low, high = (round(each or 0.0, 0) for each in (standing.score, standing.score_low, standing.score_high))
+    return Standing(
+        rank=standing.rank,
+        rank_low=standing.rank_low,
+        rank_high=standing.rank_high,
+        score=score,
+        score_low=low,
+        score_high=high,
+        grade=standing.grade,
+        as_of=standing.as_of,
+    )
 
 
 def _digest(token: str) -> str:
@@ -71,20 +92,15 @@ def create_token(workspace: Workspace, name: str, can_write: bool = False, only:
         reconcile(workspace)  # or the token would be for whichever plant had the id before
     token = f"skdss_{secrets.token_urlsafe(32)}"
     with workspace.database.writing() as connection:
-        tokens = schema.token
-        connection.execute(tokens.delete().where(tokens.c.name == name, tokens.c.revoked.is_not(None)))
-        if connection.execute(tokens.select().filter_by(name=name)).first():
+        if not tokens.add_token(connection, tokens.Token(name, _digest(token), can_write, chosen, datetime.now(UTC))):
             raise ConfigError(f"there is a token named '{name}' already: revoke it, or choose another name")
-        row = {"name": name, "digest": _digest(token), "can_write": can_write, "plants": chosen}
-        connection.execute(tokens.insert(), row | {"created": datetime.now(UTC)})
     return token
 
 
 def revoke_token(workspace: Workspace, name: str) -> None:
     """Make a token worthless from the next request on."""
     with workspace.database.writing() as connection:
-        revoking = schema.token.update().filter_by(name=name, revoked=None).values(revoked=datetime.now(UTC))
-        if not connection.execute(revoking).rowcount:
+        if not tokens.revoke_token(connection, name, datetime.now(UTC)):
             raise ConfigError(f"no token named '{name}' is in force: `sk-dss tokens list` shows them")
 
 
@@ -92,9 +108,9 @@ def list_tokens(workspace: Workspace) -> pd.DataFrame:
     """A row for each token, with its rights and dates."""
     with workspace.database.reading() as connection:
         rows = [
-            [row["name"], "write" if row["can_write"] else "read", ", ".join(row["plants"] or ["all"])]
-            + [moment and moment.date() for moment in (row["created"], row["revoked"])]
-            for row in plants.rows_of(connection, schema.token)
+            [token.name, "write" if token.can_write else "read", ", ".join(token.plants or ["all"])]
+            + [moment and moment.date() for moment in (token.created, token.revoked)]
+            for token in tokens.read_tokens(connection)
         ]
     return pd.DataFrame(rows, columns=["name", "rights", "plants", "created", "revoked"])
 
@@ -102,15 +118,15 @@ def list_tokens(workspace: Workspace) -> pd.DataFrame:
 def access_of(workspace: Workspace, token: str) -> Access | None:
     """What a token allows; None if it is unknown or revoked. It opens no plant that may be a new one with an old id."""
     with workspace.database.reading() as connection:
-        row = connection.execute(schema.token.select().filter_by(digest=_digest(token), revoked=None)).first()
-        if row is None or row.plants is None:
-            return Access(row.name, row.can_write) if row else None
-        stored = plants.plant_rows(connection, row.plants[0] if len(row.plants) == 1 else None)
-    own = [key for key in row.plants if key in stored and not is_in_doubt(workspace.plants.get(key), stored[key])]
-    return Access(row.name, row.can_write, frozenset(own))
+        found = tokens.find_token(connection, _digest(token))
+        if found is None or found.plants is None:
+            return Access(found.name, found.can_write) if found else None
+        stored = plants.read_plants(connection, found.plants[0] if len(found.plants) == 1 else None)
+    own = [key for key in found.plants if key in stored and not is_in_doubt(workspace.plants.get(key), stored[key])]
+    return Access(found.name, found.can_write, frozenset(own))
 
 
 def is_shared(workspace: Workspace) -> bool:
     """Whether a token was ever limited to some plants. Its holder must not see more by leaving it out."""
     with workspace.database.reading() as connection:
-        return bool(connection.scalar(sa.select(sa.exists().where(schema.token.c.plants.is_not(None)))))
+        return tokens.has_limited_token(connection)

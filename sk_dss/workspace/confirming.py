@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError
 from sk_dss.glossary import VARIABLES, lookup
-from sk_dss.records import Suspect
-from sk_dss.store import plants, schema
+from sk_dss.records import ConfirmedSpell, Suspect
+from sk_dss.store import entries, items
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace
 
@@ -17,29 +17,29 @@ def confirm(workspace: Workspace, plant: str, variable: str, day: date | str, by
 
     From the plant's next run the spell counts, for as long as it lasts. Confirming it twice does no harm.
     """
-    key, day = _key(workspace, plant, variable), as_day(day)
+    _require_known(workspace, plant, variable)
+    day = as_day(day)
     with workspace.database.writing() as connection:
-        own = [each for each in plants.read_suspects(connection, plant) if each.variable == variable]
+        own = [each for each in items.read_suspects(connection, plant)[plant] if each.variable == variable]
         suspect = next((each for each in own if each.start <= day <= each.end), None)
         if suspect is None:
             raise ConfigError(f"{variable} is not suspect on {day}: `sk-dss export suspect` shows what is")
-        period = key | {"first_day": suspect.start, "last_day": suspect.end}
-        connection.execute(schema.confirmation.delete().filter_by(**period))
-        connection.execute(schema.confirmation.insert(), period | {"confirmed": datetime.now(UTC), "confirmed_by": by})
+        spell = ConfirmedSpell(variable, suspect.start, suspect.end, by, datetime.now(UTC))
+        entries.add_confirmation(connection, plant, spell)
     return suspect
 
 
 @public
 def withdraw_confirmation(workspace: Workspace, plant: str, variable: str, day: date | str) -> None:
     """Take back the confirmation that holds a ``day``, so that its values are judged again at the plant's next run."""
-    key, day, stored = _key(workspace, plant, variable), as_day(day), schema.confirmation.c
-    holding = schema.confirmation.delete().filter_by(**key).where(stored.first_day <= day, day <= stored.last_day)
+    _require_known(workspace, plant, variable)
+    day = as_day(day)
     with workspace.database.writing() as connection:
-        if not connection.execute(holding).rowcount:
+        if not entries.remove_confirmation(connection, plant, variable, day):
             raise ConfigError(f"no confirmation of {variable} holds {day}: `sk-dss export confirmations` shows them")
 
 
-def _key(workspace: Workspace, plant: str, variable: str) -> dict[str, str]:
+def _require_known(workspace: Workspace, plant: str, variable: str) -> None:
     if lookup(variable) is None:
         raise ConfigError(unknown("variable", variable, list(VARIABLES)))
-    return {"plant": workspace.plant(plant).id, "variable": variable}
+    workspace.plant(plant)

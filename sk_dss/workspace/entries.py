@@ -1,10 +1,11 @@
 """What operators enter by hand: lab results, and that they have seen an alert."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
-import sqlalchemy as sa
 
+from sk_dss.chain.inputs import usual_level_if_far
 from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError
 from sk_dss.glossary import Variable
@@ -12,14 +13,10 @@ from sk_dss.intake.tables.cells import spelt
 from sk_dss.intake.tables.units import conversion
 from sk_dss.records import Entry
 from sk_dss.reports.pages import LAB_VARIABLES
-from sk_dss.store import schema, series
+from sk_dss.store import entries, items, plants, series
 from sk_dss.workspace.folder import Workspace, today_in
 
-# What counts as far from a plant's usual results. Product defaults.
-_FAR_FACTOR = 2.5
-_FAR_PH = 1.5
-_USUAL_DAYS = 730
-_FEWEST_RESULTS = 3
+_USUAL_DAYS = 730  # on either side of a result; product default
 
 
 def lab_variable(name: str) -> Variable:
@@ -46,17 +43,7 @@ def usual_if_far(workspace: Workspace, plant: str, entry: Entry) -> float | None
         days = series.read_days(
             connection, plant, entry.day - timedelta(_USUAL_DAYS), entry.day + timedelta(_USUAL_DAYS)
         )
-    results = days.get(entry.variable, np.empty(0))
-    if (origin := days.get(entry.variable.removesuffix("_mg_l") + "_origin")) is not None and len(results):
-        results = results[origin == "measured"]
-    if len(results := results[results > 0]) < _FEWEST_RESULTS:
-        return None
-    low, usual, high = np.quantile(results, [0.02, 0.5, 0.98])
-    if entry.variable.startswith("ph_"):
-        is_far = abs(entry.value - usual) > _FAR_PH
-    else:
-        is_far = not usual / _FAR_FACTOR <= entry.value <= usual * _FAR_FACTOR
-    return float(usual) if is_far and not low <= entry.value <= high else None
+    return usual_level_if_far(days, entry)
 
 
 def check_result(workspace: Workspace, plant: str, entry: Entry) -> None:
@@ -73,27 +60,25 @@ def enter_result(workspace: Workspace, plant: str, entry: Entry, by: str | None)
     """Record a lab result, in place of any entered for that day before. It counts from the plant's next run."""
     check_result(workspace, plant, entry)
     with workspace.database.writing() as connection:
-        first = connection.scalar(sa.select(schema.plant.c.first_day).filter_by(id=plant))
-        if first is None or entry.day < first:
-            raise ConfigError(f"the plant's records start on {first}" if first else "the plant has no records yet")
-        connection.execute(schema.entry.delete().filter_by(plant=plant, day=entry.day, variable=entry.variable))
-        row = vars(entry) | {"plant": plant, "entered_by": by, "entered": datetime.now(UTC)}
-        connection.execute(schema.entry.insert(), row)
+        summary = plants.read_summary(connection, plant)
+        if summary is None:
+            raise ConfigError("the plant has no records yet")
+        if entry.day < summary.first_day:
+            raise ConfigError(f"the plant's records start on {summary.first_day}")
+        entries.add_result(connection, plant, replace(entry, entered_by=by, entered=datetime.now(UTC)))
 
 
 def withdraw_result(workspace: Workspace, plant: str, day: date, variable: str) -> None:
     """Take back an entered result, so that the sources count again from the next run."""
     with workspace.database.writing() as connection:
-        if not connection.execute(schema.entry.delete().filter_by(plant=plant, day=day, variable=variable)).rowcount:
+        if not entries.remove_result(connection, plant, day, variable):
             raise ConfigError(f"no such result was entered for {day}")
 
 
 def acknowledge_alert(workspace: Workspace, plant: str, opened: date, by: str | None) -> None:
     """Note that someone has seen the alert that ``opened`` on a day. It stays open, but calls for attention no more."""
-    alert = schema.alert
     with workspace.database.writing() as connection:
-        found = connection.scalar(sa.select(alert.c.id).filter_by(plant=plant, opened=opened))
-        if found is None:
+        alert = next((each for each in items.read_alerts(connection, plant)[plant] if each.opened == opened), None)
+        if alert is None:
             raise ConfigError(f"no alert of this plant opened on {opened}")
-        first_time = alert.update().filter_by(id=found, acknowledged=None)
-        connection.execute(first_time, {"acknowledged": datetime.now(UTC), "acknowledged_by": by})
+        items.acknowledge_alert(connection, alert, by, datetime.now(UTC))

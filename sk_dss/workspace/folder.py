@@ -8,21 +8,18 @@ from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-import sqlalchemy as sa
-
 from sk_dss import intake
-from sk_dss.chain.days import cleaned
+from sk_dss.chain.measuring import cleaned
 from sk_dss.config.base import listed, load, load_rules, read_toml, unknown, validate
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.config.rules import Benchmark, Block, Kpi
 from sk_dss.config.settings import Settings
 from sk_dss.findings import ConfigError, DataError
-from sk_dss.kpi import Basis, Rulebook, Scheme, compile_rulebook, scheme_for
+from sk_dss.kpi import Rulebook, compile_rulebook
 from sk_dss.records import Records
-from sk_dss.store import rankings
+from sk_dss.store import URL, Connection, entries, plants, rankings, sqlite_url
 from sk_dss.store.database import Database
-from sk_dss.store.plants import PlantState, Row, read_state
 from sk_dss.store.upgrading import upgrade
 
 DATABASE_VARIABLE = "SK_DSS_DATABASE_URL"
@@ -40,20 +37,16 @@ def load_rulebook(root: Path | None = None, benchmarks: str = "published") -> Ru
     return compile_rulebook(kpis, load_rules(Benchmark, "benchmarks", root), blocks, benchmarks)
 
 
-def sqlite_url(root: Path) -> sa.URL:
-    """The address of a workspace's own database file."""
-    return sa.URL.create("sqlite", database=str(root.resolve() / "sk-dss.sqlite"))
-
-
 def today_in(timezone: str) -> date:
     """The date in a time zone."""
     return datetime.now(ZoneInfo(timezone)).date()
 
 
-def stored_records(plant: Plant, state: PlantState) -> Records:
-    """A plant's records as its stored state gives them, after the quality checks."""
-    read = intake.ingest(plant.sources, [], state.sources, timezone=plant.timezone, today=today_in(plant.timezone))
-    return cleaned(read.records, plant, state.entries, state.confirmations)[0]
+def stored_records(connection: Connection, plant: Plant) -> Records:
+    """A plant's records as the store has them, after the quality checks."""
+    sources = plants.read_sources(connection, plant.id)
+    read = intake.ingest(plant.sources, [], sources, timezone=plant.timezone, today=today_in(plant.timezone))
+    return cleaned(read.records, plant, entries.read_entered(connection, plant.id))[0]
 
 
 class Workspace:
@@ -62,7 +55,7 @@ class Workspace:
     The database is that of ``database_url``, else that of SK_DSS_DATABASE_URL, else a SQLite file in the folder.
     """
 
-    def __init__(self, root: str | Path = ".", database_url: str | sa.URL | None = None) -> None:
+    def __init__(self, root: str | Path = ".", database_url: str | URL | None = None) -> None:
         self.root = Path(root).resolve()
         self.database_url = database_url or os.environ.get(DATABASE_VARIABLE) or sqlite_url(self.root)
         if not (self.root / "plants").is_dir():
@@ -140,21 +133,16 @@ class Workspace:
         """A plant's measured values as the last run stored them, without those set aside. ``.days`` is the frame."""
         definition = self.plant(plant)
         with self.database.reading() as connection:
-            state = read_state(connection, plant)
-        if state.row["last_day"] is None:
-            raise DataError(f"{plant} has no stored records yet: `sk-dss run` reads them")
-        return stored_records(definition, state)
+            if plants.read_summary(connection, plant) is None:
+                raise DataError(f"{plant} has no stored records yet: `sk-dss run` reads them")
+            return stored_records(connection, definition)
 
-    def rules_in_force(self, connection: sa.Connection) -> Rulebook:
+    def rules_in_force(self, connection: Connection) -> Rulebook:
         """The rulebook, with the fleet's frozen quartiles where the settings choose them."""
         frozen = rankings.read_fleet_benchmark(connection) if self.settings.benchmarks == "fleet" else None
         if frozen is None:
             return self.rulebook
-        return replace(self.rulebook, benchmarks=(*self.rulebook.benchmarks, Benchmark.model_validate(frozen)))
-
-    def scheme(self, rulebook: Rulebook, row: Row) -> Scheme:
-        """How the plant of a stored row is assessed."""
-        return scheme_for(rulebook, self.plant(row["id"]), Basis(**row["basis"] or {}), row["guessed"] or ())
+        return replace(self.rulebook, benchmarks=(*self.rulebook.benchmarks, frozen))
 
     def _define(self, path: Path) -> Plant | ConfigError:
         defaults = {"name": path.stem, "timezone": self.settings.timezone}

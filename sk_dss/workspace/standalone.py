@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from sk_dss import estimation, intake, kpi
-from sk_dss.chain import days as chain
-from sk_dss.config.base import validate
+from sk_dss import chain, estimation, intake
+from sk_dss.config.base import load_rules, validate
+from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.config.settings import Settings
 from sk_dss.config.sources import parse_source
 from sk_dss.findings import DataError, Finding
-from sk_dss.store import schema, shown
+from sk_dss.store import shown
 from sk_dss.workspace.folder import load_rulebook, today_in
 
 
@@ -54,16 +54,11 @@ def assess(
         timezone=plant.timezone,
         today=today_in(plant.timezone),
     )
-    cleaned, doubts = chain.cleaned(read.records, plant)
-    measured = chain.measurements(cleaned, plant)
-    model = estimation.train(measured.history(), chain.estimation_settings(plant, settings))
-    basis = kpi.freeze_basis(measured.values, settings.pe_basis, model.correlation if model else {})
-    guessed = chain.guessed_units(measured, read.guessed)
-    scheme = kpi.scheme_for(load_rulebook(None, settings.benchmarks), plant, basis, guessed)
-    days = chain.graded_days(measured, plant, model, scheme, version=1)
+    rulebook, permit = load_rulebook(None, settings.benchmarks), load_rules(Permit, "permits", None).get(plant.permit)
+    result = chain.run_plant(read.records, plant, settings, rulebook, permit, guessed=read.guessed)
     return Assessment(
-        shown.unstored_table(schema.daily, plant.id, days),
-        shown.unstored_table(schema.monthly, plant.id, chain.graded_months(days, measured.bills, model, scheme)),
-        (*read.findings, *doubts, *chain.plant_findings(measured, plant, model, days, scheme)),
-        model,
+        shown.unstored_table("daily", plant.id, result.days),
+        shown.unstored_table("monthly", plant.id, result.months),
+        (*read.findings, *result.findings),
+        result.model,
     )

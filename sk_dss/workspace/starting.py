@@ -7,12 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from sk_dss import intake
-from sk_dss.chain import days as chain
+from sk_dss.chain.measuring import cleaned, measurements
 from sk_dss.config.base import listed, shipped
 from sk_dss.findings import Finding, SkDssError
+from sk_dss.store import sqlite_url
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.demo import write_demo
-from sk_dss.workspace.folder import Workspace, sqlite_url, today_in
+from sk_dss.workspace.folder import Workspace, today_in
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ def check(workspace: Workspace, only: Sequence[str] = ()) -> Iterator[PlantCheck
             fetched = intake.fetch(plant.sources, workspace.root, {}, today, shared)
             read = intake.ingest(plant.sources, fetched, {}, timezone=plant.timezone, today=today)
             columns = pd.DataFrame(read.columns)
-            records, doubts = chain.cleaned(read.records, plant)
-            chain.measurements(records, plant)
+            records, doubts = cleaned(read.records, plant)
+            measurements(records, plant)
         except SkDssError as error:
             yield PlantCheck(key, columns, error=error)
         else:

@@ -4,13 +4,12 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-import sqlalchemy as sa
-
 from sk_dss.reports.delimited import csv_header, csv_rows
 from sk_dss.reports.tables import as_text
 from sk_dss.reports.terminal import BRIEF_COLUMNS, brief_results
-from sk_dss.store import schema, shown
+from sk_dss.store import URL, shown
 from sk_dss.store.database import reading_at
+from sk_dss.store.series import Series
 from sk_dss.workers.pool import local_pool, workers_worth_starting
 from sk_dss.workspace.folder import Workspace
 
@@ -20,33 +19,33 @@ _PIECE_S = 0.15  # about how long a piece takes
 
 @dataclass(frozen=True)
 class _Request:
-    url: sa.URL
-    table: str
+    url: URL
+    table: Series
     span: tuple[date, date]
     names: Sequence[str]
     style: str
 
     def piece(self, chosen: Sequence[str]) -> bytes:
         """The rows of some plants: as CSV with no header, as JSON with no brackets, or as a whole table."""
-        stored = schema.metadata.tables[self.table]
         with reading_at(self.url) as connection:
-            columns = shown.read_columns(connection, stored, chosen, self.span, self.names)
+            columns = shown.read_columns(connection, self.table, chosen, self.span, self.names)
         if self.style == "csv":
             return csv_rows(list(columns.values()))
-        table = shown.as_table(stored, columns)
+        table = shown.as_table(self.table, columns)
         if self.style == "json":
             return as_text(table, "json")[1:-2].encode()
         return as_text(brief_results(table), "table").encode()
 
 
 def series_text(
-    workspace: Workspace, table: str, only: Sequence[str], span: tuple[date, date], style: str, workers: int = 1
+    workspace: Workspace, table: Series, only: Sequence[str], span: tuple[date, date], style: str, workers: int = 1
 ) -> Generator[bytes, None, None]:
     """``daily`` or ``monthly`` in UTF-8. In the style "table", a long one repeats its header, between plants."""
-    chosen, stored = workspace.chosen(only), schema.metadata.tables[table]
+    chosen = workspace.chosen(only)
     with workspace.database.reading() as connection:
-        names = shown.stored_names(connection, stored, chosen)
-        groups = list(_grouped(shown.row_counts(connection, stored, chosen, span)))
+        names = shown.stored_names(connection, table, chosen)
+        stored = shown.stored_periods(connection, table, chosen, span)
+    groups = list(_grouped({plant: len(periods) for plant, periods in stored.items()}))
     wanted = [name for name in names if style != "table" or name in BRIEF_COLUMNS]
     frames = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
     opening, between, closing = frames[style]

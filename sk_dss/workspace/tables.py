@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from sk_dss.chain.fleet import MONTH, YEAR
 from sk_dss.findings import ConfigError
 from sk_dss.reports.files import write_atomically
-from sk_dss.store import plants, schema, shown
-from sk_dss.store.slices import Slice, read_slice
+from sk_dss.store import listing, plants, shown
+from sk_dss.store.series import Series
 from sk_dss.workspace import pages
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.exports import suspect_values
@@ -17,7 +18,7 @@ from sk_dss.workspace.folder import Workspace
 
 _MOST_ROWS = 1_048_575  # of a sheet in Excel, beneath the header
 _DEFINED = ("name", "region", "process", "treatment", "capacity_m3_d", "simulated", "retired")
-_STORED = ("first_day", "last_day", "last_energy_day", "model_status", "compliance", "compliance_summary", "error")
+_SUMMED_UP = ("first_day", "last_day", "last_energy_day", "model_status", "compliance", "compliance_summary")
 
 
 def visible(workspace: Workspace, access: Access) -> list[str]:
@@ -26,24 +27,25 @@ def visible(workspace: Workspace, access: Access) -> list[str]:
 
 
 def series_slice(
-    workspace: Workspace, table: str, chosen: Sequence[str], span: tuple[date, date], offset: int, limit: int
-) -> Slice:
+    workspace: Workspace, table: Series, chosen: Sequence[str], span: tuple[date, date], offset: int, limit: int
+) -> shown.Slice:
     """A page of the plants' ``daily`` or ``monthly`` results."""
     with workspace.database.reading() as connection:
-        return read_slice(connection, schema.metadata.tables[table], chosen, span, offset, limit)
+        return shown.read_slice(connection, table, chosen, span, offset, limit)
 
 
 def plant_table(workspace: Workspace, access: Access, chosen: Sequence[str]) -> pd.DataFrame:
     """A row for each plant: what it is, how far its records reach, and how its last run went."""
     with workspace.database.reading() as connection:
-        stored = plants.plant_rows(connection, chosen[0] if len(chosen) == 1 else None)
-    rows = [
-        [key, *(getattr(workspace.plants.get(key), name, None) for name in _DEFINED)]
-        + [stored.get(key, {}).get(name) for name in _STORED]
-        for key in chosen
-    ]
-    table = pd.DataFrame(rows, columns=["plant", *_DEFINED, *_STORED])
-    table["error"] = table["error"].map(access.error, na_action="ignore")
+        on_record = plants.read_plants(connection, chosen[0] if len(chosen) == 1 else None)
+    rows = []
+    for key in chosen:
+        stored = on_record.get(key, plants.StoredPlant(key))
+        defined = [getattr(workspace.plants.get(key), name, None) for name in _DEFINED]
+        summed_up = [getattr(stored.summary, name, None) for name in _SUMMED_UP]
+        rows.append([key, *defined, *summed_up, stored.error and access.error(stored.error)])
+    table = pd.DataFrame(rows, columns=["plant", *_DEFINED, *_SUMMED_UP, "error"])
+    table["compliance_summary"] = table["compliance_summary"].map(str, na_action="ignore")
     return table.astype(dict.fromkeys(["retired", "first_day", "last_day", "last_energy_day"], "datetime64[s]"))
 
 
@@ -52,12 +54,8 @@ def plant_items(workspace: Workspace, table: str, chosen: Sequence[str]) -> pd.D
 
     Ids are left out: they count across the fleet, and so tell of other plants.
     """
-    stored, wanted = schema.metadata.tables[table], set(chosen)
     with workspace.database.reading() as connection:
-        rows = plants.rows_of(connection, stored, chosen[0] if len(chosen) == 1 else None)
-    kept = sorted((row for row in rows if row["plant"] in wanted), key=lambda row: row["plant"])
-    types = schema.frame_types(schema.shown_columns(stored))
-    return pd.DataFrame(kept, columns=list(types)).astype(types)
+        return listing.read_typed(connection, table, sorted(chosen))
 
 
 def suspect_table(workspace: Workspace, chosen: Sequence[str]) -> pd.DataFrame:
@@ -74,13 +72,13 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
 
     chosen = visible(workspace, access)
     with workspace.database.reading() as connection:
-        standings = pages.reported_standings(connection, workspace.today())
-        months = shown.read_table(connection, schema.monthly, chosen, names=shown.column_names(schema.monthly, ()))
-    year = access.ranking(standings.year)
+        standings = pages.reported_rankings(connection, workspace.today()).standings
+        months = shown.read_table(connection, "monthly", chosen, names=shown.column_names("monthly"))
+    year, month = (access.ranking(standings[window]) for window in (YEAR, MONTH))
     sheets = {
         "Where to act": where_to_act(year, workspace.settings.currency),
         "Ranking": year,
-        "Ranking, 30 days": access.ranking(standings.month),
+        "Ranking, 30 days": month,
         "Plants": plant_table(workspace, access, chosen),
         "Months": months.assign(month=pd.to_datetime(months["month"], format="%Y-%m")),
         **{f"{name.capitalize()}s": plant_items(workspace, name, chosen) for name in ("scenario", "alert", "finding")},
@@ -90,7 +88,7 @@ def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date 
         if days > _MOST_ROWS:
             raise ConfigError(f"{days:,} days are more than a sheet's {_MOST_ROWS:,}: choose fewer plants or days")
         with workspace.database.reading() as connection:
-            sheets["Days"] = shown.read_table(connection, schema.daily, chosen, (days_from, date.max))
+            sheets["Days"] = shown.read_table(connection, "daily", chosen, (days_from, date.max))
     return as_workbook(sheets)
 
 

@@ -13,10 +13,10 @@ from mishaps import PROCESSES, TODAY, in_a_process, results, run_until_killed, r
 from sk_dss.daily import job as daily
 from sk_dss.daily.job import run
 from sk_dss.service.backups import copy_database
-from sk_dss.store import copying, runs
+from sk_dss.store import copying, runs, sqlite_url
 from sk_dss.store.database import Database, DatabaseError
 from sk_dss.store.lock import lock_holder
-from sk_dss.workspace.folder import Workspace, sqlite_url
+from sk_dss.workspace.folder import Workspace
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
 

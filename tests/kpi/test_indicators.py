@@ -8,7 +8,7 @@ import pytest
 
 import sk_dss
 from sk_dss import kpi
-from sk_dss.chain.days import measurements
+from sk_dss.chain.measuring import measurements
 from sk_dss.config.plant import Pump
 from sk_dss.records import Bill, Records
 

@@ -9,9 +9,9 @@ from mishaps import TODAY, results, small_fleet
 
 from sk_dss.daily.job import run
 from sk_dss.service.backups import back_up, back_up_and_prune, restore, scheduled_backups
-from sk_dss.store import identities, lock, plants, schema
+from sk_dss.store import identities, lock, plants, schema, sqlite_url
 from sk_dss.store.database import Database, DatabaseError
-from sk_dss.workspace.folder import Workspace, sqlite_url
+from sk_dss.workspace.folder import Workspace
 
 
 @pytest.fixture(scope="module")

@@ -12,9 +12,10 @@ from mishaps import TODAY, die, results, small_fleet, until
 
 from sk_dss.daily.job import run
 from sk_dss.findings import ConfigError
+from sk_dss.store import sqlite_url
 from sk_dss.workers import cluster
 from sk_dss.workers.pool import WorkerError, local_pool, workers_worth_starting
-from sk_dss.workspace.folder import Workspace, sqlite_url
+from sk_dss.workspace.folder import Workspace
 
 NAMES = tuple("aBcDeFgHi")
 

@@ -1,4 +1,4 @@
-"""Keep suspect values, confirmations and deliveries; tell removed plants apart; and take secrets out of the text."""
+"""Keep suspect values, confirmations, deliveries and messages' codes; tell removed plants apart; take out secrets."""
 
 import re
 
@@ -11,6 +11,15 @@ down_revision = "0002"
 _KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 # An address was known by its host, the end of its path and a digest. The end of the path may be a secret.
 _ADDRESS = re.compile(r"([^\s/:'\"]+)/(?:\S*) (?=[0-9a-f]{6}\b)")
+_MESSAGES = (
+    ("plant", "compliance_summary"),
+    ("model", "reason"),
+    ("finding", "message"),
+    ("alert", "message"),
+    ("application", "message"),
+    ("ranking", "reason"),
+    ("ranking", "target_basis"),
+)
 _VARIABLE = re.compile(r"the environment variable .* is not set")
 
 
@@ -30,6 +39,8 @@ def upgrade() -> None:
     for name in ("below_limit", "confirmed"):
         op.add_column("entry", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("bill", sa.Column("origin", sa.Text(), nullable=False, server_default="billed"))
+    for table, column in _MESSAGES:
+        op.add_column(table, sa.Column(f"{column}_coded", sa.JSON()))
     _plant_table(
         "suspect",
         *_required(sa.Text, "variable", "reason"),

@@ -1,0 +1,106 @@
+"""From a plant's records to the values that the methods take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from sk_dss import kpi, quality
+from sk_dss.config.plant import Plant
+from sk_dss.config.sources import Confirmation
+from sk_dss.estimation.history import History
+from sk_dss.findings import DataError, Finding
+from sk_dss.glossary import BELOW_LIMIT
+from sk_dss.records import NOTHING_ENTERED, Bill, Columns, Entered, Records, Suspect, as_columns
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """A plant's records as the methods take them: consumption derived, and results below a limit at half of it.
+
+    Where two meters disagree, ``values`` also has the ends of the flow's or the energy's range. ``energy_basis`` says
+    for each day what its consumption rests on, and ``energy_meters`` names those variables. ``derived`` names the ones
+    in ``values`` that no source gave.
+    """
+
+    dates: np.ndarray
+    values: Columns
+    bills: tuple[Bill, ...]
+    suspects: tuple[Suspect, ...]
+    energy_basis: np.ndarray | None
+    energy_meters: tuple[str, ...]
+    derived: tuple[str, ...]
+
+    def frame(self) -> pd.DataFrame:
+        """The values as a frame."""
+        dates = pd.DatetimeIndex(self.dates.astype("datetime64[s]"), name="date")
+        return pd.DataFrame(np.array(list(self.values.values())).T, dates, list(self.values), copy=False)
+
+    def history(self, **replaced: np.ndarray) -> History:
+        """The values as the estimator takes them, with any ``replaced`` columns."""
+        start = self.dates[0].item().toordinal()
+        return History(start, start + len(self.dates), self.values | replaced)
+
+    def last_energy_day(self) -> date | None:
+        """The last day whose consumption is known, by meter or by bill."""
+        metered = self.dates[~np.isnan(self.values["energy_kwh"])][-1:].tolist() if "energy_kwh" in self.values else []
+        return max([*metered, *(bill.end for bill in self.bills if bill.variable == "energy_kwh")], default=None)
+
+
+def cleaned(records: Records, plant: Plant, entered: Entered = NOTHING_ENTERED) -> tuple[Records, list[Finding]]:
+    """The records after the quality checks, and what those found. An entered result outranks every source's."""
+    days, samples = records.days, records.samples
+    if entries := [entry for entry in entered.results if pd.Timestamp(entry.day) in days.index]:
+        days = days.copy()
+        for entry in entries:
+            days.loc[pd.Timestamp(entry.day), entry.variable] = entry.value
+            if entry.below_limit or entry.variable + BELOW_LIMIT in days:
+                days.loc[pd.Timestamp(entry.day), entry.variable + BELOW_LIMIT] = 1.0 if entry.below_limit else np.nan
+        replaced = {(entry.variable, entry.day) for entry in entries}
+        samples = tuple(sample for sample in samples if (sample.variable, sample.day) not in replaced)
+    spells = [(each.variable, each.start, each.end) for each in entered.confirmations]
+    spells += [(entry.variable, entry.day, entry.day) for entry in entries if entry.confirmed]
+    confirmed = [*plant.confirm, *(Confirmation(start=a, until=b, variables=(name,)) for name, a, b in spells)]
+    return quality.clean(replace(records, days=days, samples=samples), plant.exclude, confirmed)
+
+
+def measurements(records: Records, plant: Plant) -> Measurements:
+    """Cleaned records, ready for the methods. A result below its detection limit counts as half that limit."""
+    columns = as_columns(records.days)
+    values = {
+        name: np.where(columns[name + BELOW_LIMIT] == 1, column / 2, column)
+        if name + BELOW_LIMIT in columns
+        else column
+        for name, column in columns.items()
+        if not name.endswith(BELOW_LIMIT) and not np.isnan(column).all()
+    }
+    if "flow_m3" not in values:
+        raise DataError("no finished day has an inflow (flow_m3), and nothing can be assessed without it")
+    generates = kpi.generates_power(plant, values, records.bills)
+    consumed = kpi.consumption(values, generates, plant.stage_meters)
+    dates = records.days.index.to_numpy().astype("datetime64[D]")
+    bills = kpi.billed_consumption(records.bills, dates, values, generates)
+    derived = tuple(name for name in consumed.columns if name not in values)
+    values |= consumed.columns
+    for name, witness in (("flow_m3", values.get("flow_out_m3")), ("energy_kwh", consumed.witness)):
+        if witness is not None:
+            witness = np.where(_is_confirmed(plant, name, dates), np.nan, witness)
+            values[f"{name}_low"], values[f"{name}_high"] = quality.holding_both(values[name], witness)
+    return Measurements(dates, values, bills, records.suspects, consumed.basis, consumed.meters, derived)
+
+
+def _is_confirmed(plant: Plant, variable: str, dates: np.ndarray) -> np.ndarray:
+    """The days on which the definition says that a meter is right, whatever another one reads."""
+    confirmed = np.zeros(len(dates), bool)
+    for period in plant.confirm:
+        if period.covers(variable):
+            confirmed |= (dates >= np.datetime64(period.start)) & (dates <= np.datetime64(period.until))
+    return confirmed
+
+
+def guessed_units(measured: Measurements, assumed: Sequence[str]) -> list[str]:
+    """The variables whose unit was ``assumed``, and the consumption if it rests on one of them."""
+    inherits = not set(assumed).isdisjoint(measured.energy_meters)
+    return sorted({*assumed, "energy_kwh"} if inherits else assumed)

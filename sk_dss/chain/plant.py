@@ -1,0 +1,162 @@
+"""One plant, from its records to its result."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from sk_dss import advice, glossary, kpi
+from sk_dss.advice.diagnosis import diagnose, diagnosis_windows
+from sk_dss.chain import changes
+from sk_dss.chain.days import between, graded_days, graded_months
+from sk_dss.chain.measuring import Measurements, cleaned, guessed_units, measurements
+from sk_dss.chain.models import ModelState, choose_model
+from sk_dss.chain.remarks import plant_findings
+from sk_dss.chain.results import Application, Checkpoint, PlantResult, PlantSummary
+from sk_dss.config.base import unknown
+from sk_dss.config.permits import Permit
+from sk_dss.config.plant import Plant
+from sk_dss.config.settings import Settings
+from sk_dss.findings import DataError
+from sk_dss.records import NOTHING_ENTERED, Entered, Records, month_ends
+
+_WITHHELD_DAYS = 365  # a withheld KPI is a finding for this long
+
+
+def run_plant(
+    records: Records,
+    plant: Plant,
+    settings: Settings,
+    rulebook: kpi.Rulebook,
+    permit: Permit | None = None,
+    *,
+    guessed: Sequence[str] = (),
+    entered: Entered = NOTHING_ENTERED,
+    previous: Checkpoint | None = None,
+    regrade: bool = False,
+    retrain: bool = False,
+) -> PlantResult:
+    """Check a plant's records, estimate its loads, grade its days and months, and look for faults.
+
+    Parameters
+    ----------
+    records
+        A row for every day, and a column for each variable, in the unit that its name gives.
+    plant, settings, rulebook
+        What the plant is, the fleet's settings, and the KPIs, benchmarks and rules.
+    permit
+        The limits on the effluent. Without it the effluent is not tested.
+    guessed
+        The variables whose unit nothing states. No diagnosis rests on them.
+    entered
+        What operators have entered, confirmed and applied.
+    previous
+        The checkpoint of an earlier result. Its model is kept unless it is outdated, and only the months that the
+        changes since can reach are graded again.
+    regrade
+        Grade all days, whatever the checkpoint holds. That is needed when ``plant``, ``settings``, ``rulebook`` or
+        ``permit`` have changed.
+    retrain
+        Let a challenger try against the checkpoint's model.
+
+    Returns
+    -------
+    PlantResult
+    """
+    _require_days(records.days)
+    sound, doubts = cleaned(records, plant, entered)
+    measured = measurements(sound, plant)
+    first_day, last_day = measured.dates[[0, -1]].tolist()
+    choice = choose_model(
+        measured, records.days, plant, settings, previous.model if previous else ModelState(), retrain
+    )
+    scheme = kpi.scheme_for(rulebook, plant, choice.state.basis, tuple(guessed_units(measured, guessed)))
+
+    digests = changes.monthly_digests(measured)
+    kept = previous if previous and not regrade and _still_holds(previous, measured, choice.state, scheme) else None
+    since = changes.first_affected(measured, digests, kept) if kept else first_day
+    year_ago = last_day - timedelta(_WITHHELD_DAYS - 1)
+    needed = min(since, kpi.window_start(last_day, max(diagnosis_windows(measured.bills)), measured.bills))
+    if kept and any(finding.code == "kpi_withheld" for finding in kept.findings):
+        needed = min(needed, year_ago)
+    days = graded_days(measured, plant, choice, scheme, max((needed - first_day).days, 0))
+
+    changed = between(days, since)
+    months = graded_months(changed, measured.bills, choice, scheme)
+    verdicts = _compliance_by_month(sound, plant, permit, months["month"]) if permit else []
+    if verdicts:
+        months["compliance"] = np.array([verdict.status for verdict in verdicts], dtype=object)
+    frame = measured.frame()
+    watched = advice.energy_alerts(frame, settings.alerts, _settled(kept.alerts if kept else (), since))
+    summary = PlantSummary(
+        first_day=first_day,
+        last_day=last_day,
+        last_energy_day=measured.last_energy_day(),
+        basis=scheme.basis,
+        guessed=tuple(scheme.guessed),
+        derived=measured.derived,
+        model=choice.state.version,
+        model_status=choice.status(scheme.basis.pollutant),
+        compliance=verdicts[-1].status if verdicts else None,
+        compliance_summary=verdicts[-1].note if verdicts else None,
+        legal_pe=verdicts[-1].legal_pe if verdicts else None,
+        detectable_step=watched.detectable_step,
+    )
+    return PlantResult(
+        plant=plant,
+        permit=permit,
+        summary=summary,
+        days=changed,
+        bills=measured.bills,
+        suspects=measured.suspects,
+        findings=(*doubts, *plant_findings(measured, plant, choice.model, between(days, year_ago), scheme)),
+        records=sound,
+        months=months,
+        is_whole=kept is None,
+        is_corrected=choice.is_corrected or (previous is not None and changes.is_past_changed(digests, previous)),
+        scenarios=tuple(diagnose(days, measured.bills, scheme)),
+        alerts=watched.alerts,
+        applications=_applications(frame, entered),
+        model_state=choice.state,
+        trained=choice.trained,
+        comparison=choice.comparison,
+        digests=digests,
+    )
+
+
+def _require_days(days: pd.DataFrame) -> None:
+    is_daily = (
+        isinstance(days.index, pd.DatetimeIndex) and (np.diff(days.index.to_numpy()) == np.timedelta64(1, "D")).all()
+    )
+    if days.empty or not is_daily:
+        raise DataError("the records need one row for every day, in order, with the dates as their index")
+    for name in map(str, days.columns):
+        if glossary.lookup(name.removesuffix(glossary.BELOW_LIMIT)) is None:
+            raise DataError(unknown("variable", name, list(glossary.VARIABLES)))
+
+
+def _still_holds(previous: Checkpoint, measured: Measurements, model: ModelState, scheme: kpi.Scheme) -> bool:
+    """Whether nothing has changed that every day's grade rests on, and no day has gone."""
+    before, (first_day, last_day) = previous.summary, measured.dates[[0, -1]].tolist()
+    has_same_model = before.model == model.version and before.basis == scheme.basis
+    has_same_days = before.first_day == first_day and before.last_day <= last_day
+    return has_same_model and has_same_days and before.guessed == scheme.guessed
+
+
+def _compliance_by_month(records: Records, plant: Plant, permit: Permit, months: np.ndarray) -> list[advice.Compliance]:
+    """The verdict on the year up to each month's end."""
+    ends = np.minimum(month_ends(months), records.days.index[-1].date()).tolist()
+    samples = advice.each_sample(records)
+    if not any("_out_mg_l" in name for name in records.days):  # then every month's status is the same
+        return [advice.compliance(samples, permit, ends[-1], plant.legal_pe)] * len(ends)
+    return [advice.compliance(samples, permit, end, plant.legal_pe) for end in ends]
+
+
+def _settled(alerts: Sequence[advice.Alert], since: date) -> list[advice.Alert]:
+    """The alerts that were over before the first day that may have changed."""
+    return sorted((alert for alert in alerts if alert.closed and alert.closed < since), key=lambda alert: alert.opened)
+
+
+def _applications(days: pd.DataFrame, entered: Entered) -> tuple[Application, ...]:
+    return tuple(Application(solution, day, advice.measure_saving(days, day)) for solution, day in entered.solutions)

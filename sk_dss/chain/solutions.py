@@ -1,0 +1,93 @@
+"""Which solutions suit a plant, and what each has saved across the fleet."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sk_dss import advice, kpi
+from sk_dss.chain.periods import Ranged
+from sk_dss.chain.results import Application
+from sk_dss.config.solutions import Solution
+
+ALERT_SCENARIO = "energy_rise"
+"""The scenario of a plant with an open alert."""
+
+SAVING_SCENARIO = "energy_high"
+"""The scenario whose solutions also suit a plant that is above its target beyond doubt, whatever its grade."""
+
+
+@dataclass(frozen=True)
+class TriedSolution:
+    """A solution with its record in the fleet.
+
+    ``applied`` counts its applications, ``measured`` those old enough to judge, and ``claimed`` those that saved beyond
+    doubt. ``saving_share`` is the mean share of energy that the measured ones saved.
+    """
+
+    id: str
+    title: str
+    text: str
+    scenarios: tuple[str, ...]
+    source: str | None
+    applied: int
+    measured: int
+    claimed: int
+    saving_share: Ranged | None
+
+    @property
+    def proven_share(self) -> float:
+        """The saving if its range leaves out zero, and else zero."""
+        share = self.saving_share
+        return share.value if share and (share.low > 0 or share.high < 0) else 0.0
+
+
+def known_scenarios(rulebook: kpi.Rulebook) -> list[str]:
+    """The scenarios that the rule blocks and the alerts can find."""
+    named = {rule.scenario for block in rulebook.blocks.values() for rule in block.rules if rule.scenario}
+    return sorted({*named, ALERT_SCENARIO})
+
+
+def scenarios_to_solve(diagnosed: Iterable[str], has_alert: bool, least_saving_kwh: float | None) -> list[str]:
+    """The scenarios whose solutions suit a plant, by its diagnoses, an open alert and its least potential a year."""
+    scenarios = list(diagnosed)
+    if has_alert:
+        scenarios.append(ALERT_SCENARIO)
+    if least_saving_kwh is not None and least_saving_kwh > 0:
+        scenarios.append(SAVING_SCENARIO)
+    return list(dict.fromkeys(scenarios))
+
+
+def suitable(solutions: Iterable[TriedSolution], scenarios: Iterable[str]) -> list[TriedSolution]:
+    """The solutions that are for any of the scenarios."""
+    wanted = set(scenarios)
+    return [solution for solution in solutions if not wanted.isdisjoint(solution.scenarios)]
+
+
+def tried_solutions(solutions: Mapping[str, Solution], applications: Sequence[Application]) -> list[TriedSolution]:
+    """The solutions that saved beyond doubt, most first; then the untried and doubtful; then those that raised use."""
+    tried = []
+    for key, solution in solutions.items():
+        savings = [each.saving for each in applications if each.solution == key]
+        measured = [saving for saving in savings if saving.share is not None]
+        tried.append(
+            TriedSolution(
+                id=key,
+                title=solution.title,
+                text=solution.text,
+                scenarios=tuple(solution.scenarios),
+                source=solution.source,
+                applied=len(savings),
+                measured=len(measured),
+                claimed=sum(saving.claimed for saving in savings),
+                saving_share=_mean_share(measured) if measured else None,
+            )
+        )
+    return sorted(tried, key=lambda solution: -solution.proven_share)
+
+
+def _mean_share(savings: Sequence[advice.Saving]) -> Ranged:
+    """The applications' errors are taken as independent."""
+    share, low, high = np.array([[each.share, each.share_low, each.share_high] for each in savings]).T
+    mean, below, above = share.mean(), np.linalg.norm(share - low), np.linalg.norm(high - share)
+    return Ranged(float(mean), float(mean - below / len(share)), float(mean + above / len(share)))

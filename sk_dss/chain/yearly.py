@@ -1,0 +1,108 @@
+"""Ranking plants of which only a year's figures are known."""
+
+from collections.abc import Mapping
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from sk_dss import glossary, kpi, ranking
+from sk_dss.chain.fleet import YEAR, FleetResult, league_table
+from sk_dss.config.base import unknown
+from sk_dss.config.plant import Plant, Treatment
+from sk_dss.config.settings import Settings
+from sk_dss.findings import DataError, Finding, Message, Value
+from sk_dss.kpi import RANKED_KPI
+from sk_dss.records import Columns
+
+# A year's mean as COD, in mg/L. Product defaults: sewage of 250 is weak, and some real plants average over 1,200.
+PLAUSIBLE_STRENGTH = (30, 10_000)
+PLAUSIBLE_KWH_PER_M3 = (0.05, 10)
+
+
+def rank_years(
+    plants: pd.DataFrame, settings: Settings, rulebook: kpi.Rulebook, group: Mapping[str, str] | None = None
+) -> FleetResult:
+    """Rank a row for each ``plant``, with the year's totals and mean concentrations under their variables' names."""
+    rulebook = rulebook.limited_to(["pe", RANKED_KPI, "energy_kwh_per_m3"])
+    figures, notes = _figures(plants, rulebook, settings), []
+    benchmarks = [each for each in rulebook.benchmarks if each.kpi == RANKED_KPI]
+    if settings.benchmarks == "fleet" and (quartiles := ranking.fleet_benchmark(figures)):
+        benchmarks.append(quartiles)
+    elif settings.benchmarks == "fleet":
+        notes.append(Finding("fleet_too_small", {"needed": ranking.MIN_PEERS}))
+    for each in benchmarks:
+        applies = figures[(figures["treatment"] == each.treatment) | (each.treatment is None)]
+        ends = kpi.benchmark_ends(each, applies["pe"].to_numpy(), applies["flow_m3_d"].to_numpy())
+        figures.loc[applies.index, ["benchmark_good", "benchmark_poor"]] = np.column_stack(ends)
+    return FleetResult({YEAR: league_table(figures, settings, rulebook, group)}, tuple(notes))
+
+
+def _figures(plants: pd.DataFrame, rulebook: kpi.Rulebook, settings: Settings) -> pd.DataFrame:
+    """Each plant's KPIs, from its mean day."""
+    day = _mean_day(plants)
+    pollutants = sorted(kpi.GRAMS_PER_PE, key=lambda pollutant: pollutant != settings.pe_basis)
+    anyone = Plant(id="", name="")
+    first, second = (kpi.with_loads(day, anyone, kpi.Basis(pollutant))["pe"] for pollutant in pollutants)
+    day["pe"] = np.where(np.isnan(first), second, first)
+    scheme = kpi.scheme_for(rulebook, anyone, kpi.Basis())
+    treatment = plants.get("treatment", pd.Series(index=plants.index, dtype=str))
+    treatment = treatment.fillna(anyone.treatment)
+    for level in set(treatment) - set(get_args(Treatment)):
+        raise DataError(unknown("treatment", level, list(get_args(Treatment))))
+    figures = plants.filter(["plant", "name", "region", "process", "tariff_per_kwh"]).assign(
+        **kpi.row_kpis(day, scheme),
+        name=plants.get("name", plants["plant"]),
+        treatment=treatment,
+        long_run_pe=day["pe"],
+        flow_m3_d=day["flow_m3"],
+        pe_basis=np.where(np.isnan(first), *pollutants[::-1]),
+        reason=_reasons(day, scheme),
+    )
+    figures.loc[figures["reason"].notna(), [RANKED_KPI + end for end in kpi.ENDS]] = np.nan
+    return figures
+
+
+def _mean_day(plants: pd.DataFrame) -> Columns:
+    day = {
+        name: plants[name].to_numpy(float) / (365 if variable.daily == "total" else 1)
+        for name in plants
+        if (variable := glossary.lookup(name))
+    }
+    if "energy_bought_kwh" in day or any(name.startswith("submeter_") for name in day):
+        day["energy_kwh"] = np.array([_consumed(day, row) for row in range(len(plants))])
+    for needed in (("flow_m3",), ("energy_kwh",), ("cod_in_mg_l", "bod_in_mg_l")):
+        if not any(name in day for name in needed):
+            raise DataError(
+                f"the table has no {' or '.join(needed)}; map it, as in --column '{needed[0]} = \"HEADER\"'"
+            )
+    used = ("flow_m3", "energy_kwh", "cod_in_mg_l", "bod_in_mg_l")
+    return {name: np.where(day.get(name, np.zeros(len(plants))) > 0, day.get(name, 0), np.nan) for name in used}
+
+
+def _consumed(day: Columns, row: int) -> float:
+    """One plant's consumption. A blank for generation or export says that this plant has none."""
+    blank = [
+        name for name in ("energy_generated_kwh", "energy_exported_kwh") if name in day and np.isnan(day[name][row])
+    ]
+    meters = {name: column[row : row + 1] for name, column in day.items() if name not in blank}
+    generates = kpi.generates_power(Plant(id="", name=""), meters)
+    return float(kpi.consumption(meters, generates).columns.get("energy_kwh", np.array([np.nan]))[0])
+
+
+def _reasons(day: Columns, scheme: kpi.Scheme) -> np.ndarray:
+    """Why each plant is not ranked, or None. Of several reasons, the last one here is given."""
+    per_pe, per_m3 = (scheme.indicators[name] for name in (RANKED_KPI, "energy_kwh_per_m3"))
+    checks: tuple[tuple[Value, np.ndarray, tuple[float, float]], ...] = (
+        (per_pe.unit, kpi.central(per_pe, day, scheme), per_pe.plausible or (0, np.inf)),
+        (per_m3.unit, kpi.central(per_m3, day, scheme), PLAUSIBLE_KWH_PER_M3),
+        (Message("cod_strength"), day["pe"] * kpi.GRAMS_PER_PE["cod"] / day["flow_m3"], PLAUSIBLE_STRENGTH),
+    )
+    reasons = np.full(len(day["pe"]), None)
+    for unit, values, (lowest, highest) in checks:
+        for row in np.flatnonzero((values < lowest) | (values > highest)):
+            quoted: dict[str, Value] = {"value": float(values[row]), "unit": unit, "plausible": [lowest, highest]}
+            reasons[row] = Message("implausible_year", quoted)
+    for name, code in (("pe", "no_load"), ("energy_kwh", "no_energy"), ("flow_m3", "no_flow")):
+        reasons[np.isnan(day[name])] = Message(code)
+    return reasons

@@ -1,0 +1,72 @@
+"""What people have entered: lab results, confirmations and solutions."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from datetime import date, datetime
+
+import sqlalchemy as sa
+
+from sk_dss.config.solutions import Solution
+from sk_dss.records import ConfirmedSpell, Entered, Entry
+from sk_dss.store import schema
+from sk_dss.store.rows import Row, by_plant, insert, rows_of
+
+
+def read_entered(connection: sa.Connection, plant: str) -> Entered:
+    """All that was entered for a plant."""
+    applied = tuple((row["solution"], row["applied"]) for row in rows_of(connection, schema.application, plant))
+    return Entered(read_results(connection, plant)[plant], read_confirmations(connection, plant)[plant], applied)
+
+
+def read_results(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Entry, ...]]:
+    """The lab results by plant, for all plants or ``only`` one, in the order of their entry."""
+
+    def entry(row: Row) -> Entry:
+        return Entry(**{each.name: row[each.name] for each in fields(Entry)})
+
+    return by_plant(connection, schema.entry, only, entry)
+
+
+def add_result(connection: sa.Connection, plant: str, entry: Entry) -> None:
+    """Record a lab result, in place of any for the same day and variable."""
+    remove_result(connection, plant, entry.day, entry.variable)
+    insert(connection, schema.entry, [vars(entry)], plant=plant)
+
+
+def remove_result(connection: sa.Connection, plant: str, day: date, variable: str) -> bool:
+    """Take back a lab result, and say whether there was one."""
+    return bool(connection.execute(schema.entry.delete().filter_by(plant=plant, day=day, variable=variable)).rowcount)
+
+
+def read_confirmations(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[ConfirmedSpell, ...]]:
+    """The confirmed spells by plant, for all plants or ``only`` one."""
+
+    def spell(row: Row) -> ConfirmedSpell:
+        return ConfirmedSpell(row["variable"], row["first_day"], row["last_day"], row["confirmed_by"], row["confirmed"])
+
+    return by_plant(connection, schema.confirmation, only, spell)
+
+
+def add_confirmation(connection: sa.Connection, plant: str, spell: ConfirmedSpell) -> None:
+    """Record a confirmation, in place of any of the same spell."""
+    key = {"plant": plant, "variable": spell.variable, "first_day": spell.start, "last_day": spell.end}
+    connection.execute(schema.confirmation.delete().filter_by(**key))
+    insert(connection, schema.confirmation, [key], confirmed=spell.confirmed, confirmed_by=spell.confirmed_by)
+
+
+def remove_confirmation(connection: sa.Connection, plant: str, variable: str, day: date) -> bool:
+    """Take back the confirmations that hold a day, and say whether there was one."""
+    stored = schema.confirmation.c
+    removing = schema.confirmation.delete().filter_by(plant=plant, variable=variable)
+    return bool(connection.execute(removing.where(stored.first_day <= day, day <= stored.last_day)).rowcount)
+
+
+def read_solutions(connection: sa.Connection) -> dict[str, Solution]:
+    """The contributed solutions, by id."""
+    rows = rows_of(connection, schema.solution)
+    return {row["id"]: Solution(**{name: row[name] for name in Solution.model_fields}) for row in rows}
+
+
+def add_solution(connection: sa.Connection, key: str, solution: Solution, now: datetime) -> None:
+    """Record a contributed solution."""
+    insert(connection, schema.solution, [solution.model_dump()], id=key, added=now)

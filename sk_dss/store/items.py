@@ -1,0 +1,159 @@
+"""What runs have found for each plant: bills, suspect values, findings, scenarios, alerts and savings.
+
+Each reader gives the items by plant, for all plants or ``only`` one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from datetime import date, datetime
+
+import sqlalchemy as sa
+
+from sk_dss import advice
+from sk_dss.advice.diagnosis import Scenario
+from sk_dss.chain.results import Application, LoggedAlert, PlantResult
+from sk_dss.findings import Finding, Message
+from sk_dss.records import Bill, Suspect
+from sk_dss.store import schema
+from sk_dss.store.rows import Row, by_plant, insert, message_cells, message_in, replace_rows, rows_of
+
+_UPDATE_ALERT = schema.alert.update().filter_by(id=sa.bindparam("alert"))
+_SAVING = [each.name for each in fields(advice.Saving) if each.name != "note"]
+
+
+def read_bills(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Bill, ...]]:
+    """The bills."""
+
+    def bill(row: Row) -> Bill:
+        return Bill(row["variable"], row["first_day"], row["last_day"], row["value"], row["origin"])
+
+    return by_plant(connection, schema.bill, only, bill)
+
+
+def read_suspects(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Suspect, ...]]:
+    """What the last run set aside."""
+
+    def suspect(row: Row) -> Suspect:
+        values = {date.fromisoformat(day): value for day, value in row["values"].items()}
+        return Suspect(row["variable"], row["reason"], row["first_day"], row["last_day"], row["usual"], values)
+
+    return by_plant(connection, schema.suspect, only, suspect)
+
+
+def read_findings(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Finding, ...]]:
+    """The findings of the last run."""
+
+    def finding(row: Row) -> Finding:
+        values = message_in(row, "message").values
+        return Finding(row["code"], values, row["severity"], row["variable"], row["first_day"], row["last_day"])
+
+    return by_plant(connection, schema.finding, only, finding)
+
+
+def read_scenarios(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Scenario, ...]]:
+    """The faults that the last run diagnosed."""
+
+    def scenario(row: Row) -> Scenario:
+        return Scenario(row["block"], row["scenario"], row["subject"], row["name"], row["degree"])
+
+    return by_plant(connection, schema.scenario, only, scenario)
+
+
+def read_alerts(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[LoggedAlert, ...]]:
+    """The alerts, open and closed."""
+
+    def alert(row: Row) -> LoggedAlert:
+        return LoggedAlert(
+            start=row["start"],
+            opened=row["opened"],
+            closed=row["closed"],
+            rise=row["rise"],
+            note=message_in(row, "message"),
+            id=row["id"],
+            acknowledged=row["acknowledged"],
+            acknowledged_by=row["acknowledged_by"],
+        )
+
+    return by_plant(connection, schema.alert, only, alert)
+
+
+def read_applications(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Application, ...]]:
+    """The solutions that were applied, with their savings as last measured."""
+
+    def application(row: Row) -> Application:
+        saving = advice.Saving(message_in(row, "message"), **{name: row[name] for name in _SAVING})
+        return Application(row["solution"], row["applied"], saving)
+
+    return by_plant(connection, schema.application, only, application)
+
+
+def write_items(connection: sa.Connection, result: PlantResult) -> None:
+    """Put a result's items in place of the plant's stored ones."""
+    plant = result.plant.id
+    bills = [_span(each) | {"value": each.value, "origin": each.origin} for each in result.bills]
+    replace_rows(connection, schema.bill, plant, bills)
+    replace_rows(connection, schema.suspect, plant, list(map(_suspect_row, result.suspects)))
+    replace_rows(connection, schema.finding, plant, list(map(_finding_row, result.findings)))
+    replace_rows(connection, schema.scenario, plant, list(map(vars, result.scenarios)))
+    _write_alerts(connection, plant, result.alerts)
+    for each in result.applications:  # one that has been withdrawn meanwhile stays so
+        stored = schema.application.update().filter_by(plant=plant, solution=each.solution, applied=each.applied)
+        connection.execute(stored, _saving_cells(each.saving))
+
+
+def add_application(connection: sa.Connection, plant: str, application: Application) -> None:
+    """Record that a plant applied a solution."""
+    remove_application(connection, plant, application.solution, application.applied)
+    key = {"plant": plant, "solution": application.solution, "applied": application.applied}
+    insert(connection, schema.application, [key | _saving_cells(application.saving)])
+
+
+def remove_application(connection: sa.Connection, plant: str, solution: str, day: date) -> bool:
+    """Take back an application, and say whether there was one."""
+    removing = schema.application.delete().filter_by(plant=plant, solution=solution, applied=day)
+    return bool(connection.execute(removing).rowcount)
+
+
+def acknowledge_alert(connection: sa.Connection, alert: LoggedAlert, by: str | None, now: datetime) -> None:
+    """Note who has seen an alert, unless someone has before."""
+    first_time = schema.alert.update().filter_by(id=alert.id, acknowledged=None)
+    connection.execute(first_time, {"acknowledged": now, "acknowledged_by": by})
+
+
+def _span(item: Bill | Finding | Suspect) -> Row:
+    return {"variable": item.variable, "first_day": item.start, "last_day": item.end}
+
+
+def _suspect_row(suspect: Suspect) -> Row:
+    values = {day.isoformat(): value for day, value in suspect.values.items()}
+    return _span(suspect) | {"reason": suspect.reason, "usual": suspect.usual, "values": values}
+
+
+def _finding_row(finding: Finding) -> Row:
+    cells = {"message": finding.message, "message" + schema.CODED: Message(finding.code, finding.values)}
+    return _span(finding) | cells | {"code": finding.code, "severity": finding.severity}
+
+
+def _saving_cells(saving: advice.Saving) -> Row:
+    return {name: getattr(saving, name) for name in _SAVING} | message_cells("message", saving.note)
+
+
+def _write_alerts(connection: sa.Connection, plant: str, alerts: Sequence[advice.Alert]) -> None:
+    """An alert keeps its id and acknowledgement even if corrected records move its dates, as long as it overlaps."""
+    stored = rows_of(connection, schema.alert, plant)
+    for alert in alerts:
+        row = {"start": alert.start, "opened": alert.opened, "closed": alert.closed, "rise": alert.rise}
+        row |= message_cells("message", alert.note)
+        same = next((old for old in stored if _overlap(old, alert)), None)
+        if same is None:
+            insert(connection, schema.alert, [row], plant=plant)
+            continue
+        stored.remove(same)
+        if same | row != same:
+            connection.execute(_UPDATE_ALERT, row | {"alert": same["id"]})
+    for old in stored:
+        connection.execute(schema.alert.delete().filter_by(id=old["id"]))
+
+
+def _overlap(stored: Row, alert: advice.Alert) -> bool:
+    return bool(stored["opened"] <= (alert.closed or date.max) and alert.opened <= (stored["closed"] or date.max))
