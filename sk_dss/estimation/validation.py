@@ -56,7 +56,8 @@ class Validation:
         """What ``to_plain`` gave. Release 0.2.0 stored the ``shortfall`` as text."""
         scores: dict[str, Any] = {name: np.nan if value is None else value for name, value in unpacked(plain).items()}
         text = scores.pop("shortfall", "")
-        return cls(**scores | {"unmet": (verbatim(text),) if text else tuple(scores.get("unmet", ()))})
+        scores["unmet"] = (verbatim(text),) if text else tuple(scores.get("unmet", ()))
+        return cls(**scores)
 
 
 def forecasts(estimator: Estimator, history: History, start: int) -> dict[str, tuple[Floats, Prediction]]:

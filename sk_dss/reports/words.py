@@ -20,8 +20,6 @@ _CATALOGUE = Path(__file__).parent / "catalogue" / "en"
 
 def say(message: Message) -> str:
     """A message in English. One whose only value is a ``text`` says just that, whatever its code."""
-    if isinstance(message.values, str):  # TRANSITION: a finding that still brings its own sentence
-        return message.values
     if message.values.keys() == {"text"}:
         return str(message.values["text"])
     context: dict[str, object] = dict(message.values)
