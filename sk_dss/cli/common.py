@@ -75,14 +75,13 @@ def tell_by_kind(findings: Mapping[str, Sequence[Finding]], where_all: str) -> N
         else:
             named = ", ".join(others) if len(others) <= _MOST_NAMED else f"{len(others)} more plants"
             # A message with no figure of its own holds for all. Any other must not be put in another plant's name.
-            is_shared = len({finding.message for _, finding in alike}) == 1
+            is_shared = all(finding == alike[0][1] for _, finding in alike)
             finding = alike[0][1]
-            noted = f"{finding.message} There are findings of this kind for {named} too."
-            lines.append(
-                (f"{first} (and likewise {named})", finding)
-                if is_shared
-                else (first, replace(finding, values={"text": noted}))
-            )
+            if is_shared:
+                lines.append((f"{first} (and likewise {named})", finding))
+            else:
+                also = Finding("also_for_others", {"finding": finding, "others": named}, finding.severity)
+                lines.append((first, also))
     for plant, finding in lines[:_MOST_FINDINGS]:
         tell_findings([finding], plant)
     if more := sum(map(len, kinds.values())) - len(lines[:_MOST_FINDINGS]):

@@ -30,7 +30,7 @@ def tokens() -> None:
 @plants_option
 def create(name: str, write: bool, only: tuple[str, ...]) -> None:
     """Print a new token, under the NAME of its holder."""
-    from sk_dss.workspace.access import create_token
+    from sk_dss.service.tokens import create_token
 
     click.echo(create_token(open_workspace(), name, write, only))
     tell("Only its hash is stored, so it cannot be shown again.")
@@ -42,7 +42,7 @@ def create(name: str, write: bool, only: tuple[str, ...]) -> None:
 @format_option
 def list_(style: str) -> None:
     """List the tokens and their rights."""
-    from sk_dss.workspace.access import list_tokens
+    from sk_dss.service.tokens import list_tokens
 
     show(list_tokens(open_workspace()), style)
 
@@ -51,7 +51,7 @@ def list_(style: str) -> None:
 @click.argument("name")
 def revoke(name: str) -> None:
     """Revoke a token, with effect from the next request."""
-    from sk_dss.workspace.access import revoke_token
+    from sk_dss.service.tokens import revoke_token
 
     revoke_token(open_workspace(), name)
     tell(f"The token '{name}' is revoked.")

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from sk_dss.advice import Alert
-from sk_dss.kpi import RANKED_KPI, BenchmarkRange, benchmark_ends
+from sk_dss.chain import Standing
+from sk_dss.config.rules import Benchmark
+from sk_dss.kpi import ENDS, RANKED_KPI, BenchmarkRange, benchmark_ends
 from sk_dss.records import Columns
 from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, plant_link
 from sk_dss.reports.wording import ranged
@@ -181,32 +183,36 @@ def size_chart(fleet: FleetView, query: str) -> Figure | None:
     rows = [row for row in fleet.ranked if row.plant in fleet.plants]
     if not rows:
         return None
-    traces = []
-    if fleet.benchmark:
-        known = [row.long_run_pe for row in rows if row.long_run_pe]
-        sizes = np.geomspace(min(known) / 2.5, max(known) * 2.5, 50)
-        ends = np.transpose([benchmark_ends(fleet.benchmark, size, np.nan) for size in sizes])
-        traces += _benchmark(sizes, BenchmarkRange(ends[0], ends[1], fleet.benchmark.source))
-    for name, symbol, provisional in (("plant", "circle", False), ("provisional model", "diamond-open", True)):
-        if group := [row for row in rows if (row.model_status == "provisional") == provisional]:
-            value, low, high = (
-                np.array([getattr(row, RANKED_KPI + end) for row in group]) for end in ("", "_low", "_high")
-            )
-            traces.append(
-                {
-                    "x": [round(row.long_run_pe or 0) for row in group],
-                    "y": _short(value),
-                    "error_y": {"array": _short(high - value), "arrayminus": _short(value - low), "width": 0},
-                    "name": name,
-                    "mode": "markers+text" if len(rows) <= _MOST_LABELS else "markers",
-                    "marker": {"color": _BLUE, "symbol": symbol, "size": 9 if len(rows) <= 100 else 5},
-                    "text": [str(row.rank) for row in group],
-                    "textposition": "top center",
-                    "cliponaxis": False,
-                    "hovertext": [f"{escape(str(row.name), False)}: {ranged(row, RANKED_KPI)[0]}" for row in group],
-                    "hoverinfo": "text",
-                    "customdata": [plant_link(str(row.plant)) + query for row in group],
-                }
-            )
+    traces = _benchmark_by_size(fleet.benchmark, _values(rows, "long_run_pe")) if fleet.benchmark else []
+    for name, symbol, is_provisional in (("plant", "circle", False), ("provisional model", "diamond-open", True)):
+        if group := [row for row in rows if (row.model_status == "provisional") == is_provisional]:
+            mode = "markers+text" if len(rows) <= _MOST_LABELS else "markers"
+            marker = {"color": _BLUE, "symbol": symbol, "size": 9 if len(rows) <= 100 else 5}
+            traces.append(_plant_points(group, query) | {"name": name, "mode": mode, "marker": marker})
     size_axis = {"type": "log", "title": {"text": "size, PE"}, "dtick": "D2", "tickformat": "~s"}
     return _figure(traces, "kWh/PE/y", height=380, xaxis=size_axis, meta="links", hovermode="closest")
+
+
+def _values(rows: Sequence[Standing], name: str) -> np.ndarray:
+    return np.array([getattr(row, name) for row in rows], float)
+
+
+def _benchmark_by_size(benchmark: Benchmark, plants_pe: np.ndarray) -> list[Figure]:
+    sizes = np.geomspace(plants_pe.min() / 2.5, plants_pe.max() * 2.5, 50)
+    good, poor = np.transpose([benchmark_ends(benchmark, size, np.nan) for size in sizes])
+    return _benchmark(sizes, BenchmarkRange(good, poor, benchmark.source))
+
+
+def _plant_points(rows: Sequence[Standing], query: str) -> Figure:
+    value, low, high = (_values(rows, RANKED_KPI + end) for end in ENDS)
+    return {
+        "x": _values(rows, "long_run_pe").round().astype(int),
+        "y": _short(value),
+        "error_y": {"array": _short(high - value), "arrayminus": _short(value - low), "width": 0},
+        "text": [str(row.rank) for row in rows],
+        "textposition": "top center",
+        "cliponaxis": False,
+        "hovertext": [f"{escape(str(row.name), False)}: {ranged(row, RANKED_KPI)[0]}" for row in rows],
+        "hoverinfo": "text",
+        "customdata": [plant_link(str(row.plant)) + query for row in rows],
+    }

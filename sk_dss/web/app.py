@@ -14,10 +14,10 @@ from starlette.exceptions import HTTPException
 from sk_dss import __version__
 from sk_dss.findings import ConfigError, SkDssError
 from sk_dss.service.live import Live
+from sk_dss.service.tokens import list_tokens
 from sk_dss.store.database import DatabaseError
 from sk_dss.web import api, dashboard, monitoring
 from sk_dss.web.guards import COOKIE, Gate, is_loopback
-from sk_dss.workspace.access import list_tokens
 from sk_dss.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)

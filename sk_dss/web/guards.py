@@ -14,7 +14,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sk_dss.service.live import Live
-from sk_dss.workspace.access import EVERYTHING, Access, access_of, is_shared
+from sk_dss.service.tokens import access_of, is_shared
+from sk_dss.workspace.access import EVERYTHING, Access
 
 COOKIE = "sk_dss_token"
 LARGEST_BODY = 64 * 1024

@@ -14,9 +14,6 @@ from sk_dss.config.base import validate
 from sk_dss.config.plant import Plant, id_for, require_id
 from sk_dss.config.sources import Source, parse_source
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
-from sk_dss.intake.tables.headers import roles
-from sk_dss.intake.tables.plants import plants_in
-from sk_dss.intake.tables.selection import name_key
 from sk_dss.reports.files import write_atomically
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace, load_settings, today_in
@@ -68,21 +65,26 @@ def draft_plants(
     drafts: dict[tuple[str, str], Draft] = {}
     for file in files:
         table = {"path": _as_written(file, root)} | keys
-        try:
-            several = [] if name or plant_id else plants_in(file, hints)
-        except DataError:
-            if "plant" in hints.columns:
-                raise
-            several = []  # adding it will say what is wrong
+        several = [] if name or plant_id else _several_plants(file, hints)
         if not several:
             heading = {"name": name or plant_id or file.stem} | zone
             drafts["file", table["path"]] = Draft(plant_id or id_for(name or file.stem), heading, [table])
         for each in several:
             draft = Draft(id_for(each.name), {"name": each.name} | each.facts | zone)
-            drafts.setdefault(("plant", name_key(each.name)), draft).sources.append(
+            drafts.setdefault(("plant", intake.name_key(each.name)), draft).sources.append(
                 table | {"where": hints.where | each.where}
             )
     return list(drafts.values())
+
+
+def _several_plants(file: Path, hints: Source) -> list[intake.PlantRows]:
+    """The plants in a file of several; none if it is one plant's."""
+    try:
+        return intake.plants_in(file, hints)
+    except DataError:
+        if "plant" in hints.columns:
+            raise
+        return []  # adding it will say what is wrong
 
 
 def unconnected(root: Path, drafts: Sequence[Draft]) -> list[Draft]:
@@ -152,7 +154,7 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
     columns = [
         each
         for each in read.columns
-        if each.variable or not (each.column in chosen or (chosen and roles(each.column) & set(draft.heading)))
+        if each.variable or not (each.column in chosen or (chosen and intake.roles(each.column) & set(draft.heading)))
     ]
     heading = draft.heading | {"added": datetime.now(UTC)} | ({"generates_power": True} if generates else {})
     parts = [tomlkit.dumps(heading)]

@@ -5,12 +5,11 @@ from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
+from sk_dss import intake
 from sk_dss.chain.inputs import usual_level_if_far
 from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError
 from sk_dss.glossary import Variable
-from sk_dss.intake.tables.cells import spelt
-from sk_dss.intake.tables.units import conversion
 from sk_dss.records import Entry
 from sk_dss.reports.pages import LAB_VARIABLES
 from sk_dss.store import entries, items, plants, series
@@ -28,10 +27,10 @@ def lab_variable(name: str) -> Variable:
 
 def read_result(day: date, variable: str, typed: str) -> list[Entry]:
     """What a typed result such as ``612,5`` or ``<3`` means: one entry, two if it is like ``1,250``, or none."""
-    known, number = lab_variable(variable), spelt(typed)
+    known, number = lab_variable(variable), intake.parse_number(typed)
     if number is None or number.limit in (">", "≥"):
         return []
-    if number.unit and getattr(conversion(number.unit, known), "scale", None) != 1:
+    if number.unit and getattr(intake.conversion(number.unit, known), "scale", None) != 1:
         return []
     values = sorted({value for value in (number.point, number.comma) if np.isfinite(value)})
     return [Entry(day, variable, value, below_limit=number.limit is not None) for value in values]

@@ -17,8 +17,6 @@ from sk_dss.findings import Finding
 from sk_dss.reports.results import ranking_in_words
 from sk_dss.workspace.folder import load_rulebook
 
-_TARIFF = "tariff_per_kwh"
-
 
 @dataclass(frozen=True)
 class Benchmarking:
@@ -47,7 +45,9 @@ def benchmark(
     rulebook = load_rulebook(Path(rules) if rules else None, settings.benchmarks)
     plants, unread = intake.read_plants(table if isinstance(table, pd.DataFrame) else Path(table), columns, source)
     if tariff_per_kwh is not None:
-        validate(Plant, {"id": "", "name": "", _TARIFF: tariff_per_kwh}, "benchmark")
-        plants[_TARIFF] = plants[_TARIFF].fillna(tariff_per_kwh) if _TARIFF in plants else tariff_per_kwh
+        validate(Plant, {"id": "", "name": "", intake.TARIFF: tariff_per_kwh}, "benchmark")
+        plants[intake.TARIFF] = (
+            plants[intake.TARIFF].fillna(tariff_per_kwh) if intake.TARIFF in plants else tariff_per_kwh
+        )
     fleet = rank_years(plants, settings, rulebook, group)
     return Benchmarking(ranking_in_words(fleet.rankings[YEAR]), (*unread, *fleet.findings()))

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from sk_dss.reports.breakdown import energy_uses
+from sk_dss.chain.inputs import energy_uses
+from sk_dss.reports.breakdown import meter_label
 from sk_dss.reports.numbers import about, figure
 
 
@@ -31,16 +32,22 @@ def test_shares_compare_meters_on_the_days_that_have_both():
         "aeration_kwh": np.array([60, 120, 999]),
         "pump_p1_kwh": np.array([np.nan, 20, 999]),
     }
-    shares = {share.label: share.percent for share in energy_uses(meters)}
+    shares = {meter_label(share.meter): share.percent for share in energy_uses(meters)}
     assert shares == pytest.approx({"Aeration": 60, "Pump p1": 10, "Not metered apart": 30})
 
 
 def test_without_a_total_the_shares_are_of_what_is_metered():
     meters = {"pump_1_kwh": np.array([30.0]), "pump_2_kwh": np.array([10.0])}
-    assert [(share.label, share.percent) for share in energy_uses(meters)] == [("Pump 1", 75), ("Pump 2", 25)]
+    assert [(meter_label(share.meter), share.percent) for share in energy_uses(meters)] == [
+        ("Pump 1", 75),
+        ("Pump 2", 25),
+    ]
 
 
 def test_aeration_is_not_counted_again_beside_sub_meters():
     meters = {name: np.array([kwh]) for name, kwh in {"energy_kwh": 10.0, "aeration_kwh": 6.0}.items()}
     meters |= {"submeter_biology_kwh": np.array([7.0]), "submeter_sludge_line_kwh": np.array([3.0])}
-    assert [(share.label, share.kwh) for share in energy_uses(meters)] == [("Biology", 7), ("Sludge line", 3)]
+    assert [(meter_label(share.meter), share.kwh) for share in energy_uses(meters)] == [
+        ("Biology", 7),
+        ("Sludge line", 3),
+    ]

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 
 import sk_dss
 from sk_dss.intake import source_keys
+from sk_dss.service.tokens import access_of
 from sk_dss.store import copying, plants, schema
 from sk_dss.store.database import Database
 from sk_dss.store.upgrading import migrate
-from sk_dss.workspace.access import access_of
 
 TODAY = date(2025, 1, 1)
 

@@ -12,8 +12,8 @@ from reported import FORMULA, OWN, RANKED, RISING, SECRET, TODAY, UNRANKED, asse
 from sk_dss.daily.job import run
 from sk_dss.reports.tables import as_text
 from sk_dss.service import live
+from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
-from sk_dss.workspace.access import create_token
 from sk_dss.workspace.exports import export
 from sk_dss.workspace.folder import Workspace
 

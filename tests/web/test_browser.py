@@ -14,7 +14,8 @@ from reported import FORMULA, OWN, RISING, SCRIPT, TODAY, assessed_fleet
 from sk_dss.daily.job import run
 from sk_dss.reports.pages import fleet_page
 from sk_dss.service.live import Live
-from sk_dss.workspace.access import EVERYTHING, create_token
+from sk_dss.service.tokens import create_token
+from sk_dss.workspace.access import EVERYTHING
 from sk_dss.workspace.exports import export
 
 pytestmark = pytest.mark.skipif(shutil.which("chromium") is None, reason="chromium is not on PATH")

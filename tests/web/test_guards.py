@@ -9,8 +9,8 @@ from fastapi.testclient import TestClient
 from fleets import END
 from reported import OWN, RISING, SECRET, assessed_fleet
 
+from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
-from sk_dss.workspace.access import create_token
 from sk_dss.workspace.solutions import add_solution
 
 RESULT = {"day": str(END), "variable": "cod_in_mg_l", "value": 500}

@@ -6,8 +6,8 @@ from fleets import add_plant, records
 
 import sk_dss
 from sk_dss import Workspace
+from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
-from sk_dss.workspace.access import create_token
 
 pytestmark = pytest.mark.usefixtures("database_url")
 

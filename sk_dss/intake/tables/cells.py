@@ -119,9 +119,6 @@ def as_word(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-spelt = parse_number  # TRANSITION: until no package imports this name
-
-
 def is_text(cells: Cells, sample: int = 200) -> bool:
     """Whether a column holds more words than numbers, judged on cells spread evenly over those that are filled."""
     if not cells.words:
