@@ -25,6 +25,7 @@ from .workspace.connect import add_plant as add_plant
 from .workspace.explain import explain as explain
 from .workspace.exports import export as export
 from .workspace.folder import Workspace as Workspace
+from .workspace.folder import load_rulebook as load_rulebook
 from .workspace.league import rank as rank
 from .workspace.league import reported_ranking as reported_ranking
 from .workspace.solutions import add_solution as add_solution

@@ -3,6 +3,7 @@ import re
 import shutil
 import signal
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -68,9 +69,9 @@ def check_nothing_is_half_done(morning, root, url):
 def check_the_next_run_recovers(morning, root, url):
     workspace = Workspace(root, url)
     until(lambda: lock_holder(workspace.database) is None)  # a server takes a moment to notice
-    assert "running" not in [each["status"] for each in runs.last_runs(workspace.database, 5)]
+    assert "running" not in [each.status for each in runs.last_runs(workspace.database, 5)]
     assert run(workspace, today=TODAY).exit_code == 0
-    assert "running" not in [each["status"] for each in runs.last_runs(workspace.database, 5)]
+    assert "running" not in [each.status for each in runs.last_runs(workspace.database, 5)]
     workspace.database.close()
     assert results(url) == morning.after
     assert [path for path, content in pages(root).items() if content != morning.pages[path]] == []
@@ -119,7 +120,7 @@ def test_a_run_that_loses_its_connection_and_so_its_lock_writes_no_more(morning,
     sa.event.listen(workspace.database.engine, "before_cursor_execute", cut)
     with pytest.raises(DatabaseError, match=r"terminating connection|closed the connection"):
         run(workspace, today=TODAY)
-    assert runs.last_runs(server, 1)[0]["finished"] is None
+    assert runs.last_runs(server, 1)[0].finished is None
     check_nothing_is_half_done(morning, tmp_path, postgres_url)
     check_the_next_run_recovers(morning, tmp_path, postgres_url)
 
@@ -127,9 +128,11 @@ def test_a_run_that_loses_its_connection_and_so_its_lock_writes_no_more(morning,
 def test_values_that_the_database_rejects_cost_only_their_plant(tmp_path, database_url, monkeypatch):
     def spoilt(task, assess=daily.assess_plant):
         outcome = assess(task)
-        if task.plant.id == "B":
-            outcome.update.scenarios.append(dict.fromkeys(outcome.update.scenarios[0]))
-        return outcome
+        if task.plant.id != "B":
+            return outcome
+        result = outcome.update.result
+        twice = replace(result, scenarios=result.scenarios * 2)
+        return replace(outcome, update=replace(outcome.update, result=twice))
 
     monkeypatch.setattr(daily, "assess_plant", spoilt)
     result = run(Workspace(small_fleet(tmp_path)), today=TODAY)

@@ -9,8 +9,9 @@ from mishaps import TODAY, results, small_fleet
 
 from sk_dss.daily.job import run
 from sk_dss.service.backups import back_up, back_up_and_prune, restore, scheduled_backups
-from sk_dss.store import identities, lock, plants, schema, sqlite_url
+from sk_dss.store import identities, lock, schema, sqlite_url
 from sk_dss.store.database import Database, DatabaseError
+from sk_dss.store.rows import rows_of
 from sk_dss.workspace.folder import Workspace
 
 
@@ -32,7 +33,7 @@ def root(original, tmp_path):
 def everything(url):
     with closing(Database(url)) as database, database.reading() as connection:
         nulls = connection.scalar(sa.select(sa.func.count()).where(schema.token.c.plants.is_(None)))
-        return nulls, {name: plants.rows_of(connection, table) for name, table in schema.metadata.tables.items()}
+        return nulls, {name: rows_of(connection, table) for name, table in schema.metadata.tables.items()}
 
 
 def test_a_copy_has_every_row_and_runs_go_on_from_it(cli, root, database_url):

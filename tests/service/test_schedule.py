@@ -176,7 +176,7 @@ def test_only_what_may_pass_is_tried_again(tmp_path):
     assert again == Attempt("run", ("late",))
     (tmp_path / "late.csv").rename(tmp_path / "data" / "late.csv")
     assert perform(again, tmp_path, load_schedule(tmp_path)) is None
-    assert [run["plants_updated"] for run in runs.last_runs(Workspace(tmp_path).database, 5)] == [1, 1]
+    assert [run.plants_updated for run in runs.last_runs(Workspace(tmp_path).database, 5)] == [1, 1]
 
 
 def test_a_job_that_takes_too_long_is_stopped_to_be_tried_again(tmp_path, caplog):
@@ -208,7 +208,7 @@ def test_the_service_stops_cleanly_in_mid_run_and_catches_up_when_started_again(
                 rest = [record["message"] for record in log]
                 watchdog.cancel()
         assert (service.returncode, rest[-1]) == (0, "stopped")
-        return [run["status"] for run in runs.last_runs(Workspace(tmp_path).database, 5)]
+        return [run.status for run in runs.last_runs(Workspace(tmp_path).database, 5)]
 
     write_schedule(tmp_path, "workers = 1")
     with socket.create_server(("127.0.0.1", 0)) as server, ExitStack() as callers:

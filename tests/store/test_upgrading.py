@@ -9,9 +9,10 @@ from alembic.script import ScriptDirectory
 from mishaps import PATIENCE_S, PROCESSES, open_workspace
 
 from sk_dss.config.base import shipped
-from sk_dss.store import identities, plants, schema, upgrading
+from sk_dss.store import identities, schema, upgrading
 from sk_dss.store.database import Database, DatabaseError
 from sk_dss.store.lock import BusyError, run_lock
+from sk_dss.store.rows import rows_of
 from sk_dss.store.upgrading import alembic_config, current_revision, newest_revision, upgrade
 
 HEAD = newest_revision()
@@ -57,7 +58,7 @@ def new_release(tmp_path, monkeypatch):
 
 def state(database):
     with database.reading() as connection:
-        findings = len(plants.rows_of(connection, schema.finding))
+        findings = len(rows_of(connection, schema.finding))
         return current_revision(connection), sa.inspect(connection).has_table("novelty"), findings
 
 

@@ -36,7 +36,7 @@ def workspace(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _a_piece_for_each_plant(monkeypatch):
     monkeypatch.setattr(streaming, "_PIECE_ROWS", 1)
-    monkeypatch.setattr(streaming, "_PIECES_TO_A_WORKER", 1)
+    monkeypatch.setattr(streaming, "_PIECE_S", 10)  # so that so few pieces are worth the workers
 
 
 def text(workspace, table, style, span=ALWAYS, workers=1):
@@ -100,7 +100,7 @@ def test_a_span_that_starts_after_the_last_day_still_has_that_month(tmp_path):
     sk_dss.run(workspace)
     assert sk_dss.export(workspace, "monthly", (), *span)["month"].tolist() == ["2024-12"]
     assert [row["month"] for row in json.loads(text(workspace, "monthly", "json", span))] == ["2024-12"]
-    assert [row["month"] for row in series_slice(workspace, "monthly", ["a"], span, 0, 9).rows] == ["2024-12"]
+    assert series_slice(workspace, "monthly", ["a"], span, 0, 9).cells["month"] == ["2024-12"]
 
 
 def test_a_relative_address_means_each_folders_own_database(tmp_path, monkeypatch):

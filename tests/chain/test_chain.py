@@ -1,0 +1,153 @@
+"""The chain with no workspace: planted truths, and agreement with a stored run."""
+
+from dataclasses import FrozenInstanceError, replace
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from fleets import END, add_plant, records
+
+import sk_dss
+from sk_dss import chain
+from sk_dss.chain.standings import COLUMNS
+from sk_dss.records import Entry
+from sk_dss.reports.results import ranking_in_words
+from sk_dss.store.listing import column_types
+
+SETTINGS, RULES = sk_dss.Settings(), sk_dss.load_rulebook()
+
+
+def steady(days=400, kwh=1200.0):
+    """1,000 m³ at about 600 mg/L of COD is 600 kg a day, or 5,000 PE. A ripple keeps the meters from looking stuck."""
+    ripple = np.resize([0.99, 1.01], days)
+    columns = {"flow_m3": 1000 * ripple, "cod_in_mg_l": 600 / ripple, "energy_kwh": kwh * ripple}
+    return pd.DataFrame(columns, pd.date_range(end=END, periods=days, name="date"))
+
+
+def assessed(days, name="a", plant=None, **options):
+    definition = sk_dss.Plant(id=name, name=name, **plant or {})
+    return chain.run_plant(chain.Records(days), definition, SETTINGS, RULES, **options)
+
+
+def standing_of(days, window=30, **options):
+    return chain.run_fleet([assessed(days, **options)], SETTINGS, RULES, [window], END).standings(window)[0]
+
+
+def test_a_steady_plant_has_the_figures_worked_out_by_hand():
+    result = assessed(steady())
+    assert result.daily["pe"].to_numpy() == pytest.approx(5000)
+    assert result.monthly.loc["2024-06", "energy_kwh_per_pe_year"] == pytest.approx(1200 * 365 / 5000)
+    period = chain.period_result(result.days, result.bills, result.summary.scheme(RULES, result.plant), END, 30)
+    assert period.kpis["energy_kwh_per_m3"] == pytest.approx((1.2, 1.2, 1.2))
+    assert (period.first_day, period.coverage) == (date(2024, 12, 2), 1)
+    assert period.grades["aeration"].not_graded.code == "block_lacks"
+
+
+def test_the_records_are_left_as_they_were_and_the_result_is_frozen():
+    days = steady()
+    days.iloc[200, 2] = 0
+    given = days.copy()
+    result = assessed(days, entered=chain.Entered(results=(Entry(END, "cod_in_mg_l", 660),)))
+    pd.testing.assert_frame_equal(days, given)
+    assert result.daily["cod_in_mg_l"].iloc[-1] == 660
+    with pytest.raises(FrozenInstanceError):
+        result.is_whole = False
+
+
+@pytest.mark.parametrize(
+    ("days", "words"),
+    [
+        (steady().iloc[::2], "one row for every day"),
+        (steady().iloc[::-1], "one row for every day"),
+        (steady().reset_index(), "one row for every day"),
+        (steady().iloc[:0], "one row for every day"),
+        (steady().rename(columns={"flow_m3": "flow"}), "flow_m3"),
+        (steady().astype({"cod_in_mg_l": str}), "cod_in_mg_l must hold numbers"),
+    ],
+)
+def test_records_of_another_form_are_refused(days, words):
+    with pytest.raises(sk_dss.DataError, match=words):
+        assessed(days)
+
+
+def test_a_checkpoint_keeps_the_model_and_gives_the_same_days():
+    days = records()
+    earlier = assessed(days.iloc[:-10])
+    later = assessed(days, previous=earlier.checkpoint)
+    whole = assessed(days, previous=earlier.checkpoint, regrade=True)
+    assert (later.summary.model, later.trained, later.is_whole) == (1, None, False)
+    assert len(later.daily) < len(whole.daily) == len(days)
+    pd.testing.assert_frame_equal(later.daily, whole.daily.loc[later.daily.index], check_dtype=False)
+    with pytest.raises(sk_dss.ConfigError, match="regrade=True"):
+        chain.run_fleet([later], SETTINGS, RULES)
+
+
+def test_the_chain_ranks_as_a_workspace_does(tmp_path):
+    tables = {"a": records("a", 35), "b": records("b", 60), "c": records("c", 45).iloc[:-300]}
+    for name, table in tables.items():
+        add_plant(tmp_path, name, table)
+    workspace = sk_dss.Workspace(tmp_path)
+    sk_dss.run(workspace)
+    results = [
+        assessed(table, name, permit=workspace.permits[workspace.plant(name).permit]) for name, table in tables.items()
+    ]
+    fleet = chain.run_fleet(results, SETTINGS, RULES)
+    assert [(each.plant, each.rank) for each in fleet.standings()] == [("a", 1), ("b", 2), ("c", None)]
+    for window, ranking in fleet.rankings.items():
+        pd.testing.assert_frame_equal(ranking_in_words(ranking), sk_dss.rank(workspace, window))
+
+
+def test_the_stored_ranking_has_the_columns_of_a_standing():
+    assert list(column_types("ranking")) == ["run", "window_days", *COLUMNS]
+
+
+@pytest.mark.parametrize(("missing", "code"), [(15, None), (16, "too_few_days")])
+def test_a_rank_needs_half_of_the_windows_days(missing, code):
+    days = steady()
+    days.iloc[-missing - 1 : -1, 2] = np.nan
+    reason = standing_of(days).reason
+    assert (reason and reason.code) == code
+
+
+def test_a_plant_whose_energy_has_ended_is_stale_and_keeps_its_last_score():
+    days = steady()
+    days.iloc[-20:, 2] = np.nan
+    standing, last = standing_of(days), END - timedelta(20)
+    assert (standing.reason.code, standing.reason.values) == ("stale", {"last": last})
+    assert (standing.energy_kwh_per_pe_year, standing.last_score_date) == (None, last)
+    assert standing.last_score == pytest.approx(standing_of(steady()).score)
+
+
+@pytest.mark.parametrize(
+    ("days", "plant", "code"),
+    [
+        (steady().drop(columns="energy_kwh"), {}, "no_energy"),
+        (steady().drop(columns="cod_in_mg_l"), {}, "no_load"),
+        (steady().rename(columns={"energy_kwh": "energy_bought_kwh"}), {"generates_power": True}, "bought_only"),
+        (steady(), {"retired": date(2024, 6, 1)}, "retired"),
+    ],
+)
+def test_an_unranked_plant_has_the_code_of_its_reason(days, plant, code):
+    standing = standing_of(days, plant=plant)
+    assert (standing.rank, standing.reason.code) == (None, code)
+
+
+def test_the_rankings_day_is_the_latest_that_half_of_the_plants_have_reached():
+    results = [assessed(steady().iloc[: 400 - late], f"late-{late}") for late in (0, 3, 7, 9, 20)]
+    assert {each.as_of for each in chain.run_fleet(results, SETTINGS, RULES).standings()} == {END - timedelta(7)}
+    own = chain.run_fleet(results, SETTINGS, RULES, as_of="each").standings()
+    assert {(END - each.as_of).days for each in own} == {0, 3, 7, 9, 20}
+
+
+def test_a_saving_is_priced_by_the_tariff_and_weighed_by_the_grid():
+    standing = standing_of(steady(), plant={"tariff_per_kwh": 0.2, "grid_kg_co2_per_kwh": 0.5})
+    kwh = 1200 * 365 - standing.benchmark_good * 5000
+    assert kwh > 0
+    saved = standing.saving_kwh_per_year, standing.saving_money_per_year, standing.saving_kg_co2_per_year
+    assert saved == pytest.approx((kwh, 0.2 * kwh, 0.5 * kwh))
+
+
+def test_a_result_below_its_limit_counts_as_half():
+    entry = replace(Entry(END, "bod_out_mg_l", 5), below_limit=True)
+    assert assessed(steady(), entered=chain.Entered(results=(entry,))).daily["bod_out_mg_l"].iloc[-1] == 2.5
