@@ -33,7 +33,8 @@ def findings_on(
     rows = np.flatnonzero(flagged)
     breaks = np.flatnonzero(np.diff(rows) > JOIN_DAYS) + 1
     findings = []
-    for period in np.split(rows, breaks[1 - MOST_PERIODS[severity] :]):
+    latest_breaks = breaks[-(MOST_PERIODS[severity] - 1) :]
+    for period in np.split(rows, latest_breaks):
         start, end = first + timedelta(int(period[0])), first + timedelta(int(period[-1]))
         findings.append(Finding(code, {**values_of(period), "days": len(period)}, severity, variable, start, end))
     return findings

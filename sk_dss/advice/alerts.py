@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,7 @@ class AlertReport:
 
 
 @dataclass(frozen=True)
-class _Watch:
+class _ControlChart:
     """Each row's excess over the baseline of ``WINDOW`` rows before, its limit, and whether it calls for an alert."""
 
     baseline: Baseline
@@ -72,6 +73,15 @@ class _Watch:
     error: Floats
     limit: Floats
     alarming: NDArray[np.bool_]
+
+
+class _Excess(NamedTuple):
+    """Each row's baseline level, its own excess, the 14-day mean excess, and the standard error of that mean."""
+
+    level: Floats
+    daily: Floats
+    mean: Floats
+    error: Floats
 
 
 def energy_alerts(days: pd.DataFrame, settings: AlertSettings, settled: Sequence[Alert] = ()) -> AlertReport:
@@ -86,70 +96,71 @@ def energy_alerts(days: pd.DataFrame, settings: AlertSettings, settled: Sequence
     A day's verdict depends on no later day. So the alerts that an earlier call closed before any day that has changed
     since can be passed as ``settled``, which spares finding them again.
     """
-    history, judged = EnergyDays.of(days), 0  # judged: the rows that an earlier alert has accounted for
+    energy, judged = EnergyDays.of(days), 0  # judged: the rows that an earlier alert has accounted for
     for alert in settled:
-        history, judged = _after(alert, history, settings)
-    watch, alerts = _watch(history, settings), list(settled)
-    while watch and (alarms := np.flatnonzero(watch.alarming[judged:])).size:
+        energy, judged = _after(alert, energy, settings)
+    chart, alerts = _control_chart(energy, settings), list(settled)
+    while chart and (alarms := np.flatnonzero(chart.alarming[judged:])).size:
         opened = judged + int(alarms[0])
-        alerts.append(_followed(history, watch, judged, opened, settings))
+        alerts.append(_followed(energy, chart, judged, opened, settings))
         if alerts[-1].closed is None:
-            return AlertReport(tuple(alerts), _detectable(watch, opened))
-        remaining, judged = _after(alerts[-1], history, settings)
-        if remaining is not history:
-            history, watch = remaining, _watch(remaining, settings)
-    return AlertReport(tuple(alerts), _detectable(watch, -1) if watch else None)
+            return AlertReport(tuple(alerts), _detectable(chart, opened))
+        remaining, judged = _after(alerts[-1], energy, settings)
+        if remaining is not energy:
+            energy, chart = remaining, _control_chart(remaining, settings)
+    return AlertReport(tuple(alerts), _detectable(chart, -1) if chart else None)
 
 
-def _followed(history: EnergyDays, watch: _Watch, judged: int, opened: int, settings: AlertSettings) -> Alert:
+def _followed(energy: EnergyDays, chart: _ControlChart, judged: int, opened: int, settings: AlertSettings) -> Alert:
     """The alert that opens on a row, from the start of its rise to its end if it has one."""
-    limit = watch.limit[opened]
-    start = opened + 1 - _age_of_rise(watch.excess[max(judged, opened - 3 * WINDOW) : opened + 1])
-    expiry = history.dates[opened] + np.timedelta64(settings.accept_after_days, "D")
-    expired = int(np.searchsorted(history.dates, expiry))
-    excess = watch.baseline.excess(history.table[start:expired], start)
+    limit = chart.limit[opened]
+    start = opened + 1 - _age_of_rise(chart.excess[max(judged, opened - 3 * WINDOW) : opened + 1])
+    expiry = energy.dates[opened] + np.timedelta64(settings.accept_after_days, "D")
+    expired = int(np.searchsorted(energy.dates, expiry))
+    excess = chart.baseline.excess(energy.table[start:expired], start)
     normal = np.flatnonzero(trailing_mean(excess, WINDOW)[opened + 1 - start :] < _CLOSING_SHARE * limit)
     if normal.size:
         closed = opened + 1 + int(normal[0])
         last_raised = np.argmax(np.cumsum(excess[: closed + 1 - start] - limit / 2))
-        return _alert(history, start, opened, closed, excess[: last_raised + 1])
-    if expired < len(history):
-        return _alert(history, start, opened, expired, excess, is_accepted=True)
-    return _alert(history, start, opened, None, excess)
+        return _alert(energy, start, opened, closed, excess[: last_raised + 1])
+    if expired < len(energy):
+        return _alert(energy, start, opened, expired, excess, is_accepted=True)
+    return _alert(energy, start, opened, None, excess)
 
 
-def _after(alert: Alert, history: EnergyDays, settings: AlertSettings) -> tuple[EnergyDays, int]:
-    """The history that the baseline learns from once an alert has closed, and its first row that is yet to judge."""
-    dates = np.array([alert.start, alert.opened, alert.closed], "datetime64[D]")
-    start, _, closed = np.searchsorted(history.dates, dates).tolist()
-    if dates[2] - dates[1] >= np.timedelta64(settings.accept_after_days, "D"):
-        return history.without(0, start), closed + 1 - start
+def _after(alert: Alert, energy: EnergyDays, settings: AlertSettings) -> tuple[EnergyDays, int]:
+    """The days that the baseline learns from once an alert has closed, and their first row that is yet to judge."""
+    start_day, opened_day, closed_day = np.array([alert.start, alert.opened, alert.closed], "datetime64[D]")
+    start, closed = np.searchsorted(energy.dates, [start_day, closed_day]).tolist()
+    if closed_day - opened_day >= np.timedelta64(settings.accept_after_days, "D"):
+        return energy.without(0, start), closed + 1 - start
     if np.log1p(alert.rise) * (closed + 1 - start) / LONG_REFERENCE > _NEGLIGIBLE_LIFT:
-        return history.without(start, closed + 1), start
-    return history, closed + 1
+        return energy.without(start, closed + 1), start
+    return energy, closed + 1
 
 
-def _watch(history: EnergyDays, settings: AlertSettings) -> _Watch | None:
-    if len(history) <= MIN_HISTORY:
+def _control_chart(energy: EnergyDays, settings: AlertSettings) -> _ControlChart | None:
+    if len(energy) <= MIN_HISTORY:
         return None
-    weights = fit_weights(history.table)
-    long, short = (_against(history.table, weights, reference) for reference in (LONG_REFERENCE, SHORT_REFERENCE))
-    level, excess, mean, error = np.where(short[-1] < _CLEARLY_BETTER * long[-1], short, long)
+    weights = fit_weights(energy.table)
+    long, short = (_against(energy.table, weights, reference) for reference in (LONG_REFERENCE, SHORT_REFERENCE))
+    level, excess, mean, error = np.where(short.error < _CLEARLY_BETTER * long.error, short, long)
     limit = np.maximum(settings.threshold * error, np.log1p(settings.smallest_rise))
     mostly_high = trailing_mean((excess > limit / 2).astype(float), WINDOW) > 0.5
     alarming = (mean > limit) & mostly_high
     alarming[:MIN_HISTORY] = False
-    return _Watch(Baseline(weights, level), excess, error, limit, alarming)
+    return _ControlChart(Baseline(weights, level), excess, error, limit, alarming)
 
 
-def _against(table: Floats, weights: Floats, reference: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """Each row's level, excess, 14-day mean excess and its standard error, with this length of reference period."""
+def _against(table: Floats, weights: Floats, reference: int) -> _Excess:
+    """Each row against the baseline, with this length of reference period."""
     baseline = Baseline.levelled(table, weights, reference)
     excess = np.concatenate([np.zeros(WINDOW), baseline.excess(table[WINDOW:], slice(-WINDOW))])
     mean = trailing_mean(excess, WINDOW)
     # Noise is judged before the window, so that a rise cannot lift its own limit.
     noise = error_of_mean(excess[WINDOW:], WINDOW, reference)[:-WINDOW]
-    return baseline.level, excess, mean, np.maximum(np.concatenate([np.zeros(2 * WINDOW), noise]), _drift(mean))
+    error = np.maximum(np.concatenate([np.zeros(2 * WINDOW), noise]), _drift(mean))
+    return _Excess(baseline.level, excess, mean, error)
 
 
 def _drift(mean: Floats) -> Floats:
@@ -171,16 +182,16 @@ def _age_of_rise(excess: Floats) -> int:
     return int(np.argmax(np.cumsum(excess[::-1]) / np.sqrt(np.arange(1, len(excess) + 1)))) + 1
 
 
-def _detectable(watch: _Watch, row: int) -> float:
-    return float(np.expm1(watch.limit[row] + _Z_NINE_IN_TEN * watch.error[row]))
+def _detectable(chart: _ControlChart, row: int) -> float:
+    return float(np.expm1(chart.limit[row] + _Z_NINE_IN_TEN * chart.error[row]))
 
 
 def _alert(
-    history: EnergyDays, start: int, opened: int, closed: int | None, excess: Floats, is_accepted: bool = False
+    energy: EnergyDays, start: int, opened: int, closed: int | None, excess: Floats, is_accepted: bool = False
 ) -> Alert:
     rise = float(np.expm1(excess.mean()))
-    extra_kwh = history.kwh[start : start + len(excess)].mean() * rise / (1 + rise)
-    first, last = history.dates[start].item(), None if closed is None else history.dates[closed].item()
+    extra_kwh = energy.kwh[start : start + len(excess)].mean() * rise / (1 + rise)
+    first, last = energy.dates[start].item(), None if closed is None else energy.dates[closed].item()
     values: dict[str, Value] = {
         "start": first,
         "closed": last,
@@ -188,4 +199,4 @@ def _alert(
         "rise": round(rise, 6),  # so that arithmetic in another order leaves a stored alert as it is
         "kwh_per_day": round(float(extra_kwh)),
     }
-    return Alert(first, history.dates[opened].item(), last, rise, Message("energy_rise", values))
+    return Alert(first, energy.dates[opened].item(), last, rise, Message("energy_rise", values))

@@ -56,31 +56,31 @@ class EnergyDays:
         cod, bod = (np.log(np.where(load > 0, load, np.nan)) for load in (cod, bod))
         angle = dates.astype(float) * (2 * np.pi / 365.25)
         predictors = {
-            "flow": _tamed(np.log(flow[usable]), np.log(4)),
-            "cod": _held(cod)[usable],
-            "recent_cod": _held(cod, samples=4)[usable],
-            "recent_bod": _held(bod, samples=4)[usable],
-            "water_temp": _held(column("water_temp_c"))[usable],
-            "air_temp": _held(column("air_temp_c"), samples=7)[usable],
+            "flow": _clipped(np.log(flow[usable]), np.log(4)),
+            "cod": _carried_forward(cod)[usable],
+            "recent_cod": _carried_forward(cod, samples=4)[usable],
+            "recent_bod": _carried_forward(bod, samples=4)[usable],
+            "water_temp": _carried_forward(column("water_temp_c"))[usable],
+            "air_temp": _carried_forward(column("air_temp_c"), samples=7)[usable],
             "summer": np.cos(angle),
             "spring": np.sin(angle),
             "weekend": ~np.is_busday(dates),
         }
-        energy = _tamed(np.log(kwh[usable]), np.log(2))
+        energy = _clipped(np.log(kwh[usable]), np.log(2))
         return cls(dates, kwh[usable], np.column_stack([energy, *(predictors[name] for name in _SLOPE_SD)]))
 
     def __len__(self) -> int:
         return len(self.dates)
 
     def without(self, start: int, stop: int) -> "EnergyDays":
-        """The history with these rows left out."""
+        """The days with these rows left out."""
         parts: tuple[np.ndarray, ...] = self.dates, self.kwh, self.table
         return EnergyDays(*(np.concatenate([rows[:start], rows[stop:]]) for rows in parts))
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """The baseline as it stood on each row of a history, knowing only the rows before.
+    """The baseline as it stood on each row of ``EnergyDays``, knowing only the rows before.
 
     A day's excess over the baseline of row i, as a logarithm, is ``table[day] @ weights[i] - level[i]``.
     """
@@ -143,7 +143,7 @@ def error_of_mean(excess: Floats, width: int, reference: int) -> Floats:
     return np.asarray(np.sqrt(np.abs(variance) * (of_window + long_run / reference)))
 
 
-def _held(values: Floats, samples: int = 1) -> Floats:
+def _carried_forward(values: Floats, samples: int = 1) -> Floats:
     """The mean of the latest ``samples`` values, less the first value; 0 until there is one."""
     measured = ~np.isnan(values)
     known = values[measured]
@@ -151,7 +151,7 @@ def _held(values: Floats, samples: int = 1) -> Floats:
     return np.asarray(means[np.cumsum(measured)])
 
 
-def _tamed(values: Floats, reach: float) -> Floats:
-    """Values limited to within ``reach`` of the previous block's median, so that one wild reading weighs little."""
+def _clipped(values: Floats, limit: float) -> Floats:
+    """Values kept within ``limit`` of the previous block's median, so that one wild reading weighs little."""
     usual = np.sort(in_blocks(values))[:, REFIT_EVERY // 2].repeat(REFIT_EVERY)[: len(values[REFIT_EVERY:])]
-    return np.concatenate([values[:REFIT_EVERY], np.clip(values[REFIT_EVERY:], usual - reach, usual + reach)])
+    return np.concatenate([values[:REFIT_EVERY], np.clip(values[REFIT_EVERY:], usual - limit, usual + limit)])

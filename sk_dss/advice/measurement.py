@@ -48,9 +48,9 @@ def measure_saving(days: pd.DataFrame, applied: date) -> Saving:
     few of them are independent. kWh a year is the share of the previous 365 days' use. Days without energy or flow are
     skipped. The method is a product default.
     """
-    history = EnergyDays.of(days)
-    before = int(np.searchsorted(history.dates, np.datetime64(applied, "D")))
-    after = min(len(history) - before, PERIOD)
+    energy = EnergyDays.of(days)
+    before = int(np.searchsorted(energy.dates, np.datetime64(applied, "D")))
+    after = min(len(energy) - before, PERIOD)
     if before < MIN_DAYS_BEFORE:
         return Saving(
             Message("saving_no_baseline", {"needed": MIN_DAYS_BEFORE, "applied": applied, "days": before}), days=after
@@ -62,7 +62,7 @@ def measure_saving(days: pd.DataFrame, applied: date) -> Saving:
 
     from scipy.special import stdtrit
 
-    table = history.table[: before + after]
+    table = energy.table[: before + after]
     baseline = Baseline.levelled(table, fit_weights(table), PERIOD)
     change = baseline.excess(trailing_mean(table, after)[after - 1 :], slice(before + 1))
     arbitrary = change[max(_FIRST_ARBITRARY_DATE, before - _LOOK_BACK) : before - after + 1]
@@ -71,7 +71,16 @@ def measure_saving(days: pd.DataFrame, applied: date) -> Saving:
     margin = error * stdtrit(1 + 2 * len(arbitrary) / (after + PERIOD), 0.95)
 
     share, low, high = (float(-np.expm1(change[before] + shift)) for shift in (0, margin, -margin))
-    yearly_kwh = 365 * float(history.kwh[:before][-365:].mean())
-    kwh = [share * yearly_kwh, low * yearly_kwh, high * yearly_kwh]
+    yearly_kwh = 365 * float(energy.kwh[:before][-365:].mean())
     values: dict[str, Value] = {"days": after, "applied": applied, "share": share, "low": low, "high": high}
-    return Saving(Message("saving_measured", values | {"kwh_per_year": kwh[0]}), low > 0, after, share, low, high, *kwh)
+    return Saving(
+        Message("saving_measured", values | {"kwh_per_year": share * yearly_kwh}),
+        claimed=low > 0,
+        days=after,
+        share=share,
+        share_low=low,
+        share_high=high,
+        kwh_per_year=share * yearly_kwh,
+        kwh_per_year_low=low * yearly_kwh,
+        kwh_per_year_high=high * yearly_kwh,
+    )

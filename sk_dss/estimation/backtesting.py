@@ -65,9 +65,8 @@ def _trials(sampled: Ints) -> tuple[str, list[tuple[int, Ints]]]:
         return "Each sample was hidden once, a quarter at a time.", quarters
     weeks = [np.arange(sampled[0] + offset, sampled[-1], 7) for offset in (0, 2, 4)]
     hidden = [np.delete(sampled, np.searchsorted(sampled, due)) for due in weeks]
-    return "All samples but one a week were hidden, in three trials that start on different days.", list(
-        enumerate(hidden)
-    )
+    design = "All samples but one a week were hidden, in three trials that start on different days."
+    return design, list(enumerate(hidden))
 
 
 def _estimates(

@@ -114,7 +114,8 @@ def estimated_columns(model: LoadModel, history: History, start: int) -> Columns
     guess = model.estimator.predict(history, start)
     measured = np.column_stack([history.values(column(name), start) for name in model.pollutants])
     estimated = np.stack([guess.mean, guess.low, guess.high, guess.sd], axis=2)
-    table = np.where(np.isnan(measured)[..., None], estimated, measured[..., None] * [1, 1, 1, 0])
+    exact = np.stack([measured, measured, measured, np.zeros_like(measured)], axis=2)
+    table = np.where(np.isnan(measured)[..., None], estimated, exact)
     return dict(zip(names, table.reshape(len(table), -1).T, strict=True))
 
 

@@ -94,11 +94,10 @@ def _score(history: History, pollutant: str, forecast: Prediction, settings: Est
     running_mean = every.cumsum() / np.arange(1, len(every) + 1)
     error = metrics.relative_mae(measured, forecast.mean)
     over_mean, over_last = (metrics.skill(measured, forecast.mean, guess[before]) for guess in (running_mean, every))
+    has_enough_samples, is_accurate = len(every) >= settings.gate_samples, error < settings.gate_relative_mae
     checks = {
-        Message("gate_samples", {"samples": len(every), "needed": settings.gate_samples}): len(every)
-        >= settings.gate_samples,
-        Message("gate_error", {"error": error, "limit": settings.gate_relative_mae}): error
-        < settings.gate_relative_mae,
+        Message("gate_samples", {"samples": len(every), "needed": settings.gate_samples}): has_enough_samples,
+        Message("gate_error", {"error": error, "limit": settings.gate_relative_mae}): is_accurate,
         Message("gate_mean"): over_mean > 0,
         Message("gate_last_sample"): over_last > 0,
     }

@@ -51,34 +51,60 @@ def consumption(meters: Columns, generates_power: bool, stages: Sequence[str] = 
     a plant that generates nothing; else the sum of its ``submeters``, which are ``stages`` or else found from the
     readings. Those never stand in for a missing day of a better meter, as they may cover only a part of the plant.
     """
-    main, bought, generated = (meters.get(f"energy{part}_kwh") for part in ("", "_bought", "_generated"))
-    own = (0.0 if generated is None else generated) - meters.get("energy_exported_kwh", 0.0)
-    is_own_known = generated is not None or not generates_power
-    balance = np.where(bought + own > 0, bought + own, np.nan) if bought is not None and is_own_known else None
-    stages = list(stages) or stage_meters(meters)
-    stage_sum = np.sum([meters[name] for name in stages], axis=0) if stages and meters.keys() >= {*stages} else None
-    balance_name = "bought" if generated is None else "balance"
-    balance_meters = tuple(name for name in _BALANCE if name in meters and balance is not None)
-
-    if main is not None:
-        used = main if balance is None else np.where(np.isnan(main), balance, main)
-        basis = _basis(used, np.where(np.isnan(main), balance_name, "meter"))
-        # Stages that add up to less than the main meter are no surprise, since some use is seldom metered.
-        witness = balance if balance is not None or stage_sum is None else np.fmax(stage_sum, main)
-        found = Consumption({"energy_kwh": used}, basis, ("energy_kwh", *balance_meters), witness)
-    elif balance is not None:
-        found = Consumption({"energy_kwh": balance}, _basis(balance, balance_name), balance_meters)
-    elif stage_sum is not None:
-        return Consumption({"energy_kwh": stage_sum}, _basis(stage_sum, "submeters"), tuple(stages))
-    else:
-        return Consumption()
-    if bought is None and is_own_known:
-        found.columns["energy_bought_kwh"] = np.maximum(found.columns["energy_kwh"] - own, 0)
-    return found
+    main = meters.get("energy_kwh")
+    own_use = _own_use(meters, generates_power)
+    by_balance = _by_balance(meters, own_use)
+    by_stages = _by_stages(meters, list(stages) or stage_meters(meters))
+    if main is None:
+        return by_balance or by_stages or Consumption()
+    if by_balance:
+        return _by_main_meter_and_balance(main, by_balance)
+    return _by_main_meter(main, own_use, by_stages)
 
 
-def _basis(used: np.ndarray, names: np.ndarray | str) -> np.ndarray:
-    return np.where(np.isnan(used), None, np.asarray(names, object))  # type: ignore[call-overload, no-any-return]
+def _own_use(meters: Columns, generates_power: bool) -> np.ndarray | float | None:
+    """What the plant generates less what it exports, in kWh; None if it generates and has no meter for that."""
+    if generates_power and "energy_generated_kwh" not in meters:
+        return None
+    return meters.get("energy_generated_kwh", 0.0) - meters.get("energy_exported_kwh", 0.0)
+
+
+def _by_balance(meters: Columns, own_use: np.ndarray | float | None) -> Consumption | None:
+    if "energy_bought_kwh" not in meters or own_use is None:
+        return None
+    balance = meters["energy_bought_kwh"] + own_use
+    used = np.where(balance > 0, balance, np.nan)
+    basis = _basis(used, "balance" if "energy_generated_kwh" in meters else "bought")
+    return Consumption({"energy_kwh": used}, basis, tuple(name for name in _BALANCE if name in meters))
+
+
+def _by_stages(meters: Columns, stages: list[str]) -> Consumption | None:
+    if not stages or any(name not in meters for name in stages):
+        return None
+    used = np.sum([meters[name] for name in stages], axis=0)
+    return Consumption({"energy_kwh": used}, _basis(used, "submeters"), tuple(stages))
+
+
+def _by_main_meter_and_balance(main: np.ndarray, by_balance: Consumption) -> Consumption:
+    """The balance stands in on the days that the main meter lacks."""
+    balance, is_missing = by_balance.columns["energy_kwh"], np.isnan(main)
+    used = np.where(is_missing, balance, main)
+    basis = np.where(is_missing, np.asarray(by_balance.basis), "meter")
+    return Consumption({"energy_kwh": used}, basis, ("energy_kwh", *by_balance.meters), balance)
+
+
+def _by_main_meter(main: np.ndarray, own_use: np.ndarray | float | None, by_stages: Consumption | None) -> Consumption:
+    """For a plant without a balance. What it bought follows from its own use, if that is known."""
+    columns = {"energy_kwh": main}
+    if own_use is not None:
+        columns["energy_bought_kwh"] = np.maximum(main - own_use, 0)
+    # Stages that add up to less than the main meter are no surprise, since some use is seldom metered.
+    witness = np.fmax(by_stages.columns["energy_kwh"], main) if by_stages else None
+    return Consumption(columns, _basis(main, "meter"), ("energy_kwh",), witness)
+
+
+def _basis(used: np.ndarray, name: str) -> np.ndarray:
+    return np.where(np.isnan(used), None, np.asarray(name, object))  # type: ignore[call-overload, no-any-return]
 
 
 def billed_consumption(
@@ -93,15 +119,20 @@ def billed_consumption(
         periods[bill.start, bill.end][bill.variable] = np.array(bill.value)
     completed = []
     for (start, end), billed in sorted(periods.items()):
-        rows, length = (
-            slice(*np.searchsorted(dates, np.array([start, end + timedelta(1)], dates.dtype))),
-            (end - start).days + 1,
-        )
+        length = (end - start).days + 1
+        rows = slice(*np.searchsorted(dates, np.array([start, end + timedelta(1)], dates.dtype)))
         metered = {name: _total(daily[name][rows], length) for name in _BALANCE if name in daily}
         consumed = consumption(metered | billed, generates_power)
         for name, value in (consumed.columns | billed).items():
-            origin = "billed" if name in billed else "bought" if consumed.basis == "bought" else "derived"
-            completed += [Bill(name, start, end, float(value), origin)] if np.isfinite(value) else []
+            if not np.isfinite(value):
+                continue
+            if name in billed:
+                origin = "billed"
+            elif consumed.basis == "bought":
+                origin = "bought"
+            else:
+                origin = "derived"
+            completed.append(Bill(name, start, end, float(value), origin))
     return tuple(completed)
 
 

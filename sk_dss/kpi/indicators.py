@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from sk_dss.kpi.formulas import evaluate
-from sk_dss.kpi.inputs import ENDS, grows_with_flow
+from sk_dss.kpi.inputs import grows_with_flow
 from sk_dss.kpi.scheme import Indicator, Scheme
 from sk_dss.records import Columns
 
@@ -57,12 +57,13 @@ def with_range(name: str, indicator: Indicator, columns: Columns, scheme: Scheme
     causes = {c: scheme.pollutants.get(c, c) for c in indicator.inputs.values() if f"{c}_low" in columns}
     distinct = sorted(set(causes.values()))
     low = high = value
-    for corner in product(ENDS[1:], repeat=len(distinct)) if distinct else ():
-        ends = {column: corner[distinct.index(cause)] for column, cause in causes.items()}
-        at_corner = central(indicator, columns, scheme, ends)
-        low, high = np.fmin(low, at_corner), np.fmax(high, at_corner)
-    if distinct and indicator.plausible:
-        low, high = np.maximum(low, indicator.plausible[0]), np.minimum(high, indicator.plausible[1])
+    if distinct:
+        for corner in product(("_low", "_high"), repeat=len(distinct)):
+            ends = {column: corner[distinct.index(cause)] for column, cause in causes.items()}
+            at_corner = central(indicator, columns, scheme, ends)
+            low, high = np.fmin(low, at_corner), np.fmax(high, at_corner)
+        if indicator.plausible:
+            low, high = np.maximum(low, indicator.plausible[0]), np.minimum(high, indicator.plausible[1])
     withheld = np.isnan(value)
     return {
         name: value,
@@ -82,12 +83,12 @@ def row_kpis(columns: Columns, scheme: Scheme) -> Columns:
 
 def _with_exact_flow(columns: Columns, scheme: Scheme) -> Columns:
     """The columns as if the flow were beyond doubt, so that a load's range is only that of its concentration."""
-    ends = {f"flow_m3{end}": columns["flow_m3"] for end in ENDS[1:] if "flow_m3" in columns}
+    ends = {f"flow_m3{end}": columns["flow_m3"] for end in ("_low", "_high") if "flow_m3" in columns}
     for name, pollutant in scheme.pollutants.items():
         concentration = f"{pollutant}_in_mg_l"
         if grows_with_flow(name) and f"{name}_low" in columns and concentration in columns:
             middle = columns[concentration]
-            for end in ENDS[1:]:
+            for end in ("_low", "_high"):
                 bound = columns.get(concentration + end, middle)
                 ends[name + end] = columns[name] * np.divide(bound, middle, out=np.ones_like(middle), where=middle > 0)
     return columns | ends

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from sk_dss.kpi.indicators import flow_cancels
-from sk_dss.kpi.inputs import ENDS, grows_with_flow
+from sk_dss.kpi.inputs import grows_with_flow
 from sk_dss.kpi.scheme import Indicator, Scheme
 from sk_dss.metrics import Floats
 from sk_dss.records import Columns
@@ -23,7 +23,7 @@ def doubted_meters(days: Columns) -> dict[str, Floats]:
     for meter in METERS:
         if meter in days and (f"{meter}_low" in days or f"{meter}_high" in days):
             reading = days[meter]
-            ends = np.array([days.get(meter + end, reading) for end in ENDS[1:]])
+            ends = np.array([days.get(meter + end, reading) for end in ("_low", "_high")])
             differs = (reading > 0) & ~np.isnan(ends) & (ends != reading)
             if meter == "flow_m3":
                 differs &= days["flow_origin"] != "filled"

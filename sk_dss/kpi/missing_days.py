@@ -78,10 +78,10 @@ class KnownDays:
         """Each period's mean of a value for each known day."""
         return np.asarray(np.bincount(self.period, values) / self.count)
 
-    def reach(self, deviations: Floats, unseen_variance: Floats) -> Floats:
+    def half_width(self, deviations: Floats, unseen_variance: Floats) -> Floats:
         """Half the width of each period's 90 % range, in the unit of the known days' ``deviations`` from their mean.
 
-        reach² = t² x variance of the deviations x ``mix_error`` + 1.645² x ``unseen_variance`` x ``error``
+        half width² = t² x variance of the deviations x ``mix_error`` + 1.645² x ``unseen_variance`` x ``error``
 
         t is Student's for n - 1 degrees of freedom, and at most 10. ``unseen_variance`` is a day's variance that the
         deviations cannot show, as with a single day. The first term is averaged over the mixes of the four parts, each

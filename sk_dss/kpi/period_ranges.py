@@ -12,10 +12,10 @@ from sk_dss.records import Columns
 USUAL_LAB_SCATTER, USUAL_METER_SCATTER = 0.3, 0.15
 
 _NUDGE = 1e-6
-_LARGEST_LOG_REACH = 7.0  # a factor of 1,000, which says that nothing is known
+_LARGEST_LOG_HALF_WIDTH = 7.0  # a factor of 1,000, which says that nothing is known
 
 
-def missing_days_reach(
+def missing_days_half_width(
     indicator: Indicator, inputs: Columns, billed: Columns, known: KnownDays, scheme: Scheme
 ) -> Floats:
     """Half the width of the range that its missing days give each period's KPI, in the KPI's unit.
@@ -37,24 +37,24 @@ def missing_days_reach(
         unseen_share = np.maximum(known.count == 1, known.mean(billed[name]) if name in billed else 0)
         from_lab = name in scheme.pollutants or name.endswith(("_load_kg_d", "_mg_l"))
         unseen_variance += unseen_share * (slope * mean * (USUAL_LAB_SCATTER if from_lab else USUAL_METER_SCATTER)) ** 2
-    return known.reach(deviations, unseen_variance)
+    return known.half_width(deviations, unseen_variance)
 
 
 def joined(
-    value: Floats, estimated: Floats, reach: Floats, by_other_meters: list[Floats], never_negative: np.ndarray
+    value: Floats, estimated: Floats, half_width: Floats, by_other_meters: list[Floats], never_negative: np.ndarray
 ) -> Floats:
     """The low and the high end of each period's range, shaped (2, periods).
 
-    distance to an end = root(that of the ``estimated`` range² + ``reach``²) + that of the furthest other meter
+    distance to an end = root(that of the ``estimated`` range² + ``half_width``²) + that of the furthest other meter
 
     The first two errors are independent. The meters' doubt is added whole, so that the range holds by either meter.
     Where a KPI is ``never_negative``, the distances are between logarithms. A NaN value gives NaN.
     """
     by_meters = np.array([np.fmin.reduce([value, *by_other_meters]), np.fmax.reduce([value, *by_other_meters])])
     sign = np.array([[-1], [1]])
-    plain = by_meters + sign * np.hypot(estimated - value, reach)
+    plain = by_meters + sign * np.hypot(estimated - value, half_width)
     in_logs = never_negative & (value > 0) & (estimated[0] > 0)
     scale = np.where(in_logs, value, np.nan)
-    log_reach = np.hypot(np.log(estimated / scale), np.minimum(reach / scale, _LARGEST_LOG_REACH))
-    ends = np.where(in_logs, by_meters * np.exp(sign * log_reach), plain)
+    log_half_width = np.hypot(np.log(estimated / scale), np.minimum(half_width / scale, _LARGEST_LOG_HALF_WIDTH))
+    ends = np.where(in_logs, by_meters * np.exp(sign * log_half_width), plain)
     return np.asarray(np.where(never_negative, np.maximum(ends, 0), ends))

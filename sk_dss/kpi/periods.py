@@ -14,7 +14,7 @@ from sk_dss.kpi.indicators import central, computable, implausible, with_range
 from sk_dss.kpi.inputs import grows_with_flow
 from sk_dss.kpi.meter_doubt import doubted_meters, other_readings
 from sk_dss.kpi.missing_days import KnownDays
-from sk_dss.kpi.period_ranges import joined, missing_days_reach
+from sk_dss.kpi.period_ranges import joined, missing_days_half_width
 from sk_dss.kpi.rulebook import RANKED_KPI
 from sk_dss.kpi.scheme import Indicator, Scheme
 from sk_dss.metrics import Z90, Floats
@@ -28,6 +28,7 @@ _PUMP_CONDITION = ("trend_pct", "ageing_pct_year", "fault")  # these sum up a pu
 class _Periods:
     """Periods as row spans of a table of days.
 
+    ``bounds`` has each period's first row and the row after its last, in turn, as ``np.add.reduceat`` takes them.
     ``rows`` are the rows of one period after another. ``period`` tells whose each is, and ``day`` its place there.
     Many KPIs rest on the same days, so ``load_factors`` keeps each pollutant's range for each set of days.
     """
@@ -42,10 +43,12 @@ class _Periods:
 
     @classmethod
     def of(cls, dates: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Self:
-        bounds = np.searchsorted(dates, np.column_stack([starts, ends + DAY]).ravel())
-        counts = bounds[1::2] - bounds[::2]
+        first_rows, stop_rows = np.searchsorted(dates, starts), np.searchsorted(dates, ends + DAY)
+        counts = stop_rows - first_rows
         period = np.arange(len(starts)).repeat(counts)
-        rows = np.arange(len(period)) + (bounds[1::2] - counts.cumsum())[period]
+        rows_before = counts.cumsum() - counts
+        rows = first_rows[period] + np.arange(len(period)) - rows_before[period]
+        bounds = np.column_stack([first_rows, stop_rows]).ravel()
         return cls(bounds, (ends - starts).astype(int) + 1, rows, period, (dates[rows] - starts[period]).astype(int))
 
     def known_days(self, where: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, KnownDays]:
@@ -60,7 +63,9 @@ class _Periods:
         """For each period, the number of days marked in ``where``, and then each column's sum over those days."""
         table = np.zeros((1 + len(columns), len(where) + 1))  # with a last day of zeros, for a bound past the end
         np.copyto(table[:, :-1], (where, *columns), where=where)
-        return np.add.reduceat(table, self.bounds, axis=1)[:, ::2] * (self.bounds[1::2] > self.bounds[::2])
+        sums = np.add.reduceat(table, self.bounds, axis=1)[:, ::2]  # every other span lies between two periods
+        has_rows = self.bounds[1::2] > self.bounds[::2]
+        return sums * has_rows
 
     def count(self, where: np.ndarray) -> Floats:
         return np.asarray(self.totals(where)[0])
@@ -90,43 +95,82 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
     days, billed, from_bills = _with_bills(days, bills, starts, ends)
     for meter in doubted.keys() & from_bills.keys():
         doubted[meter][:, from_bills[meter]] = 1
-    real = days["flow_origin"] != "filled"
+    has_real_flow = days["flow_origin"] != "filled"
+    has_sound_load = has_real_flow & ~_withheld(days, scheme)
     result: Columns = {
         "first_day": starts,
         "last_day": ends,
         "flow_days": periods.count(days["flow_origin"] == "measured"),
+        "coverage": np.zeros(len(starts)),
+        "withheld_days": np.zeros(len(starts)),
     }
-    result["coverage"] = result["withheld_days"] = np.zeros(len(starts))
-    for name, total in (("flow_m3_d", "flow_m3"), ("energy_kwh_d", "energy_kwh")):
-        if total in days:
-            result[name] = periods.means(~np.isnan(days[total]) & (real | (total != "flow_m3")), days[total])[0]
+    if "flow_m3" in days:
+        result["flow_m3_d"] = periods.means(has_real_flow & ~np.isnan(days["flow_m3"]), days["flow_m3"])[0]
     if "energy_kwh" in days:
+        result["energy_kwh_d"] = periods.means(~np.isnan(days["energy_kwh"]), days["energy_kwh"])[0]
         result["energy_basis"] = _energy_basis(days, bills, billed, periods)
-    counts = real & ~_withheld(days, scheme)
     for name, indicator in computable(days, scheme):
-        columns = [column for column in indicator.inputs.values() if column not in scheme.constants]
-        usable = ~np.isnan(sum(days[column] for column in columns))
-        if any(grows_with_flow(column) or column in scheme.pollutants for column in columns):
-            usable &= real if name == RANKED_KPI else counts
-        withheld = usable & (implausible(indicator, central(indicator, days, scheme)) if indicator.plausible else False)
-        counted = usable & ~withheld
-        result |= with_range(name, indicator, _means(columns, days, counted, periods, scheme), scheme)
-        value, estimated = result[name], np.array([result[f"{name}_low"], result[f"{name}_high"]])
-        reach = np.zeros(len(starts))
-        if not (name.startswith("pump_") and name.endswith(_PUMP_CONDITION)):
-            reach = _reach(indicator, columns, days, from_bills, counted, value, periods, scheme)
-        by_other_meters = [
-            central(indicator, dict(zip(columns, periods.means(counted, *readings), strict=True)), scheme)
-            for readings in other_readings(indicator, columns, days, doubted, scheme)
-        ]
-        if reach.any() or by_other_meters:
-            never_negative = _never_negative(indicator, days, counted, periods, scheme)
-            both = joined(value, estimated, reach, by_other_meters, never_negative)
-            result[f"{name}_low"], result[f"{name}_high"] = both.clip(*indicator.plausible or (-np.inf, np.inf))
+        # The ranked KPI withholds its implausible days itself, so that they can be counted.
+        counted, withheld = _counted_days(
+            indicator, days, has_real_flow if name == RANKED_KPI else has_sound_load, scheme
+        )
+        result |= _period_kpi(name, indicator, days, counted, from_bills, doubted, periods, scheme)
         if name == RANKED_KPI:
             result["coverage"] = periods.count(counted) / periods.lengths
             result["withheld_days"] = periods.count(withheld)
     return result
+
+
+def _daily_inputs(indicator: Indicator, scheme: Scheme) -> list[str]:
+    return [column for column in indicator.inputs.values() if column not in scheme.constants]
+
+
+def _counted_days(
+    indicator: Indicator, days: Columns, has_load: np.ndarray, scheme: Scheme
+) -> tuple[np.ndarray, np.ndarray]:
+    """The days that count for a KPI, and those that would count if its value on them were plausible.
+
+    A KPI that rests on the flow or on an estimate counts only the days marked in ``has_load``.
+    """
+    columns = _daily_inputs(indicator, scheme)
+    usable = ~np.isnan(sum(days[column] for column in columns))
+    if any(grows_with_flow(column) or column in scheme.pollutants for column in columns):
+        usable &= has_load
+    if not indicator.plausible:
+        return usable, np.zeros_like(usable)
+    withheld = usable & implausible(indicator, central(indicator, days, scheme))
+    return usable & ~withheld, withheld
+
+
+def _period_kpi(
+    name: str,
+    indicator: Indicator,
+    days: Columns,
+    counted: np.ndarray,
+    from_bills: Columns,
+    doubted: dict[str, Floats],
+    periods: _Periods,
+    scheme: Scheme,
+) -> Columns:
+    """One KPI of each period. Its range is that of the estimates, widened for missing days and meters in doubt."""
+    columns = _daily_inputs(indicator, scheme)
+    kpi = with_range(name, indicator, _means(columns, days, counted, periods, scheme), scheme)
+    value = kpi[name]
+    if name.startswith("pump_") and name.endswith(_PUMP_CONDITION):
+        half_width = np.zeros(len(value))
+    else:
+        half_width = _half_width(indicator, columns, days, from_bills, counted, value, periods, scheme)
+    by_other_meters = [
+        central(indicator, dict(zip(columns, periods.means(counted, *readings), strict=True)), scheme)
+        for readings in other_readings(indicator, columns, days, doubted, scheme)
+    ]
+    if not half_width.any() and not by_other_meters:
+        return kpi
+    estimated = np.array([kpi[f"{name}_low"], kpi[f"{name}_high"]])
+    never_negative = _never_negative(indicator, days, counted, periods, scheme)
+    lowest, highest = indicator.plausible or (-np.inf, np.inf)
+    low, high = joined(value, estimated, half_width, by_other_meters, never_negative).clip(lowest, highest)
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
 
 
 def _withheld(days: Columns, scheme: Scheme) -> np.ndarray:
@@ -139,9 +183,11 @@ def _withheld(days: Columns, scheme: Scheme) -> np.ndarray:
 
 def _energy_basis(days: Columns, bills: Sequence[Bill], billed: np.ndarray, periods: _Periods) -> np.ndarray:
     """What each period's consumption rests on: bills, or else what most of its days do; None if it is unknown."""
-    names = sorted(set(days.get("energy_basis", ())) - {None})
-    counts = [np.zeros(len(billed)), *(periods.count(days["energy_basis"] == name) for name in names)]
-    by_meters = np.array([None, *names], object)[np.argmax(counts, axis=0)]
+    by_meters, most_days = np.full(len(billed), None, object), np.zeros(len(billed))
+    for name in sorted(set(days.get("energy_basis", ())) - {None}):
+        count = periods.count(days["energy_basis"] == name)
+        by_meters[count > most_days] = name
+        most_days = np.maximum(most_days, count)
     return np.where(billed, "bought" if any(bill.origin == "bought" for bill in bills) else "bills", by_meters)
 
 
@@ -150,7 +196,8 @@ def window_start(end: date, length: int, bills: Sequence[Bill]) -> date:
     if not 1 <= length <= min(LONGEST_WINDOW, end.toordinal()):
         raise ConfigError(f"a window must be from 1 to {LONGEST_WINDOW} days long")
     first = end - timedelta(length - 1)
-    return min([first, *(bill.start for bill in bills if bill.end <= end and bill.end - first > first - bill.start)])
+    mostly_inside = [bill for bill in bills if bill.end <= end and bill.end - first > first - bill.start]
+    return min([first, *(bill.start for bill in mostly_inside)])
 
 
 def window_kpis(days: Columns, bills: Sequence[Bill], end: date, length: int, scheme: Scheme) -> Columns:
@@ -159,7 +206,7 @@ def window_kpis(days: Columns, bills: Sequence[Bill], end: date, length: int, sc
     return period_kpis(days, bills, starts, ends, scheme)
 
 
-def _reach(
+def _half_width(
     indicator: Indicator,
     columns: list[str],
     days: Columns,
@@ -170,14 +217,14 @@ def _reach(
     scheme: Scheme,
 ) -> Floats:
     """How far the days that are not ``counted`` could move each period's ``value``; 0 where all are counted."""
-    reach = np.zeros(len(value))
+    half_width = np.zeros(len(value))
     incomplete = ~np.isnan(value) & (periods.count(counted) < periods.lengths)
     if incomplete.any():
         rows, known = periods.known_days(counted, incomplete)
         inputs = {column: days[column][rows] for column in columns}
         billed = {column: from_bills[column][rows] for column in columns if column in from_bills}
-        reach[incomplete] = missing_days_reach(indicator, inputs, billed, known, scheme)
-    return reach
+        half_width[incomplete] = missing_days_half_width(indicator, inputs, billed, known, scheme)
+    return half_width
 
 
 def _never_negative(

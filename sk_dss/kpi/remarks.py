@@ -19,15 +19,14 @@ def not_graded(days: Columns) -> np.ndarray:
     def lacks(name: str) -> np.ndarray:
         return np.isnan(days.get(name, np.full(len(days["flow_m3"]), np.nan)))
 
-    reasons = {
+    reasons = {  # the first that holds is given
         None: ~lacks("score"),
         "day_suspect": pd.notna(days["suspect"]) & (lacks("energy_kwh") | lacks("pe")),
         "no_flow": lacks("flow_m3"),
         "no_energy": lacks("energy_kwh"),
         "no_load": lacks("pe"),
     }
-    codes = np.array([*reasons, "day_implausible"], dtype=object)
-    return codes.take(np.select(list(reasons.values()), range(len(reasons)), len(reasons)))
+    return np.select(list(reasons.values()), [np.array(code, object) for code in reasons], "day_implausible")
 
 
 def withheld_findings(days: Columns, scheme: Scheme) -> Iterator[Finding]:
@@ -76,6 +75,8 @@ def pump_findings(days: Columns, plant: Plant) -> Iterator[Finding]:
             young.append(pump)
     if young:
         yield Finding("pump_history_short", {"pumps": young, "trend_days": TREND_DAYS}, "info")
-    metered = [name[5:-4] for name in days if name.startswith("pump_") and name.endswith("_kwh")]
-    for pump in (each for each in metered if each not in plant.pumps):
-        yield Finding("pump_undefined", {"pump": pump}, "info")
+    for name in days:
+        if name.startswith("pump_") and name.endswith("_kwh"):
+            pump = name.removeprefix("pump_").removesuffix("_kwh")
+            if pump not in plant.pumps:
+                yield Finding("pump_undefined", {"pump": pump}, "info")

@@ -106,8 +106,9 @@ def _check_kpi(name: str, kpi: Kpi) -> None:
 def _check_benchmark(benchmark: Benchmark, kpis: Mapping[str, Kpi]) -> None:
     _require("KPI", benchmark.kpi, list(kpis))
     for end in (benchmark.good, benchmark.poor):
-        for variable in inputs_of(end) if isinstance(end, str) else ():
-            _require("input", variable, ["long_run_pe", "long_run_flow_m3"])
+        if isinstance(end, str):
+            for variable in inputs_of(end):
+                _require("input", variable, ["long_run_pe", "long_run_flow_m3"])
 
 
 def _compile(block: Block) -> fuzzy.RuleBlock:
@@ -138,7 +139,9 @@ def _check_inputs(name: str, block: Block, kpis: Mapping[str, Kpi], benchmarks: 
         anchors = [benchmark for benchmark in benchmarks if benchmark.kpi == spec.kpi]
         if not anchors:
             raise ValueError(f'{spec.kpi} has no benchmark: add one, or give its terms with scale = "unit"')
-        for anchor in anchors if spec.direction else ():
+        if not spec.direction:
+            continue
+        for anchor in anchors:
             good, poor = benchmark_ends(anchor, np.logspace(2, 7, 21), np.logspace(1.3, 6.3, 21))
             if not np.all(good < poor if spec.direction == "lower is better" else good > poor):
                 raise ValueError(f"{spec.kpi} is declared '{spec.direction}', but its benchmark runs the other way")

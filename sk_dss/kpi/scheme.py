@@ -85,11 +85,11 @@ def scheme_for(rulebook: Rulebook, plant: Plant, basis: Basis, guessed: Collecti
         pollutants["pe_local"] = plant.local_pe.pollutant
     constants = {name: value for name in CONSTANTS if (value := getattr(plant, name)) is not None}
     indicators, blocks = dict(_indicators(rulebook, plant, basis)), dict(_blocks(rulebook, plant))
-    for key, block in blocks.items() if guessed else ():
-        columns = [column for name in block.inputs.values() for column in indicators[name].inputs.values()]
-        blocks[key] = replace(
-            block, guessed=tuple(name for name in variables_behind(columns, pollutants) if name in guessed)
-        )
+    if guessed:
+        for key, block in blocks.items():
+            columns = [column for name in block.inputs.values() for column in indicators[name].inputs.values()]
+            behind = variables_behind(columns, pollutants)
+            blocks[key] = replace(block, guessed=tuple(name for name in behind if name in guessed))
     return Scheme(indicators, blocks, constants, pollutants, basis, guessed)
 
 

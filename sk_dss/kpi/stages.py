@@ -27,12 +27,12 @@ def stage_meters(meters: Columns) -> list[str]:
         return []
     others = [name for name in meters if is_stage_meter(name) and name not in submeters]
     pumps = [name for name in others if name.startswith("pump_")]
-    if len(pumps) > 1 and _is_held(np.sum([meters[name] for name in pumps], axis=0), "pump", submeters):
+    if len(pumps) > 1 and _is_included(np.sum([meters[name] for name in pumps], axis=0), "pump", submeters):
         others = [name for name in others if name not in pumps]
-    return [*submeters, *(name for name in others if not _is_held(meters[name], name.split("_")[0], submeters))]
+    return [*submeters, *(name for name in others if not _is_included(meters[name], name.split("_")[0], submeters))]
 
 
-def _is_held(stage: np.ndarray, kind: str, submeters: Columns) -> bool:
+def _is_included(stage: np.ndarray, kind: str, submeters: Columns) -> bool:
     named = [values for name, values in submeters.items() if any(word in name for word in _WORDS[kind])]
     if named and _is_within(stage, np.sum(named, axis=0)):
         return True

@@ -41,11 +41,12 @@ def unusual(values: Floats, variable: Variable, first: date) -> list[Finding]:
     """Outliers among the main meters' and the influent's values, judged on logarithms, since these are skewed."""
     if variable.name not in _MAIN_METERS and not variable.name.endswith("_in_mg_l"):
         return []
-    flagged = values > 0
-    known = values[flagged]
+    is_positive = values > 0
+    known = values[is_positive]
     if len(known) < OUTLIER_VALUES:
         return []
-    flagged[flagged.copy()] = outliers(np.log(known))
+    flagged = np.zeros(len(values), bool)
+    flagged[is_positive] = outliers(np.log(known))
     return findings_on(
         flagged,
         first,

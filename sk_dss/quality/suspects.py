@@ -11,8 +11,8 @@ from sk_dss.config.sources import Confirmation
 from sk_dss.glossary import is_stage_meter, lookup
 from sk_dss.metrics import Floats
 from sk_dss.periods import Rows
+from sk_dss.quality.criteria import BALANCE, BEYOND_BELIEF, STAGES, Criterion, criterion_for
 from sk_dss.quality.evidence import Evidence
-from sk_dss.quality.rules import BALANCE, BEYOND_BELIEF, STAGES, Rule, rule_for
 from sk_dss.records import Bill, Columns, Reason, Suspect
 from sk_dss.screening import median
 
@@ -59,8 +59,8 @@ class Screening:
         if "energy_kwh" in self.columns and "energy_generated_kwh" not in self.columns:
             sums = []  # the main meter is used; and an engine that nobody meters would move what is bought
         for name in [*self.columns, *sums[:1]]:
-            if rule := rule_for(name):
-                self._screen_spells(name, rule)
+            if criterion := criterion_for(name):
+                self._screen_spells(name, criterion)
 
     def screen_bills(self, bills: Sequence[Bill]) -> tuple[Bill, ...]:
         """The bills without the suspect ones. Each is judged on its kWh a day."""
@@ -69,13 +69,13 @@ class Screening:
         wrong: set[Bill] = set()
         for name in ["energy_kwh", "energy_generated_kwh" if has_engine else "energy_bought_kwh"]:
             own = [bill for bill in bills if bill.variable == name and bill.value > 0]
-            rule = rule_for("energy_kwh" if name == "energy_bought_kwh" else name)
-            if not own or rule is None:
+            criterion = criterion_for("energy_kwh" if name == "energy_bought_kwh" else name)
+            if not own or criterion is None:
                 continue
             firsts, lasts = np.array([[(day - self.first).days for day in (b.start, b.end)] for b in own]).T
             lengths = lasts - firsts + 1
             series = _Series(name, np.array([bill.value for bill in own]) / lengths, firsts, lasts)
-            for spell in self._suspect_spells(series, rule):
+            for spell in self._suspect_spells(series, criterion):
                 found = own[spell.start : spell.stop]
                 wrong.update(found)
                 usual = float(np.exp(spell.usual) * lengths[spell.start : spell.stop].mean())
@@ -90,46 +90,46 @@ class Screening:
             if not self._is_confirmed([name], rows[start], rows[stop - 1]):
                 self._set_aside(name, rows[start:stop], "stuck")
 
-    def _screen_spells(self, name: str, rule: Rule) -> None:
+    def _screen_spells(self, name: str, criterion: Criterion) -> None:
         rows = np.flatnonzero(self._records[name] > 0)
-        for spell in self._suspect_spells(_Series(name, self._records[name][rows], rows, rows), rule):
+        for spell in self._suspect_spells(_Series(name, self._records[name][rows], rows, rows), criterion):
             days = rows[spell.start : spell.stop]
             culprit = name if name in self.columns else self._part_that_moved(name, days, spell.shift)
             usual = float(np.exp(spell.usual)) if culprit == name else None
             self._set_aside(culprit, days, self._effluent_or(_reason(spell), name, days), usual)
 
-    def _suspect_spells(self, series: _Series, rule: Rule) -> Iterator[spells.Spell]:
+    def _suspect_spells(self, series: _Series, criterion: Criterion) -> Iterator[spells.Spell]:
         """In order of time. Each one found is put at the usual level, so that it never becomes the yardstick."""
         if len(series.values) < FEWEST_VALUES:
             return
         logs, position = np.log(series.values), 0
         is_first = True
-        while spell := self._next_suspect(series, rule, logs, position):
+        while spell := self._next_suspect(series, criterion, logs, position):
             position = spell.start + 1
             is_suspect = True
-            if is_first and self._start_was_wrong(series, rule, spell):
+            if is_first and self._start_was_wrong(series, criterion, spell):
                 spell = spells.Spell(0, spell.start, spell.usual + spell.shift, -spell.shift)
-                is_suspect = self._is_suspect(series, rule, logs, spell)
+                is_suspect = self._is_suspect(series, criterion, logs, spell)
             if is_suspect:
                 yield spell
             logs[spell.start : spell.stop] = spell.usual
             is_first = False
 
-    def _next_suspect(self, series: _Series, rule: Rule, logs: Floats, position: int) -> spells.Spell | None:
-        found = spells.find_spells(logs, position, rule.falls, rule.rises)
-        return next((spell for spell in found if self._is_suspect(series, rule, logs, spell)), None)
+    def _next_suspect(self, series: _Series, criterion: Criterion, logs: Floats, position: int) -> spells.Spell | None:
+        found = spells.find_spells(logs, position, criterion.falls, criterion.rises)
+        return next((spell for spell in found if self._is_suspect(series, criterion, logs, spell)), None)
 
-    def _is_suspect(self, series: _Series, rule: Rule, logs: Floats, spell: spells.Spell) -> bool:
+    def _is_suspect(self, series: _Series, criterion: Criterion, logs: Floats, spell: spells.Spell) -> bool:
         first, last = int(series.firsts[spell.start]), int(series.lasts[spell.stop - 1])
         evidence = Evidence(spell, logs, first, last + 1, self._records)
-        if evidence.factor < rule.limit(evidence):
+        if evidence.factor < criterion.limit(evidence):
             return False
-        is_absurd = rule.flatters != 0 and evidence.exceeds(BEYOND_BELIEF)
-        if not (is_absurd or rule.is_suspect(evidence, series.name)):
+        is_absurd = criterion.flatters != 0 and evidence.exceeds(BEYOND_BELIEF)
+        if not (is_absurd or criterion.is_suspect(evidence, series.name)):
             return False
         return not self._is_confirmed(self._parts(series.name), first, last)
 
-    def _start_was_wrong(self, series: _Series, rule: Rule, spell: spells.Spell) -> bool:
+    def _start_was_wrong(self, series: _Series, criterion: Criterion, spell: spells.Spell) -> bool:
         """Whether the values before a spell, rather than the spell, are the faulty ones.
 
         The level that is nearer to those of real plants is right. If both are ordinary, the earlier one is, however
@@ -142,7 +142,7 @@ class Screening:
         if abs(before - during) > np.log(2):
             return before > during
         stayed = (median(np.log(series.values)) - spell.usual) / spell.shift > 0.5
-        flattered = rule.flatters * spell.shift < 0 and spell.start < len(series.values) / 3
+        flattered = criterion.flatters * spell.shift < 0 and spell.start < len(series.values) / 3
         was_brief = spell.start < _LASTING_VALUES or series.lasts[spell.start - 1] - series.firsts[0] < _SETTLED_DAYS
         return bool(stayed and len(spell) > spell.start and (flattered or was_brief))
 

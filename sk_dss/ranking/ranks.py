@@ -68,7 +68,8 @@ def with_ranks(plants: pd.DataFrame, tolerance: Tolerance, seed: int = 0) -> pd.
     ordered = ordered.sort_values(["score", "ratio", "plant"], ascending=[False, True, True])
     ranked, unranked = ordered[ordered["reason"].isna()], ordered[ordered["reason"].notna()].sort_values("plant")
     places = np.arange(1, len(ranked) + 1)
-    rank = np.maximum.accumulate(np.where(ranked.duplicated(["score", "ratio"]), 0, places))
+    is_tied = ranked.duplicated(["score", "ratio"])
+    rank = np.maximum.accumulate(np.where(is_tied, 0, places))  # a tied plant takes the rank of the one before it
     random = np.random.default_rng(seed)
     noise = random.standard_normal((_DRAWS, len(ranked))) * total_sd(ranked, tolerance)
     drawn = np.empty(noise.shape, dtype=int)

@@ -1,7 +1,7 @@
 """When a spell of unusual values is suspect, for each kind of record. All figures here are product defaults.
 
-A rule asks how large the change is, and whether the plant's other records made it too. A comparison with NaN is false,
-so a record that the plant does not have bears nothing out.
+A criterion asks how large the change is, and whether the plant's other records made it too. A comparison with NaN is
+false, so a record that the plant does not have bears nothing out.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ _WEEKS = 21  # a spell of this many days has outlasted a storm
 
 
 @dataclass(frozen=True)
-class Rule:
+class Criterion:
     """Spells are looked at from the limits in ``falls`` and ``rises`` on, and ``is_suspect`` decides.
 
     ``flatters`` is -1 if low values make a plant look better, and 1 if high ones do.
@@ -43,18 +43,18 @@ class Rule:
         return min((factor for count, factor in limits.items() if evidence.count >= count), default=np.inf)
 
 
-def rule_for(name: str) -> Rule | None:
-    """The rule for a variable or a sum. Effluent has none, and nor have stages that can be switched off."""
+def criterion_for(name: str) -> Criterion | None:
+    """The criterion for a variable or a sum. Effluent has none, and nor have stages that can be switched off."""
     if name in (*_CONSUMPTION, "aeration_kwh", "air_m3"):
-        return Rule({1: 2, 3: 1.55}, {1: 2.4}, _electricity, flatters=-1)
+        return Criterion({1: 2, 3: 1.55}, {1: 2.4}, _electricity, flatters=-1)
     if name == "flow_m3":
-        return Rule({1: 2.5, 3: 1.7}, {1: 6.5, _DAYS: 2.6, _WEEKS: 1.7}, _inflow, flatters=1)
+        return Criterion({1: 2.5, 3: 1.7}, {1: 6.5, _DAYS: 2.6, _WEEKS: 1.7}, _inflow, flatters=1)
     if name == "flow_out_m3":
-        return Rule({1: 4}, {1: 4}, _outflow)
+        return Criterion({1: 4}, {1: 4}, _outflow)
     if name in ("biogas_m3", "energy_generated_kwh"):
-        return Rule({_WEEKS: 15}, {1: 5}, _production)
+        return Criterion({_WEEKS: 15}, {1: 5}, _production)
     if name in _INFLUENT:
-        return Rule({1: 3.3}, {1: 3.3}, _influent, flatters=1)
+        return Criterion({1: 3.3}, {1: 3.3}, _influent, flatters=1)
     return None
 
 
