@@ -24,9 +24,32 @@ def findings_on(
     values_of: Callable[[Rows], Mapping[str, Value]],
     severity: Severity = "warning",
 ) -> list[Finding]:
-    """A finding for each period of flagged days, of which the one at index 0 is ``first``.
+    """A finding for each period of flagged days.
 
-    ``values_of`` gives the finding's values from the indices of the period's days. Their number is added as ``days``.
+    Flagged days that are up to 14 days apart belong to one period. The latest periods are reported one by one, and all
+    earlier ones together make the first finding.
+
+    Parameters
+    ----------
+    flagged : numpy.ndarray of bool
+        A flag for every calendar day.
+    first : datetime.date
+        The day at index 0.
+    code, variable : str
+        The findings' code, and the variable that they are about.
+    values_of : callable
+        Gives a finding's values from the indices of its days. Their number is added as ``days``.
+    severity : {"info", "warning", "error"}
+        There are at most two findings of "info", and three of the others.
+
+    Returns
+    -------
+    list of Finding
+        Oldest first.
+
+    Notes
+    -----
+    The figures are product defaults.
     """
     if not flagged.any():
         return []
@@ -41,5 +64,16 @@ def findings_on(
 
 
 def ends(values: NDArray[np.float64]) -> list[float]:
-    """The lowest and the highest of some values, for a finding to quote."""
+    """The lowest and the highest of some values, for a finding to quote.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        At least one value, in any unit.
+
+    Returns
+    -------
+    list of float
+        The lowest and the highest, in the same unit; NaN if any value is.
+    """
     return [float(values.min()), float(values.max())]

@@ -10,19 +10,65 @@ MODIFIED_Z_LIMIT = 3.5
 
 
 def median(values: Floats) -> float:
-    """The median of values without NaN; several times quicker than ``np.median`` on short series."""
+    """The median of a series; several times quicker than ``np.median`` on short ones.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        At least one value, in any unit. NaN is not allowed.
+
+    Returns
+    -------
+    float
+        In the unit of the values.
+    """
     ordered = np.sort(values)
     return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def z_scores(values: Floats) -> Floats:
-    """``(x - mean) / sd``, with the sample's standard deviation; 0 if all values are equal. NaN is not allowed."""
+    """How many standard deviations each value lies from the mean.
+
+    z = (x - mean) / sd, with the sample's standard deviation.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        At least two values, in any unit. NaN is not allowed.
+
+    Returns
+    -------
+    numpy.ndarray
+        A score without unit for each value; 0 if all values are equal.
+
+    Notes
+    -----
+    This is the usual definition. The limit that ``outliers`` puts on it is a product default.
+    """
     spread = values.std(ddof=1)
     return (values - values.mean()) / spread if spread > 0 else np.zeros(len(values))
 
 
 def modified_z_scores(values: Floats) -> Floats:
-    """``0.6745 (x - median) / MAD``, with the median absolute deviation; 0 where that is 0. NaN is not allowed."""
+    """A Z-score that the outliers themselves hardly move.
+
+    z = 0.6745 (x - median) / MAD, where MAD is the median absolute deviation.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        In any unit. NaN is not allowed.
+
+    Returns
+    -------
+    numpy.ndarray
+        A score without unit for each value; 0 if the MAD is 0.
+
+    Notes
+    -----
+    The factor 0.6745 is the MAD of a standard normal distribution. The limit that ``outliers`` puts on the score is a
+    product default.
+    """
     deviations = values - median(values)
     spread = median(np.abs(deviations))
     return 0.6745 * deviations / spread if spread > 0 else np.zeros(len(values))
@@ -32,21 +78,64 @@ def outliers(values: Floats) -> NDArray[np.bool_]:
     """The values whose Z-score passes 3 and whose modified Z-score passes 3.5.
 
     Either alone flags too much: the Z-score in a long and even record, the modified one in every wet week.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        In any unit. NaN is not allowed.
+
+    Returns
+    -------
+    numpy.ndarray of bool
+        True for each outlier, high or low.
+
+    Notes
+    -----
+    The limits are product defaults.
     """
     return (np.abs(z_scores(values)) > Z_LIMIT) & (np.abs(modified_z_scores(values)) > MODIFIED_Z_LIMIT)
 
 
 def runs(flags: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Where each unbroken run of True starts, and the index after its end."""
+    """Where each unbroken run of True starts and stops.
+
+    Parameters
+    ----------
+    flags : numpy.ndarray of bool
+        The series to search.
+
+    Returns
+    -------
+    starts, stops : numpy.ndarray of int
+        For each run, its first index and the index after its last.
+    """
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return edges[::2], edges[1::2]
 
 
 def steps(values: Floats, window: int, least: float) -> list[tuple[int, float]]:
-    """Abrupt and lasting changes in positive values, as the index of the first new value and the ratio of new to old.
+    """Abrupt and lasting changes in the level of a series.
 
-    The medians of ``window`` values before and after must differ by the factor ``least`` or more, and nine in ten
-    values of either side must lie nearer to their own median, in ratio, than to the other.
+    The medians before and after must differ by the factor ``least`` or more. Nine in ten values of either side must
+    also lie nearer to their own median, in ratio, than to the other.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        Positive values, in any unit.
+    window : int
+        The number of values that are compared on each side of a step.
+    least : float
+        The smallest factor that counts as a step, up or down; above 1.
+
+    Returns
+    -------
+    list of (int, float)
+        For each step, in order, the index of the first new value and the ratio of new to old.
+
+    Notes
+    -----
+    The method is a product default.
     """
     if len(values) < 2 * window:
         return []

@@ -41,12 +41,44 @@ class Spell:
 
 
 def usual_level(logs: Floats, before: int) -> float:
-    """The median of the values just before an index; at the start, the first value."""
+    """The level that a series had just before an index.
+
+    Parameters
+    ----------
+    logs : numpy.ndarray
+        The logarithms of the series.
+    before : int
+        The index, whose own value does not count.
+
+    Returns
+    -------
+    float
+        The median of up to 28 earlier logarithms; at index 0, the first one.
+
+    Notes
+    -----
+    The number of values is a product default.
+    """
     return median(logs[max(before - RECENT, 0) : max(before, 1)])
 
 
 def departures(logs: Floats) -> Floats:
-    """How far each value lies from the median of those before it, which is renewed every seventh value."""
+    """How far each value lies from the median of the 28 before it, which is renewed every seventh value.
+
+    Parameters
+    ----------
+    logs : numpy.ndarray
+        The logarithms of the series. The first one stands in for the time before it.
+
+    Returns
+    -------
+    numpy.ndarray
+        For each value, the logarithm of its ratio to that median.
+
+    Notes
+    -----
+    The figures are product defaults.
+    """
     padded = np.concatenate([np.full(RECENT, logs[0]), logs])
     windows = np.sort(sliding_window_view(padded, RECENT)[: len(logs) : _STRIDE])
     levels = windows[:, RECENT // 2 - 1 : RECENT // 2 + 1].mean(axis=1)
@@ -54,7 +86,27 @@ def departures(logs: Floats) -> Floats:
 
 
 def find_spells(logs: Floats, first: int, falls: Limits, rises: Limits) -> Iterator[Spell]:
-    """The spells, from index ``first`` on, that may well pass one of the limits below or above the usual level."""
+    """The spells that may well pass one of the limits below or above the usual level.
+
+    Parameters
+    ----------
+    logs : numpy.ndarray
+        The logarithms of the series.
+    first : int
+        The index from which to search.
+    falls, rises : mapping of int to float
+        For spells of so many values or more, the factor that they must pass. ``{1: 2, 3: 1.55}`` asks for a factor of 2
+        in a single value, or of 1.55 in three.
+
+    Yields
+    ------
+    Spell
+        Candidates, which may overlap. The caller decides whether each one is suspect.
+
+    Notes
+    -----
+    The method is a product default.
+    """
     apart = departures(logs)
     is_far = _is_far(-logs, -apart, falls) | _is_far(logs, apart, rises)
     least = np.log(min([*falls.values(), *rises.values()]))
@@ -106,7 +158,24 @@ def _extent(nearer: Floats) -> int:
 
 
 def onset(logs: Floats, spell: Spell) -> float:
-    """The share of a spell's shift that came at once, at its start; or at its end, if it opens the series."""
+    """The share of a spell's shift that came at once, at its start; or at its end, if it opens the series.
+
+    Parameters
+    ----------
+    logs : numpy.ndarray
+        The logarithms of the series.
+    spell : Spell
+        A spell in that series.
+
+    Returns
+    -------
+    float
+        About 1 for a step, and about 0 for a slow drift. It is 0 if the spell is the whole series.
+
+    Notes
+    -----
+    The medians of up to five values on either side are compared. This is a product default.
+    """
     if spell.start == 0:
         inside, outside = logs[max(spell.stop - _EDGE, 0) : spell.stop], logs[spell.stop : spell.stop + _EDGE]
     else:
@@ -116,7 +185,25 @@ def onset(logs: Floats, spell: Spell) -> float:
 
 
 def beyond_past(logs: Floats, spell: Spell) -> float:
-    """How far a spell lies beyond the quartile of the earlier values on its side; below 0 if its level is common."""
+    """How far a spell lies beyond the quartile of the earlier values on its side.
+
+    Parameters
+    ----------
+    logs : numpy.ndarray
+        The logarithms of the series. Up to 730 values before the spell count.
+    spell : Spell
+        A spell in that series.
+
+    Returns
+    -------
+    float
+        The logarithm of a ratio; below 0 if the spell's level is common. With under 14 earlier values, it is the size
+        of the spell's shift.
+
+    Notes
+    -----
+    The figures are product defaults.
+    """
     past = np.sort(logs[max(spell.start - PAST, 0) : spell.start])
     if len(past) < RECENT // 2:
         return abs(spell.shift)
@@ -125,10 +212,26 @@ def beyond_past(logs: Floats, spell: Spell) -> float:
 
 
 def standstills(values: Floats, least: int) -> list[tuple[int, int]]:
-    """The start and stop of each run of ``least`` equal values or more, other than 0, that chance cannot explain.
+    """The runs of equal values, other than 0, that chance cannot explain.
 
-    The chance of a repeat is taken from the rest of the series. So a coarse meter, or a week's total spread evenly
-    over its days, has no standstill; nor has a series that never moves.
+    The chance of a repeat is taken from the rest of the series. So a coarse meter, or a week's total spread evenly over
+    its days, has no standstill; nor has a series that never moves.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        The readings themselves, not their logarithms, in any unit and without NaN.
+    least : int
+        The fewest equal values that make a run.
+
+    Returns
+    -------
+    list of (int, int)
+        For each run, its first index and the index after its last.
+
+    Notes
+    -----
+    The method is a product default.
     """
     repeats = (values[1:] == values[:-1]) & (values[1:] != 0)
     if not repeats.any():

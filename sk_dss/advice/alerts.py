@@ -85,16 +85,32 @@ class _Excess(NamedTuple):
 
 
 def energy_alerts(days: pd.DataFrame, settings: AlertSettings, settled: Sequence[Alert] = ()) -> AlertReport:
-    """Every alert in a plant's history of measured values, with ``energy_kwh`` as its consumption.
+    """Every alert on a lasting rise in a plant's energy use.
 
     An alert opens when the mean excess of 14 days over the baseline passes a limit, and most of those days are high.
     The limit is ``threshold`` standard errors, and at least ``smallest_rise``. While an alert is open, the baseline
     stays as it was before the rise. It closes when the 14-day mean falls to a third of the limit, and the days of a
-    sizeable rise are then left out of what the baseline learns. Days without energy or flow are skipped. The method is
-    a product default.
+    sizeable rise are then left out of what the baseline learns.
 
-    A day's verdict depends on no later day. So the alerts that an earlier call closed before any day that has changed
-    since can be passed as ``settled``, which spares finding them again.
+    Parameters
+    ----------
+    days : pandas.DataFrame
+        Measured values on an index of dates: the consumption as ``energy_kwh``, ``flow_m3``, and any inlet COD and BOD
+        in mg/L and temperatures in degC. Days without energy or flow are skipped.
+    settings : AlertSettings
+        When a rise deserves an alert.
+    settled : sequence of Alert
+        Alerts that an earlier call closed before any day that has changed since. A day's verdict depends on no later
+        day, so they need not be found again.
+
+    Returns
+    -------
+    AlertReport
+        The alerts, oldest first, and the smallest step that would be caught. Rises and steps are shares.
+
+    Notes
+    -----
+    The method is a product default.
     """
     energy, judged = EnergyDays.of(days), 0  # judged: the rows that an earlier alert has accounted for
     for alert in settled:

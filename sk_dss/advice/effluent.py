@@ -79,7 +79,19 @@ def discharged_share(inflow: Floats, outflow: Floats) -> Floats:
 
 
 def each_sample(records: Records) -> pd.DataFrame:
-    """The days, with a further row for each further effluent sample of a day. Such a row repeats the day's influent."""
+    """The days, with a further row for each further effluent sample of a day.
+
+    Parameters
+    ----------
+    records : Records
+        A plant's days and samples, with concentrations in mg/L.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The input of ``compliance``, in the same units and in order of date. A further row repeats its day's flow and
+        influent.
+    """
     if not records.samples:
         return records.days
     samples = pd.DataFrame(records.samples).astype({"day": records.days.index.dtype})
@@ -97,14 +109,35 @@ def each_sample(records: Records) -> pd.DataFrame:
 
 
 def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None = None) -> Compliance:
-    """The permit's verdict on the measured samples of the 365 days up to and including ``end``.
-
-    ``days`` has a row for each sample, so a date may repeat. The plant's size selects its limits and the number of
-    samples that are due. It is ``pe`` if that is given, and otherwise the legal PE: the mean BOD load of the highest
-    calendar week with a sample, over 60 g. A plant with no BOD sample is sized by its COD, over 120 g.
+    """The permit's verdict on the measured samples of one year.
 
     A sample passes by its concentration, or by its removal against the same day's influent. Effluent below the
-    detection limit counts as half that limit. Source: Directive 91/271/EEC, via Real Decreto 509/1996, annex III.
+    detection limit counts as half that limit.
+
+    The plant's size selects its limits and the number of samples that are due. By default it is the legal PE: the mean
+    BOD load of the highest calendar week with a sample, over 60 g. A plant with no BOD sample is sized by its COD, over
+    120 g.
+
+    Parameters
+    ----------
+    days : pandas.DataFrame
+        Flows in m3/d and concentrations in mg/L, by the glossary's names. There is a row for each sample, so a date may
+        repeat.
+    permit : Permit
+        The limits to test.
+    end : datetime.date
+        The last of the 365 days that count.
+    pe : float, optional
+        The plant's size in PE, in place of the legal PE.
+
+    Returns
+    -------
+    Compliance
+        The verdict, the result of each limit, and the legal PE.
+
+    References
+    ----------
+    Directive 91/271/EEC, via Real Decreto 509/1996, annex III.
     """
     dates = days.index.to_numpy().astype("datetime64[D]")
     rows = (dates > np.datetime64(end - timedelta(days=365))) & (dates <= np.datetime64(end))

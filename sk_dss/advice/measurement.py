@@ -44,9 +44,26 @@ def measure_saving(days: pd.DataFrame, applied: date) -> Saving:
     """The saving over the first 120 days from ``applied``, against the baseline as it stood on that day.
 
     The same comparison is made at every earlier date of the last three years, when nothing was applied. The root mean
-    square of those results, and at least what daily noise explains, is the standard error; Student's t allows for how
-    few of them are independent. kWh a year is the share of the previous 365 days' use. Days without energy or flow are
-    skipped. The method is a product default.
+    square of those results, and at least what daily noise explains, is the standard error. Student's t allows for how
+    few of them are independent.
+
+    Parameters
+    ----------
+    days : pandas.DataFrame
+        Measured values on an index of dates: the consumption as ``energy_kwh``, ``flow_m3``, and any inlet COD and BOD
+        in mg/L and temperatures in degC. Days without energy or flow are skipped.
+    applied : datetime.date
+        The first day with the solution in place.
+
+    Returns
+    -------
+    Saving
+        A share of the expected use, and that share of the previous 365 days' use in kWh a year, each with its 90 %
+        range. It has no figures with under 240 days before ``applied``, or under 30 from it on.
+
+    Notes
+    -----
+    The method is a product default.
     """
     energy = EnergyDays.of(days)
     before = int(np.searchsorted(energy.dates, np.datetime64(applied, "D")))

@@ -40,6 +40,34 @@ def backtest(days: pd.DataFrame, settings: EstimationSettings, seed: int = 0) ->
 
     Samples taken at least every three days are thinned to one a week, three times over. Sparser ones are hidden a
     quarter at a time, which is harder than real use: a hidden day lies a whole interval from the nearest sample.
+
+    Parameters
+    ----------
+    days : pandas.DataFrame
+        Measured values by the glossary's names, such as ``flow_m3`` and ``cod_in_mg_l``. There is a row for every
+        calendar day, with NaN for what is missing.
+    settings : EstimationSettings
+        Names the plant's method.
+    seed : int
+        Of the method's random choices. The same seed gives the same result.
+
+    Returns
+    -------
+    Backtest
+        The errors as shares of the load, and the hidden days in mg/L.
+
+    Raises
+    ------
+    DataError
+        If neither COD nor BOD has 12 samples on days with flow.
+
+    Notes
+    -----
+    The design of the test is a product default.
+
+    References
+    ----------
+    The published recipe, which the method is held against: Torregrossa's thesis, section 4.3.2.
     """
     history = History.of(days)
     with_flow = history.start + np.flatnonzero(history.values(FLOW, history.start) > 0)

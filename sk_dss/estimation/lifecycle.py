@@ -38,7 +38,30 @@ class Comparison:
 
 
 def retraining_reason(model: LoadModel, days: pd.DataFrame | History, settings: EstimationSettings) -> Message | None:
-    """Why a challenger should be trained now, or None. Age and drift wait for enough new samples to judge one on."""
+    """Why a challenger should be trained now, if it should.
+
+    The reasons are another method in the settings, a further pollutant, more samples, age and drift. Age and drift wait
+    for enough new samples to judge a challenger on.
+
+    Parameters
+    ----------
+    model : LoadModel
+        The active model.
+    days : pandas.DataFrame or History
+        Measured values by the glossary's names, such as ``flow_m3`` and ``cod_in_mg_l``. There is a row for every
+        calendar day, with NaN for what is missing.
+    settings : EstimationSettings
+        The method, the samples that the gate needs, and the greatest age in days.
+
+    Returns
+    -------
+    Message or None
+        The first reason that holds; None if the model can stay.
+
+    Notes
+    -----
+    The thresholds are product defaults.
+    """
     history = History.of(days)
     if changed := _changed_task(model, history, settings):
         return changed
@@ -62,6 +85,27 @@ def compare(
     The challenger learns from all but the later half of the samples since the active model's training, and both
     estimate that half from what was known before each sample. With too few new samples, two different methods are
     both fitted to the earlier 60 % of all samples and judged on the rest. The caller refits a promoted challenger.
+
+    Parameters
+    ----------
+    active : LoadModel
+        The model in use.
+    days : pandas.DataFrame or History
+        Measured values by the glossary's names, such as ``flow_m3`` and ``cod_in_mg_l``. There is a row for every
+        calendar day, with NaN for what is missing.
+    settings : EstimationSettings
+        Names the challenger's method.
+    seed : int
+        Of the method's random choices. The same seed gives the same result.
+
+    Returns
+    -------
+    Comparison
+        The verdict, and both models' mean absolute errors as shares of the mean concentration.
+
+    Notes
+    -----
+    The procedure is a product default.
     """
     history = History.of(days)
     most = max(_new_sample_days(active, history).values(), key=len)

@@ -70,9 +70,35 @@ def fingerprint(history: History, pollutants: tuple[str, ...]) -> int:
 
 
 def train(days: pd.DataFrame | History, settings: EstimationSettings, *, seed: int = 0) -> LoadModel | None:
-    """Validate the method once, then fit it to everything, for each pollutant with six samples; None if none has.
+    """Validate the method once, then fit it to everything, for each pollutant with six samples.
 
-    ``days`` has a row for every calendar day and glossary columns, with NaN for what is missing.
+    Parameters
+    ----------
+    days : pandas.DataFrame or History
+        Measured values by the glossary's names, such as ``flow_m3`` and ``cod_in_mg_l``. There is a row for every
+        calendar day, with NaN for what is missing.
+    settings : EstimationSettings
+        The method, and the gate that a validated model passes.
+    seed : int
+        Of the method's random choices. The same seed gives the same result.
+
+    Returns
+    -------
+    LoadModel or None
+        None if neither COD nor BOD has six samples.
+
+    Raises
+    ------
+    DataError
+        If the frame skips a day.
+
+    Notes
+    -----
+    The default method and its priors are product defaults.
+
+    References
+    ----------
+    The gate and the method "thesis": Torregrossa's thesis, section 4.3.2.
     """
     history = History.of(days)
     if not (pollutants := history.sampled()):
@@ -95,11 +121,26 @@ def train(days: pd.DataFrame | History, settings: EstimationSettings, *, seed: i
 
 
 def estimate(model: LoadModel, days: pd.DataFrame, since: date | None = None) -> pd.DataFrame:
-    """Concentrations in mg/L on the days from ``since``, which changes no number.
+    """Each day's inlet concentration of the model's pollutants, with its range.
 
-    For COD the columns are ``cod_in_mg_l``, its 90 % range ``cod_in_mg_l_low`` and ``cod_in_mg_l_high``, and its
-    standard deviation ``cod_in_mg_l_sd``. A measured value is kept as it is, with no range. Days that lack predictors
-    are estimated too, with a wider range. Samples that the model was not trained on are used like any other.
+    A measured value is kept as it is, with no range. Days that lack predictors are estimated too, with a wider range.
+    Samples that the model was not trained on are used like any other.
+
+    Parameters
+    ----------
+    model : LoadModel
+        From ``train``, which names the sources of the methods.
+    days : pandas.DataFrame
+        Measured values by the glossary's names, such as ``flow_m3`` and ``cod_in_mg_l``. There is a row for every
+        calendar day, with NaN for what is missing.
+    since : datetime.date, optional
+        The first day to return. It changes no number.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each day, in mg/L. For COD the columns are ``cod_in_mg_l``, its 90 % range ``cod_in_mg_l_low`` and
+        ``cod_in_mg_l_high``, and its standard deviation ``cod_in_mg_l_sd``.
     """
     history = History.of(days)
     start = min(max(since.toordinal(), history.start), history.stop) if since else history.start

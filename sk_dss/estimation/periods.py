@@ -20,14 +20,33 @@ USUAL_PAUSE_CORRELATION = (0.45, 0.35, 0.25, 0.2, 0.15)  # for a model that stat
 
 
 def period_sd(sum_sd: ArrayLike, sum_sd_squared: ArrayLike, days: ArrayLike, correlation: Sequence[float]) -> Floats:
-    """The standard deviation of each period's total load, in the unit of ``sum_sd``.
+    """The standard deviation of each period's total load, with the usual sampling.
 
-    variance = sum(sd²) + r x (sum(sd)² - sum(sd²)), where the sums are over the period's days, sd is flow times the
-    concentration's deviation (0 when measured), and r is the mean correlation between two days' errors in a period
-    of that length. Beyond a year r stays as it is, which errs on the wide side. NaN gives NaN.
+    variance = sum(sd²) + r x (sum(sd)² - sum(sd²))
 
-    ``correlation`` is a model's: r at each of ``PERIOD_DAYS`` with its usual sampling, and then with no sample at all.
-    This is for the usual sampling; ``pause_variance`` gives what a pause in it adds.
+    The sums are over the period's days. A day's sd is its flow times the deviation of its concentration, and 0 when
+    that is measured. r is the mean correlation between two days' errors in a period of that length. Beyond a year r
+    stays as it is, which errs on the wide side. ``pause_variance`` gives what a pause in the sampling adds.
+
+    Parameters
+    ----------
+    sum_sd : array_like
+        Each period's sum(sd), in a unit of load such as kg.
+    sum_sd_squared : array_like
+        Each period's sum(sd²), in the square of that unit.
+    days : array_like
+        Each period's length in days.
+    correlation : sequence of float
+        A model's r at each of ``PERIOD_DAYS`` with its usual sampling, and then with no sample at all.
+
+    Returns
+    -------
+    numpy.ndarray
+        In the unit of ``sum_sd``. NaN gives NaN.
+
+    Notes
+    -----
+    The formula is that of the variance of a sum. The lengths at which r is given are product defaults.
     """
     squares = np.asarray(sum_sd_squared, float)
     mean_correlation = _at_length(days, correlation[: len(PERIOD_DAYS)])
@@ -35,11 +54,31 @@ def period_sd(sum_sd: ArrayLike, sum_sd_squared: ArrayLike, days: ArrayLike, cor
 
 
 def pause_variance(sd: Floats, period: NDArray[np.int64], count: int, correlation: Sequence[float]) -> Floats:
-    """What pauses in the sampling add to the variance of the total load of each of ``count`` periods.
+    """What pauses in the sampling add to the variance of each period's total load.
 
-    ``sd`` is for the days of one period after another: 0 when measured, and NaN for a day that is not in the total.
-    ``period`` tells whose each day is. With no sample to correct them, errors are more alike than usual. So each
-    stretch of 15 days or more without one adds (r with no sample - usual r) x (sum(sd)² - sum(sd²)), at its length.
+    With no sample to correct them, errors are more alike than usual. So each stretch of 15 days or more without one
+    adds (r with no sample - usual r) x (sum(sd)² - sum(sd²)), with r taken at the stretch's length.
+
+    Parameters
+    ----------
+    sd : numpy.ndarray
+        The standard deviation of each day's load, in a unit such as kg, for one period after another. It is 0 when
+        measured, and NaN for a day that is not in the total.
+    period : numpy.ndarray of int
+        Each day's period, counted from 0.
+    count : int
+        The number of periods.
+    correlation : sequence of float
+        As for ``period_sd``.
+
+    Returns
+    -------
+    numpy.ndarray
+        A variance for each period, in the square of the unit of ``sd``.
+
+    Notes
+    -----
+    The 15 days are a product default. So is r with no sample, for a model that states none of its own.
     """
     begins = (sd == 0) | (np.diff(period, prepend=-1) != 0)
     stretch, known = begins.cumsum() - 1, np.nan_to_num(sd)

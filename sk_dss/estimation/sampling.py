@@ -18,7 +18,26 @@ LAB_DELAY_DAYS = 7  # a BOD5 result cannot be had in under five days
 
 
 def findings(model: LoadModel | None, days: pd.DataFrame | History) -> list[Finding]:
-    """Too few samples, a provisional model, one weekday only, an overdue sample, and what more samples would give."""
+    """What a plant should know about its sampling and its model.
+
+    Parameters
+    ----------
+    model : LoadModel or None
+        The active model, if there is one.
+    days : pandas.DataFrame or History
+        Measured values by the glossary's names, such as ``flow_m3`` and ``cod_in_mg_l``. There is a row for every
+        calendar day, with NaN for what is missing.
+
+    Returns
+    -------
+    list of Finding
+        For each pollutant: too few samples, samples on one weekday only, an overdue sample, a provisional model, and
+        what more samples would give.
+
+    Notes
+    -----
+    The thresholds are product defaults.
+    """
     history = History.of(days)
     if not (pollutants := history.sampled(least=1)):
         return [Finding("too_few_samples", {"needed": MIN_SAMPLES})]

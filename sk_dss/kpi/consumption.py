@@ -34,6 +34,24 @@ def generates_power(plant: Plant, meters: Columns, bills: Sequence[Bill] = ()) -
     """Whether a plant makes, or may well make, some of its own power.
 
     Generation or an export proves it. A digester is a sign of it, unless the definition says that there is none.
+
+    Parameters
+    ----------
+    plant : Plant
+        The plant's definition.
+    meters : dict of numpy.ndarray
+        Its daily values, by the glossary's names. Only values above zero count.
+    bills : sequence of Bill
+        Its bills, which count like meters.
+
+    Returns
+    -------
+    bool
+        If True, the power that the plant bought does not stand for its consumption.
+
+    Notes
+    -----
+    The rule is a product default.
     """
     positive = {name for name, values in meters.items() if np.any(values > 0)}
     positive |= {bill.variable for bill in bills if bill.value > 0}
@@ -45,11 +63,30 @@ def generates_power(plant: Plant, meters: Columns, bills: Sequence[Bill] = ()) -
 
 
 def consumption(meters: Columns, generates_power: bool, stages: Sequence[str] = ()) -> Consumption:
-    """What a plant consumes, in kWh, from whichever meters it has. A day is NaN if a meter that it needs is.
+    """What a plant consumes, from whichever meters it has.
 
-    The basis is the main ``meter``; else the ``balance`` bought + generated - exported; else what was ``bought``, for
-    a plant that generates nothing; else the sum of its ``submeters``, which are ``stages`` or else found from the
-    readings. Those never stand in for a missing day of a better meter, as they may cover only a part of the plant.
+    The basis is the main ``meter``; else the ``balance`` bought + generated - exported; else what was ``bought``, for a
+    plant that generates nothing; else the sum of its ``submeters``. Sub-meters never stand in for a missing day of a
+    better meter, as they may cover only a part of the plant.
+
+    Parameters
+    ----------
+    meters : dict of numpy.ndarray
+        Daily values by the glossary's names, with energy in kWh.
+    generates_power : bool
+        Whether the plant makes some of its own power.
+    stages : sequence of str
+        The stage meters to add up. By default they are found from the readings.
+
+    Returns
+    -------
+    Consumption
+        Energy in kWh, and what it rests on. A day is NaN if a meter that it needs is. There are no columns if the
+        meters cannot tell the consumption.
+
+    Notes
+    -----
+    The order of the meters is a product default.
     """
     main = meters.get("energy_kwh")
     own_use = _own_use(meters, generates_power)
@@ -113,6 +150,27 @@ def billed_consumption(
     """The bills, with the consumption of each billing period where it can be told.
 
     A daily meter supplies a part of the balance that is not billed, such as the plant's own generation.
+
+    Parameters
+    ----------
+    bills : sequence of Bill
+        Totals in kWh. Those with the same first and last day make one billing period.
+    dates : numpy.ndarray of datetime64
+        The days of ``daily``, in order.
+    daily : dict of numpy.ndarray
+        Daily values by the glossary's names, with energy in kWh.
+    generates_power : bool
+        Whether the plant makes some of its own power.
+
+    Returns
+    -------
+    tuple of Bill
+        The given bills and the derived ones, in kWh and in order of time.
+
+    Notes
+    -----
+    A daily meter must cover 90 % of a billing period, and its mean then stands for all of it. This is a product
+    default.
     """
     periods: dict[tuple[date, date], Columns] = defaultdict(dict)
     for bill in bills:

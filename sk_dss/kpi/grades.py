@@ -25,14 +25,42 @@ class Scores:
 
 
 def strength_column(block: str, rule: str) -> str:
-    """The name under which a rule's strength is kept beside its grade."""
+    """The name under which a rule's strength is kept beside its grade.
+
+    Parameters
+    ----------
+    block : str
+        The block's key in the plant's scheme.
+    rule : str
+        The rule's name.
+
+    Returns
+    -------
+    str
+        The name of a column of ``with_grades``.
+    """
     return f"{block}: {rule}"
 
 
 def lacking(block: PlantBlock, kpis: Columns, scheme: Scheme) -> list[Message]:
-    """The KPIs, benchmarks or units for want of which a block cannot be graded at all.
+    """What a block lacks, so that it cannot be graded at all.
 
-    The rank needs no stated unit, since a flow or an energy in a wrong one is refused by its kWh/m3.
+    The block that plants are ranked by needs no stated unit, since a flow or an energy in a wrong one is refused by its
+    kWh/m3.
+
+    Parameters
+    ----------
+    block : PlantBlock
+        One of the scheme's blocks.
+    kpis : dict of numpy.ndarray
+        The plant's KPIs. Only their names matter.
+    scheme : Scheme
+        How the plant is assessed.
+
+    Returns
+    -------
+    list of Message
+        One for each missing unit, KPI or benchmark; empty if the block can be graded.
     """
     units = [Message("lacks_unit", {"variable": name}) for name in block.guessed if block.score != "score"]
     return units + [
@@ -43,7 +71,24 @@ def lacking(block: PlantBlock, kpis: Columns, scheme: Scheme) -> list[Message]:
 
 
 def block_inputs(block: PlantBlock, kpis: Columns, scheme: Scheme, end: str = "") -> Columns:
-    """A block's inputs on the scales of their terms, at one ``end`` of the KPIs' ranges."""
+    """A block's inputs, on the scales of their terms.
+
+    Parameters
+    ----------
+    block : PlantBlock
+        A block that lacks nothing.
+    kpis : dict of numpy.ndarray
+        The KPIs and their ranges, each in its own unit.
+    scheme : Scheme
+        How the plant is assessed.
+    end : {"", "_low", "_high"}
+        The KPIs themselves, or one end of their ranges.
+
+    Returns
+    -------
+    dict of numpy.ndarray
+        By input. On the benchmark's scale, 0 is good and 1 is poor. Any other input keeps its KPI's unit.
+    """
     values = {}
     for (name, kpi), spec in zip(block.inputs.items(), block.written.inputs.values(), strict=True):
         benchmark = scheme.indicators[kpi].benchmark
@@ -54,7 +99,24 @@ def block_inputs(block: PlantBlock, kpis: Columns, scheme: Scheme, end: str = ""
 
 
 def score(engine: fuzzy.RuleBlock, values: Columns, lows: Columns, highs: Columns) -> Scores:
-    """Scores from 0 to 100. Their range spans those at the ends of the inputs' ranges; a missing input gives NaN."""
+    """Scores by fuzzy inference, with a range that spans the scores at the ends of the inputs' ranges.
+
+    Parameters
+    ----------
+    engine : fuzzy.RuleBlock
+        The compiled rules.
+    values, lows, highs : dict of numpy.ndarray
+        The inputs and the ends of their 90 % ranges, as ``block_inputs`` gives them.
+
+    Returns
+    -------
+    Scores
+        Scores from 0 to 100, and the rules' strengths from 0 to 1. A missing input gives NaN.
+
+    Notes
+    -----
+    The scale and its five grades are product defaults.
+    """
     points = [tuple(values.values()), *product(*((lows[name], highs[name]) for name in values))]
     inference = fuzzy.infer(engine, dict(zip(values, np.concatenate(points, axis=1), strict=True)))
     scores = inference.output.clip(0, 100).round(6).reshape(len(points), -1)
@@ -62,7 +124,25 @@ def score(engine: fuzzy.RuleBlock, values: Columns, lows: Columns, highs: Column
 
 
 def with_grades(kpis: Columns, scheme: Scheme) -> Columns:
-    """The KPIs with the score of each block that they allow, its range, and its rules' strengths."""
+    """The KPIs with the score of each block that they allow, its range, and its rules' strengths.
+
+    Parameters
+    ----------
+    kpis : dict of numpy.ndarray
+        From ``row_kpis`` or ``period_kpis``.
+    scheme : Scheme
+        How the plant is assessed.
+
+    Returns
+    -------
+    dict of numpy.ndarray
+        The given columns and the new ones. Scores run from 0 to 100, and strengths from 0 to 1. A block that is
+        ``lacking`` something has no columns.
+
+    Notes
+    -----
+    The rules are those of ``kpi_rules/blocks.toml``.
+    """
     grades: Columns = {}
     for key, block in scheme.blocks.items():
         if not lacking(block, kpis, scheme):
@@ -74,5 +154,20 @@ def with_grades(kpis: Columns, scheme: Scheme) -> Columns:
 
 
 def grade_word(score: float) -> str:
-    """The grade, such as "fair", that is nearest to a score."""
+    """The grade that is nearest to a score.
+
+    Parameters
+    ----------
+    score : float
+        From 0 to 100, and not NaN.
+
+    Returns
+    -------
+    str
+        "very poor" (0), "poor" (25), "fair" (50), "good" (75) or "excellent" (100). Midway, it is the lower one.
+
+    Notes
+    -----
+    The grades are product defaults.
+    """
     return min(GRADES, key=lambda word: abs(GRADES[word][1] - score))

@@ -12,7 +12,22 @@ from sk_dss.records import Columns
 
 
 def computable(columns: Iterable[str], scheme: Scheme) -> Iterator[tuple[str, Indicator]]:
-    """The indicators for which the plant has every input."""
+    """The indicators for which the plant has every input.
+
+    Parameters
+    ----------
+    columns : iterable of str
+        The names of the plant's daily inputs.
+    scheme : Scheme
+        How the plant is assessed.
+
+    Yields
+    ------
+    name : str
+        The KPI's name. A KPI that rests on constants alone is left out.
+    indicator : Indicator
+        Its definition.
+    """
     available = {*columns, *scheme.constants}
     for name, indicator in scheme.indicators.items():
         needed = set(indicator.inputs.values())
@@ -23,7 +38,24 @@ def computable(columns: Iterable[str], scheme: Scheme) -> Iterator[tuple[str, In
 def central(
     indicator: Indicator, columns: Columns, scheme: Scheme, ends: Mapping[str, str] | None = None
 ) -> np.ndarray:
-    """An indicator's formula on the columns, or on the ``ends`` of their ranges, however implausible the result."""
+    """The result of an indicator's formula, however implausible it is.
+
+    Parameters
+    ----------
+    indicator : Indicator
+        One that is ``computable``.
+    columns : dict of numpy.ndarray
+        The inputs, in the units that their names give.
+    scheme : Scheme
+        Supplies the plant's constants.
+    ends : mapping of str to str, optional
+        For some columns, the end of their range to use in their place: "_low" or "_high".
+
+    Returns
+    -------
+    numpy.ndarray
+        In the indicator's unit. It is NaN where an input is missing or the formula is undefined.
+    """
     values = {
         name: scheme.constants[column] if column in scheme.constants else columns[column + (ends or {}).get(column, "")]
         for name, column in indicator.inputs.items()
@@ -32,7 +64,20 @@ def central(
 
 
 def implausible(indicator: Indicator, values: np.ndarray) -> np.ndarray:
-    """Where the values lie outside the indicator's stated limits."""
+    """Where the values lie outside the indicator's stated limits.
+
+    Parameters
+    ----------
+    indicator : Indicator
+        Its limits are ``plausible`` in ``kpi_rules/kpis.toml``.
+    values : numpy.ndarray
+        In the indicator's unit.
+
+    Returns
+    -------
+    numpy.ndarray of bool
+        False for NaN, for a value on a limit, and if there are no limits.
+    """
     lowest, highest = indicator.plausible or (-np.inf, np.inf)
     return (values < lowest) | (values > highest)
 
@@ -73,7 +118,28 @@ def with_range(name: str, indicator: Indicator, columns: Columns, scheme: Scheme
 
 
 def row_kpis(columns: Columns, scheme: Scheme) -> Columns:
-    """The columns with every KPI that they allow, row by row."""
+    """The columns with every KPI that they allow, row by row.
+
+    A KPI's range is the span of its formula over the ends of its inputs' ranges. Doubt in the flow does not widen a KPI
+    in which the flow cancels, such as a removal.
+
+    Parameters
+    ----------
+    columns : dict of numpy.ndarray
+        From ``with_loads``, in the units that their names give.
+    scheme : Scheme
+        How the plant is assessed.
+
+    Returns
+    -------
+    dict of numpy.ndarray
+        The given columns, and each KPI in its own unit with its 90 % range in ``_low`` and ``_high``. All three are NaN
+        where an input is missing or the value is implausible.
+
+    Notes
+    -----
+    The formulas are those of ``kpi_rules/kpis.toml``.
+    """
     kpis: Columns = {}
     for name, indicator in computable(columns, scheme):
         inputs = _with_exact_flow(columns, scheme) if flow_cancels(indicator, columns, scheme) else columns

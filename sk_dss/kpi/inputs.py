@@ -50,7 +50,27 @@ def grows_with_flow(column: str) -> bool:
 def freeze_basis(measured: Columns, preferred: str, correlation: Mapping[str, tuple[float, ...]]) -> Basis:
     """A plant's basis, from the measured loads of its last three years with samples.
 
-    Its PE comes from the fleet's ``preferred`` pollutant, unless only the other has a model, or any samples.
+    Parameters
+    ----------
+    measured : dict of numpy.ndarray
+        A value for every calendar day: ``flow_m3`` and, if sampled, ``cod_in_mg_l`` and ``bod_in_mg_l``.
+    preferred : {"cod", "bod"}
+        The fleet's pollutant. The PE comes from it, unless only the other has a model, or any samples.
+    correlation : mapping of str to tuple of float
+        The load model's, by pollutant; empty if there is no model.
+
+    Returns
+    -------
+    Basis
+        With the long-run size in PE and the long-run flow in m3/d; each is None if nothing shows it.
+
+    Notes
+    -----
+    The three years are a product default.
+
+    References
+    ----------
+    120 g of COD or 60 g of BOD for each PE and day: via ATV-DVWK-A 198.
     """
     flow = measured["flow_m3"]
     loads = {p: flow * measured[f"{p}_in_mg_l"] for p in GRAMS_PER_PE if f"{p}_in_mg_l" in measured}
@@ -75,10 +95,31 @@ def _filling_error(flow: Floats) -> float:
 
 
 def with_loads(days: Columns, plant: Plant, basis: Basis) -> Columns:
-    """The days with loads (flow x concentration, kg/d), PE (load over 120 g of COD or 60 g of BOD) and gas energy.
+    """The days with their loads, population equivalent and the energy in their biogas.
 
-    A load's range joins those of the concentration and the flow. Effluent loads use the inflow too, so that removal
-    does not depend on how well two flow meters agree. An input that is missing gives NaN.
+    A load is flow x concentration, and the PE is the load over 120 g of COD or 60 g of BOD. A load's range joins those
+    of the concentration and the flow. Effluent loads use the inflow too, so that removal does not depend on how well
+    two flow meters agree.
+
+    Parameters
+    ----------
+    days : dict of numpy.ndarray
+        ``flow_m3``, and any concentrations in mg/L, ``biogas_m3`` and ``methane_pct``.
+    plant : Plant
+        May define a local PE.
+    basis : Basis
+        Names the pollutant that the PE comes from.
+
+    Returns
+    -------
+    dict of numpy.ndarray
+        The given columns, loads in kg/d, ``pe``, ``pe_local`` and ``biogas_energy_kwh``, as far as the inputs allow. An
+        input that is missing gives NaN, but missing methane counts as 70 %.
+
+    References
+    ----------
+    The loads of one PE: via ATV-DVWK-A 198.
+    6.5 kWh in a m3 of biogas at 70 % methane: Andreoli, von Sperling and Fernandes 2007.
     """
     flow = days["flow_m3"]
     derived: Columns = {}

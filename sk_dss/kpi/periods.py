@@ -80,15 +80,35 @@ def _over(numerator: Floats, denominator: Floats) -> Floats:
 
 
 def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: np.ndarray, scheme: Scheme) -> Columns:
-    """Every KPI, with its range, for periods that run from ``starts`` to ``ends`` inclusive and do not overlap.
+    """Every KPI of some periods, as a total over a total, with its range.
 
-    ``days`` has a row for every calendar day. A day counts for a KPI if it has all its inputs, its flow was not
-    filled, and its own value is plausible. ``coverage`` is the share of the period's days behind the ranked KPI, and
-    ``withheld_days`` counts those left out of it as implausible. A bill counts only in a period that holds all of it.
+    A day counts for a KPI if it has all its inputs, its flow was not filled, and its own value is plausible.
 
-    A range is for the figure of all the period's days. It joins the error of estimated loads, that of the days which
-    do not count, and the doubt in ``flow_m3_low``, ``flow_m3_high``, ``energy_kwh_low`` and ``energy_kwh_high``, which
-    may be absent. With every day measured and no meter in doubt, both ends equal the value.
+    A range is for the figure of all the period's days. It joins the error of estimated loads, that of the days which do
+    not count, and the doubt in ``flow_m3_low``, ``flow_m3_high``, ``energy_kwh_low`` and ``energy_kwh_high``, which may
+    be absent. With every day measured and no meter in doubt, both ends equal the value.
+
+    Parameters
+    ----------
+    days : dict of numpy.ndarray
+        From ``with_loads``, with ``date`` and ``flow_origin``, and a row for every calendar day.
+    bills : sequence of Bill
+        Totals in kWh. A bill counts only in a period that holds all of it.
+    starts, ends : numpy.ndarray of datetime64
+        The first and the last day of each period. The periods do not overlap.
+    scheme : Scheme
+        How the plant is assessed.
+
+    Returns
+    -------
+    dict of numpy.ndarray
+        A row for each period. Each KPI is in its own unit, with its 90 % range in ``_low`` and ``_high``. ``flow_m3_d``
+        and ``energy_kwh_d`` are daily means. ``coverage`` is the share of the period's days behind the ranked KPI, and
+        ``withheld_days`` counts those left out of it as implausible.
+
+    Notes
+    -----
+    The formulas are those of ``kpi_rules/kpis.toml``. The method of the range is a product default.
     """
     periods = _Periods.of(days["date"], starts, ends)
     doubted = doubted_meters(days)
@@ -192,7 +212,31 @@ def _energy_basis(days: Columns, bills: Sequence[Bill], billed: np.ndarray, peri
 
 
 def window_start(end: date, length: int, bills: Sequence[Bill]) -> date:
-    """The first of the ``length`` days to ``end``, or the start of a bill that lies mostly inside them."""
+    """The first day of a window, which reaches back for a bill that lies mostly inside it.
+
+    Parameters
+    ----------
+    end : datetime.date
+        The window's last day.
+    length : int
+        Its length in days, from 1 to 3,660.
+    bills : sequence of Bill
+        The plant's bills.
+
+    Returns
+    -------
+    datetime.date
+        The first of the ``length`` days to ``end``, or else the start of such a bill.
+
+    Raises
+    ------
+    ConfigError
+        If the length is out of range.
+
+    Notes
+    -----
+    The rule is a product default.
+    """
     if not 1 <= length <= min(LONGEST_WINDOW, end.toordinal()):
         raise ConfigError(f"a window must be from 1 to {LONGEST_WINDOW} days long")
     first = end - timedelta(length - 1)
@@ -201,7 +245,22 @@ def window_start(end: date, length: int, bills: Sequence[Bill]) -> date:
 
 
 def window_kpis(days: Columns, bills: Sequence[Bill], end: date, length: int, scheme: Scheme) -> Columns:
-    """The KPIs of the one period from ``window_start`` to ``end``."""
+    """The KPIs of the one period from ``window_start`` to ``end``.
+
+    Parameters
+    ----------
+    days, bills, scheme
+        As for ``period_kpis``.
+    end : datetime.date
+        The window's last day.
+    length : int
+        Its length in days.
+
+    Returns
+    -------
+    dict of numpy.ndarray
+        The columns of ``period_kpis``, with one row.
+    """
     starts, ends = np.array([[window_start(end, length, bills)], [end]], "datetime64[D]")
     return period_kpis(days, bills, starts, ends, scheme)
 

@@ -14,11 +14,34 @@ AGEING_DAYS = 180  # product default
 
 
 def pump_inputs(pump: Pump, kwh: Floats, m3: Floats, level_m: Floats | None) -> Columns:
-    """The lift in m3 x m, and the condition indicators of the review in Mathematics 11(1) 173, 2023.
+    """A pump's lift and condition, day by day.
 
-    The trend is the median efficiency of the previous 90 days, ageing is the trend's slope over the last 180, in
-    percentage points a year, and the fault flag is 1 from the 15th running day in a row below the trend. Idle days and
-    impossible efficiencies are passed over; a trend needs 30 running days, and ageing 90 days of trend.
+    The trend is the median efficiency of the previous 90 days, and ageing is the trend's slope over the last 180. The
+    fault flag is 1 from the 15th running day in a row below the trend. Idle days and impossible efficiencies are passed
+    over. A trend needs 30 running days, and ageing needs 90 days of trend.
+
+    Parameters
+    ----------
+    pump : Pump
+        Gives the head, or else the discharge level, in m.
+    kwh, m3 : numpy.ndarray
+        The pump's energy and the volume that it pumped, on every calendar day.
+    level_m : numpy.ndarray or None
+        The level that it pumps from, in m. It is needed only with a discharge level.
+
+    Returns
+    -------
+    dict of numpy.ndarray
+        ``lift_m3_m`` (volume x head), ``trend_pct``, ``ageing_pct_year`` (percentage points a year) and ``fault`` (0 or
+        1), each NaN where it cannot be told. It is empty if the head is unknown.
+
+    Notes
+    -----
+    The 180 days are a product default.
+
+    References
+    ----------
+    The condition indicators are those of the review in Mathematics 11(1) 173, 2023.
     """
     if pump.discharge_level_m is None:
         head: Floats | float | None = pump.head_m

@@ -14,7 +14,19 @@ from sk_dss.records import Columns
 
 
 def not_graded(days: Columns) -> np.ndarray:
-    """For each row without a score, the code of the reason; None for the others."""
+    """Why each day without a score has none.
+
+    Parameters
+    ----------
+    days : dict of numpy.ndarray
+        From ``with_grades``, with the column ``suspect``.
+
+    Returns
+    -------
+    numpy.ndarray of object
+        None for a day with a score. Otherwise the first code that holds, of "day_suspect", "no_flow", "no_energy",
+        "no_load" and "day_implausible".
+    """
 
     def lacks(name: str) -> np.ndarray:
         return np.isnan(days.get(name, np.full(len(days["flow_m3"]), np.nan)))
@@ -30,7 +42,21 @@ def not_graded(days: Columns) -> np.ndarray:
 
 
 def withheld_findings(days: Columns, scheme: Scheme) -> Iterator[Finding]:
-    """One finding for each KPI that was implausible on some of the days, naming the input most out of line."""
+    """One finding for each KPI that was implausible on some of the days, naming the input most out of line.
+
+    Parameters
+    ----------
+    days : dict of numpy.ndarray
+        From ``with_loads``, with the column ``date``.
+    scheme : Scheme
+        How the plant is assessed.
+
+    Yields
+    ------
+    Finding
+        A warning ``kpi_withheld``, with the median of those days in the KPI's unit. If most days are implausible, it
+        names all the inputs.
+    """
     for name, indicator in computable(days, scheme):
         values = central(indicator, days, scheme)
         wrong = implausible(indicator, values)
@@ -63,7 +89,20 @@ def _out_of_line(indicator: Indicator, days: Columns, wrong: np.ndarray, right: 
 
 
 def pump_findings(days: Columns, plant: Plant) -> Iterator[Finding]:
-    """Pumps that cannot be judged, and why."""
+    """Pumps that cannot be judged, and why.
+
+    Parameters
+    ----------
+    days : dict of numpy.ndarray
+        The plant's days, with the ``pump_inputs`` of each pump as ``pump_<id>_<input>``.
+    plant : Plant
+        Defines the pumps.
+
+    Yields
+    ------
+    Finding
+        For a pump that lacks a meter, never runs, has too short a record, or is metered but not defined.
+    """
     young = []
     for pump in plant.pumps:
         lacking = [name for name in (f"pump_{pump}_kwh", f"pump_{pump}_m3") if name not in days]

@@ -43,7 +43,25 @@ class Rulebook:
 def compile_rulebook(
     kpis: Mapping[str, Kpi], benchmarks: Mapping[str, Benchmark], blocks: Mapping[str, Block], chosen_set: str
 ) -> Rulebook:
-    """Check the rules against each other, and raise a ConfigError that names the first fault."""
+    """Check the rules against each other, and make them ready to run.
+
+    Parameters
+    ----------
+    kpis, benchmarks, blocks : mapping
+        The tables of the three files of these names in ``kpi_rules/``, by name.
+    chosen_set : str
+        The set of benchmarks that outranks the published one.
+
+    Returns
+    -------
+    Rulebook
+        The rules, with only the benchmarks that are in force.
+
+    Raises
+    ------
+    ConfigError
+        Names the first fault, with its file and table.
+    """
     sets = sorted({"fleet", *(benchmark.set for benchmark in benchmarks.values())})
     if chosen_set not in sets:
         raise ConfigError(f"sk-dss.toml: benchmarks: {unknown('set', chosen_set, sets)}")
@@ -66,7 +84,24 @@ def compile_rulebook(
 
 
 def benchmark_ends(benchmark: Benchmark, pe: Number, flow_m3: Number) -> list[Number]:
-    """Good and poor at a long-run PE and flow. Sizes are interpolated in log PE, and held beyond the outermost."""
+    """The values at which a KPI is good and poor, for a plant of some size.
+
+    Sizes are interpolated in log PE. Beyond the outermost size, its values hold.
+
+    Parameters
+    ----------
+    benchmark : Benchmark
+        It names its own source.
+    pe : float or numpy.ndarray
+        The long-run size, in PE.
+    flow_m3 : float or numpy.ndarray
+        The long-run flow, in m3/d.
+
+    Returns
+    -------
+    list
+        Good and then poor, in the KPI's unit.
+    """
 
     def at_size(end: float | tuple[float, ...] | str) -> Number:
         if isinstance(end, str):

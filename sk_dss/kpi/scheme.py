@@ -76,7 +76,21 @@ class Scheme:
 def scheme_for(rulebook: Rulebook, plant: Plant, basis: Basis, guessed: Collection[str] = ()) -> Scheme:
     """Give each pump its own KPIs and blocks, and place each benchmark at the plant's long-run size.
 
-    ``guessed`` names the variables whose unit nothing states.
+    Parameters
+    ----------
+    rulebook : Rulebook
+        The fleet's rules.
+    plant : Plant
+        Supplies the pumps, the treatment level and constants such as the tariff.
+    basis : Basis
+        The long-run size in PE and flow in m3/d.
+    guessed : collection of str
+        The variables whose unit nothing states.
+
+    Returns
+    -------
+    Scheme
+        How this plant is assessed.
     """
     pollutants = {f"{p}_{name}": p for p in ("cod", "bod") for name in ("in_mg_l", "load_kg_d")}
     if basis.pollutant:

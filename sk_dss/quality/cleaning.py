@@ -24,6 +24,26 @@ def clean(
     Days get NaN, and bills are dropped, where they are excluded, impossible, a zero that stands for no reading, or
     suspect and not confirmed. The suspect ones are listed in the result's ``suspects``. Values that are only unusual
     are kept. The days and columns stay as they are.
+
+    Parameters
+    ----------
+    records : Records
+        A plant's days, bills and samples, in the glossary's units. There is a row for every calendar day.
+    exclude : sequence of Exclusion
+        Periods that the user has ruled out.
+    confirm : sequence of Confirmation
+        Periods that the user has declared true, however suspect they look.
+
+    Returns
+    -------
+    records : Records
+        A cleaned copy, in the same units.
+    findings : list of Finding
+        What was set aside, and what is unusual but was kept.
+
+    Notes
+    -----
+    All thresholds are product defaults.
     """
     days = records.days
     bills, findings = _sound_bills(records.bills, exclude)

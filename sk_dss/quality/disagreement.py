@@ -12,11 +12,26 @@ OTHER_UNIT = 4.0
 
 
 def holding_both(reading: Floats, other: Floats) -> tuple[Floats, Floats]:
-    """The low and the high end of each day's range, in the unit of both meters.
+    """The range of each day's reading, where another meter lastingly disagrees with it.
 
-    The meters disagree on a day if the median of their ratio, over the last seven days that have both, is more than
-    5 % from 1. The range then runs from one reading to the other. On all other days both ends equal ``reading``.
-    Water that is stored for a day or two raises no doubt, and no day's range depends on a later day.
+    The meters disagree on a day if the median of their ratio, over the last seven days that have both, is more than 5 %
+    from 1. Water that is stored for a day or two thus raises no doubt. The first six days with both readings take the
+    median of the seventh; no other day's range depends on a later day.
+
+    Parameters
+    ----------
+    reading, other : numpy.ndarray
+        The daily readings of the two meters, in the same unit, with NaN for what is missing.
+
+    Returns
+    -------
+    low, high : numpy.ndarray
+        In that unit. Where the meters disagree, they are the two readings. On all other days both equal ``reading``.
+
+    Notes
+    -----
+    A meter that differs by a factor of 4 or more is taken to be in another unit, and raises no doubt. The figures are
+    product defaults.
     """
     both = np.flatnonzero((reading > 0) & (other > 0))
     second = reading.copy()

@@ -20,7 +20,22 @@ SIZE_CLASSES = {
 
 
 def size_class(pe: pd.Series) -> pd.Series:
-    """The size classes of Vaccari, Foladori and Vitali 2018."""
+    """The size class of each plant.
+
+    Parameters
+    ----------
+    pe : pandas.Series
+        Sizes in PE.
+
+    Returns
+    -------
+    pandas.Series
+        A key of ``SIZE_CLASSES``, or NaN for an unknown size. A size on a boundary is in the larger class.
+
+    References
+    ----------
+    Vaccari, Foladori and Vitali 2018.
+    """
     return pd.cut(pe.astype(float), [0, *SIZE_CLASSES.values()], labels=list(SIZE_CLASSES), right=False).astype(object)
 
 
@@ -46,7 +61,22 @@ def best_quarter(peers: pd.DataFrame) -> Floats:
 
 
 def fleet_benchmark(plants: pd.DataFrame) -> Benchmark | None:
-    """The ranked plants' quartiles of kWh/PE/y, as a power of size; None with too few plants, or if all are alike."""
+    """A benchmark from the ranked plants' own quartiles of kWh/PE/y, as a power of size.
+
+    Parameters
+    ----------
+    plants : pandas.DataFrame
+        A row for each plant, with ``energy_kwh_per_pe_year``, ``long_run_pe`` and ``reason``.
+
+    Returns
+    -------
+    Benchmark or None
+        Good and poor in kWh/PE/y at nine sizes; None with under 20 ranked plants, or if all are alike.
+
+    Notes
+    -----
+    The method is a product default.
+    """
     peers = plants[plants["reason"].isna()].sort_values("long_run_pe")
     if len(peers) < MIN_PEERS:
         return None
@@ -63,7 +93,24 @@ def fleet_benchmark(plants: pd.DataFrame) -> Benchmark | None:
 
 
 def benchmark_misfit(plants: pd.DataFrame) -> list[Finding]:
-    """A finding if over half of the ranked plants are worse than "poor", or three quarters better than "good"."""
+    """A finding if over half of the ranked plants are worse than "poor", or three quarters better than "good".
+
+    Parameters
+    ----------
+    plants : pandas.DataFrame
+        A row for each plant, with ``energy_kwh_per_pe_year``, ``benchmark_good`` and ``benchmark_poor`` in kWh/PE/y,
+        and with ``pe``, ``flow_m3_d`` and ``reason``.
+
+    Returns
+    -------
+    list of Finding
+        One finding or none; always none with under eight ranked plants. Where the plants are worse and their median COD
+        is under 350 mg/L, it gives that COD as a likely cause.
+
+    Notes
+    -----
+    The figures are product defaults.
+    """
     peers = plants[plants["reason"].isna()]
     worse = int((peers[RANKED_KPI] > peers["benchmark_poor"]).sum())
     better = int((peers[RANKED_KPI] < peers["benchmark_good"]).sum())

@@ -18,7 +18,27 @@ def _benchmark(plants: pd.DataFrame) -> BenchmarkRange:
 
 
 def with_scores(plants: pd.DataFrame, rulebook: Rulebook) -> pd.DataFrame:
-    """The plants with score and grade. The range of a plant whose PE is converted from another pollutant is widened."""
+    """The plants with their score and grade.
+
+    The range of a plant whose PE is converted from another pollutant is widened.
+
+    Parameters
+    ----------
+    plants : pandas.DataFrame
+        A row for each plant, with the columns that ``sk_dss.ranking`` lists.
+    rulebook : Rulebook
+        Supplies the block that plants are ranked by.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A copy with ``score``, ``score_low`` and ``score_high`` from 0 to 100, and with ``grade``. ``size_slope`` is the
+        slope of the log benchmark over the log size.
+
+    References
+    ----------
+    IPCC 2019 gives 1.5 to 3.5 for COD/BOD, which is taken as the 90 % range of the conversion.
+    """
     engine: fuzzy.RuleBlock = rulebook.engines[RANKED_BLOCK]
     value = plants[RANKED_KPI].to_numpy(float)
     conversion = Z90 * CONVERSION_SD * plants["converted"].to_numpy(float)
@@ -63,6 +83,25 @@ def with_ranks(plants: pd.DataFrame, tolerance: Tolerance, seed: int = 0) -> pd.
     Equal scores are ordered by the ratio to the "good" benchmark. The range holds the middle 90 % of a plant's ranks
     when every plant's kWh/PE/y is drawn 1,000 times from its lognormal uncertainty. A rank at either end is included
     if its middle is (a mid-p interval), since rounding outward would make the range hold far more than 90 %.
+
+    Parameters
+    ----------
+    plants : pandas.DataFrame
+        From ``with_scores``.
+    tolerance : Tolerance
+        The lasting errors of meters and laboratory, as shares.
+    seed : int
+        Of the draws.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A sorted copy with ``rank``, ``rank_low`` and ``rank_high``. The best is 1, and equal plants share a rank. All
+        three are missing for an unranked plant.
+
+    Notes
+    -----
+    The method is a product default.
     """
     ordered = plants.assign(ratio=(plants[RANKED_KPI] / plants["benchmark_good"]).round(9))
     ordered = ordered.sort_values(["score", "ratio", "plant"], ascending=[False, True, True])

@@ -11,11 +11,28 @@ from sk_dss.ranking.ranks import total_sd
 
 
 def with_savings(plants: pd.DataFrame, tolerance: Tolerance) -> pd.DataFrame:
-    """The ranked plants' savings potential a year, in kWh and, by their tariff and grid factor, in money and CO2.
+    """What each ranked plant would save in a year at its target.
 
-    It is the energy used, less the target kWh/PE/y times the PE, and never below zero. The target is the best quarter
-    of comparable plants if 20 or more are ranked, else the benchmark's "good". The range is that of the PE.
-    ``target_basis`` has the code of the one that is used.
+    The saving is the energy used, less the target kWh/PE/y times the PE, and never below zero. The target is the best
+    quarter of comparable plants if 20 or more are ranked, else the benchmark's "good". The range is that of the PE.
+
+    Parameters
+    ----------
+    plants : pandas.DataFrame
+        From ``with_scores``, with ``tariff_per_kwh`` and ``grid_kg_co2_per_kwh``.
+    tolerance : Tolerance
+        The lasting errors of meters and laboratory, as shares.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A copy with ``saving_kwh_per_year``, ``saving_money_per_year`` and ``saving_kg_co2_per_year``, each with its 90
+        % range. Money is NaN without a tariff, and CO2 without a grid factor. ``target_kwh_per_pe_year`` is the target,
+        and ``target_basis`` has the code of the one that is used.
+
+    Notes
+    -----
+    The choice of the target is a product default.
     """
     peers = plants[plants["reason"].isna()]
     if len(peers) >= MIN_PEERS:
