@@ -1,0 +1,97 @@
+"""The ranking's methods, on fleets small enough to work out by hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from sk_dss import ranking
+from sk_dss.config.settings import Tolerance
+from sk_dss.kpi import RANKED_KPI
+from sk_dss.ranking.ranks import total_sd
+from sk_dss.workspace.folder import load_rulebook
+
+RULEBOOK = load_rulebook()
+EXACT = Tolerance(flow=0, energy=0, lab=0)
+
+
+def scored(kwh_per_pe_year, pe=10_000.0, cod_mg_l=600, **columns):
+    kpis = dict.fromkeys([RANKED_KPI, f"{RANKED_KPI}_low", f"{RANKED_KPI}_high"], np.array(kwh_per_pe_year, float))
+    usual = {
+        "plant": [f"p{number:02}" for number in range(len(kwh_per_pe_year))],
+        "benchmark_good": 40.0,
+        "benchmark_poor": 80.0,
+        "pe": pe,
+        "long_run_pe": pe,
+        "flow_m3_d": pe * 120 / cod_mg_l,
+        "treatment": "activated_sludge",
+        "converted": False,
+        "reason": None,
+        "tariff_per_kwh": 0.2,
+        "grid_kg_co2_per_kwh": 0.35,
+    }
+    return ranking.with_scores(pd.DataFrame(kpis | usual | columns), RULEBOOK)
+
+
+def test_money_is_by_the_tariff_and_co2_by_the_grid_factor():
+    table = ranking.with_savings(scored([50, 50], grid_kg_co2_per_kwh=[0.35, None]), EXACT)
+    for end in ("", "_low", "_high"):  # (50 - 40) kWh/PE/y x 10,000 PE
+        assert table[f"saving_kwh_per_year{end}"].tolist() == pytest.approx([100_000, 100_000])
+        assert table[f"saving_money_per_year{end}"].tolist() == pytest.approx([20_000, 20_000])
+        assert table[f"saving_kg_co2_per_year{end}"].tolist() == pytest.approx([35_000, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize(("count", "basis", "target"), [(19, "target_benchmark", 40), (20, "target_best_quarter", 55)])
+def test_the_fleet_sets_the_target_from_twenty_plants_on(count, basis, target):
+    table = ranking.with_savings(scored([55] * 10 + [90] * (count - 10)), EXACT)
+    assert set(table["target_basis"]) == {basis}
+    assert table["target_kwh_per_pe_year"].to_numpy() == pytest.approx(target)
+
+
+def test_the_benchmarks_ends_are_graded_good_and_poor():
+    grades = scored([20, 40, 60, 80, 120, np.nan])["grade"]
+    assert grades.fillna("").tolist() == ["excellent", "good", "fair", "poor", "very poor", ""]
+
+
+def test_the_size_slope_is_that_of_the_published_benchmark():
+    # Good falls from 42 to 23 kWh/PE/y over a tenfold size, in a straight line over log PE. 100,000 PE is midway.
+    slope = (23 - 42) / np.log(10) / 32.5
+    assert scored([50, 50], pe=np.array([1e5, 1e6]))["size_slope"].tolist() == pytest.approx([slope, 0], abs=1e-3)
+
+
+def test_the_range_and_the_tolerances_add_as_variances():
+    low, high = stats.lognorm(0.06, scale=50).ppf([0.05, 0.95])
+    plants = pd.DataFrame({f"{RANKED_KPI}_low": [low], f"{RANKED_KPI}_high": high, "size_slope": -0.4})
+    # The load's 5 % becomes 3 % against a benchmark with this slope, and 6² + 3² + 2² = 7².
+    assert total_sd(plants, Tolerance(flow=0.03, lab=0.04, energy=0.02)) == pytest.approx([0.07], rel=1e-4)
+
+
+def test_a_ranking_is_indexed_by_its_order():
+    table = ranking.with_ranks(scored([70, 50, 60], reason=[None, None, "no_flow"]), EXACT)
+    assert table["plant"].to_dict() == {0: "p01", 1: "p00", 2: "p02"}
+
+
+@pytest.mark.parametrize(
+    ("boundary", "below", "above"),
+    [
+        (2000, "under 2,000 PE", "2,000 to 10,000 PE"),
+        (10_000, "2,000 to 10,000 PE", "10,000 to 100,000 PE"),
+        (100_000, "10,000 to 100,000 PE", "over 100,000 PE"),
+    ],
+)
+def test_a_size_on_a_boundary_is_in_the_larger_class(boundary, below, above):
+    assert ranking.size_class(pd.Series([boundary - 1, boundary])).tolist() == [below, above]
+
+
+def test_plants_that_are_all_alike_give_no_benchmark():
+    assert ranking.fleet_benchmark(scored(np.linspace(50, 50.2, 20))) is None
+
+
+@pytest.mark.parametrize(
+    ("kwh_per_pe_year", "cod_mg_l", "are_better", "weak_cod_mg_l"),
+    [(100, 349.5, False, 349.5), (100, 350.5, False, None), (30, 200, True, None)],
+)
+def test_weak_sewage_is_blamed_only_for_a_fleet_that_is_worse(kwh_per_pe_year, cod_mg_l, are_better, weak_cod_mg_l):
+    (finding,) = ranking.benchmark_misfit(scored([kwh_per_pe_year] * 7 + [60], cod_mg_l=cod_mg_l))
+    expected = {"count": 7, "plants": 8, "are_better": are_better, "weak_cod_mg_l": weak_cod_mg_l}
+    assert dict(finding.values) == pytest.approx(expected)
