@@ -19,7 +19,7 @@ Ints = NDArray[np.int64]
 POLLUTANTS = ("cod", "bod")
 FLOW = "flow_m3"
 MIN_SAMPLES = 6
-MIN_COVERAGE = 0.5  # of the days with flow, for a variable to count as daily; product default
+MIN_DAILY_SHARE = 0.5  # of the days with flow, for a variable to count as daily; product default
 MAX_SPREAD = 2.0  # of a log concentration: a range of 700 to 1, which says that nothing is known
 
 
@@ -73,7 +73,7 @@ class History:
     def daily(self, names: Sequence[str]) -> tuple[str, ...]:
         """Those of the variables that are recorded on enough days to serve as predictors."""
         counts = {name: np.isfinite(self.columns.get(name, ())).sum() for name in (FLOW, *names)}
-        return tuple(name for name in names if counts[name] >= max(MIN_COVERAGE * counts[FLOW], 1))
+        return tuple(name for name in names if counts[name] >= max(MIN_DAILY_SHARE * counts[FLOW], 1))
 
     def sample_days(self, pollutant: str) -> Ints:
         """The days with a result that can be learnt from: one above zero."""

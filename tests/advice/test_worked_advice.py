@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 import sk_dss
 from sk_dss import kpi
 from sk_dss.advice import compliance, energy_alerts
-from sk_dss.advice.baseline import error_of_mean
+from sk_dss.advice.baseline import EnergyDays, error_of_mean
 from sk_dss.advice.diagnosis import diagnose
 from sk_dss.advice.effluent import allowed_failures
 from sk_dss.config.alerts import AlertSettings
@@ -85,3 +85,22 @@ def test_a_plant_over_its_capacity_is_diagnosed_unless_the_unit_is_a_guess(capac
     days["date"] = DATES[:30].to_numpy().astype("datetime64[D]")
     scheme = kpi.scheme_for(load_rulebook(), plant, basis, guessed)
     assert [each.scenario for each in diagnose(kpi.with_loads(days, plant, basis), [], scheme)] == expected
+
+
+def test_rain_that_dilutes_the_same_load_moves_no_load_predictor():
+    flow = np.random.default_rng(0).uniform(4000, 9000, len(DATES))
+    unsampled = pd.DataFrame({"flow_m3": flow, "energy_kwh": 2000.0}, DATES)
+    sampled = unsampled.assign(cod_in_mg_l=3e6 / flow, bod_in_mg_l=1.5e6 / flow)
+    np.testing.assert_allclose(EnergyDays.of(sampled).table, EnergyDays.of(unsampled).table, atol=1e-9)
+
+
+@pytest.mark.parametrize(("high_days", "alerts"), [(7, 0), (8, 1)])
+def test_an_alert_needs_most_of_fourteen_days_to_be_high(high_days, alerts):
+    days = pd.DataFrame({"flow_m3": 5000.0, "energy_kwh": 2000.0}, DATES)
+    days.loc[DATES[400 : 400 + high_days], "energy_kwh"] = 3000
+    assert len(energy_alerts(days, AlertSettings()).alerts) == alerts
+
+
+def test_samples_count_alike_in_the_removal_if_one_has_no_flow():
+    result = limit_result({"removal_pct": 70}, flow_m3=[1000, 0], bod_in_mg_l=[300, 100], bod_out_mg_l=[10, 40])
+    assert result.removal_pct == pytest.approx(100 - 100 * (10 + 40) / (300 + 100))

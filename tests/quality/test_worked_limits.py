@@ -108,3 +108,10 @@ def test_meters_are_compared_on_the_days_that_have_both(gap):
 def test_a_departure_is_from_the_median_of_the_28_values_before():
     logs = np.random.default_rng(0).normal(size=42)
     np.testing.assert_allclose(spells.departures(logs)[35:], logs[35:] - np.median(logs[7:35]))
+
+
+def test_days_on_which_the_engine_stood_still_do_not_hide_that_it_followed_the_gas():
+    days = steady(biogas_m3=200, energy_generated_kwh=400)
+    days.iloc[200:210] *= 6
+    days.loc[DATES[200:207], "energy_generated_kwh"] = 0
+    assert suspects(days) == []
