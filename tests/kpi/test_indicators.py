@@ -71,7 +71,7 @@ def test_a_month_is_a_total_over_a_total_on_the_days_that_have_both():
     month = result.monthly.iloc[0]
     assert month["energy_kwh_per_pe_year"] == pytest.approx(365 * 1400 / 12_000)
     assert month["coverage"] == pytest.approx(2 / 31)
-    assert result.daily["not_graded"].fillna("").tolist() == ["", "", "no_energy", "no_load"]
+    assert result.daily["not_graded"].fillna("").tolist() == ["", "", "no energy data", "no influent COD or BOD"]
 
 
 def test_pe_comes_from_bod_where_there_is_no_cod():

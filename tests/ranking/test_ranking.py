@@ -54,7 +54,7 @@ def test_a_small_fleets_target_is_the_published_good():
     table = ranked(fleet([20, 33]))
     assert table["saving_kwh_per_year"].tolist() == pytest.approx([0, 10e6])
     assert table.loc["p001", "saving_kwh_per_year_low"] < 10e6 < table.loc["p001", "saving_kwh_per_year_high"]
-    assert set(table["target_basis"]) == {"target_benchmark"}
+    assert set(table["target_basis"]) == {"benchmark's good"}
 
 
 def test_a_large_fleets_target_recovers_the_planted_effects_of_size_strength_and_treatment():
