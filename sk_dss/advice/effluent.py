@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sk_dss.config.permits import Limit, Permit
 from sk_dss.findings import Message, Value
+from sk_dss.kpi import GRAMS_PER_PE
 from sk_dss.metrics import Floats
 from sk_dss.records import Records
 
@@ -20,7 +21,7 @@ Status = Literal["met", "failed", "unknown"]
 _SAMPLES = (
     7, 16, 28, 40, 53, 67, 81, 95, 110, 125, 140, 155, 171, 187, 203, 219, 235, 251, 268, 284, 300, 317, 334, 350, 365,
 )  # fmt: skip
-_GRAMS_PER_PE_DAY = {"bod": 60, "cod": 120}  # the directive's own figure is that of BOD
+_SIZED_BY = ("bod", "cod")  # the directive's own figure is that of BOD
 _ROUNDING = 1e-9  # a value exactly at its limit meets it
 
 
@@ -143,7 +144,7 @@ def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None =
     rows = (dates > np.datetime64(end - timedelta(days=365))) & (dates <= np.datetime64(end))
     inflow = measured(days, "flow_m3", rows)
     discharged = discharged_share(inflow, measured(days, "flow_out_m3", rows))
-    loads = (inflow * measured(days, f"{name}_in_mg_l", rows) / grams for name, grams in _GRAMS_PER_PE_DAY.items())
+    loads = (inflow * measured(days, f"{name}_in_mg_l", rows) / GRAMS_PER_PE[name] for name in _SIZED_BY)
     legal_pe = next((_highest_week(dates[rows], load) for load in loads if (load > 0).any()), None)
     size = pe if pe and pe > 0 else legal_pe
     due = permit.samples_at(size or 0)

@@ -114,12 +114,12 @@ class PlantResult(GradedPlant):
     @property
     def daily(self) -> pd.DataFrame:
         """The days as a frame, by date."""
-        return pd.DataFrame(self.days).set_index("date")
+        return _as_frame(self.days).set_index("date")
 
     @property
     def monthly(self) -> pd.DataFrame:
         """The months as a frame, by texts such as 2024-02."""
-        return pd.DataFrame(self.months).set_index("month")
+        return _as_frame(self.months).set_index("month")
 
     @property
     def model(self) -> estimation.LoadModel | None:
@@ -130,3 +130,9 @@ class PlantResult(GradedPlant):
     def checkpoint(self) -> Checkpoint:
         """What to give ``run_plant`` as ``previous`` when there are more records."""
         return Checkpoint(self.summary, self.model_state, self.digests, self.alerts, self.findings)
+
+
+def _as_frame(columns: Columns) -> pd.DataFrame:
+    """A column has the same type whether or not it holds any value."""
+    types = {name: "Int64" if name == "model" else "str" for name, column in columns.items() if column.dtype == object}
+    return pd.DataFrame(columns).astype(types)

@@ -128,7 +128,7 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
         result["flow_m3_d"] = periods.means(has_real_flow & ~np.isnan(days["flow_m3"]), days["flow_m3"])[0]
     if "energy_kwh" in days:
         result["energy_kwh_d"] = periods.means(~np.isnan(days["energy_kwh"]), days["energy_kwh"])[0]
-        result["energy_basis"] = _energy_basis(days, bills, billed, periods)
+        result["energy_basis"] = _energy_basis(days, billed, periods)
     for name, indicator in computable(days, scheme):
         # The ranked KPI withholds its implausible days itself, so that they can be counted.
         counted, withheld = _counted_days(
@@ -201,14 +201,14 @@ def _withheld(days: Columns, scheme: Scheme) -> np.ndarray:
     return implausible(indicator, central(indicator, days, scheme))
 
 
-def _energy_basis(days: Columns, bills: Sequence[Bill], billed: np.ndarray, periods: _Periods) -> np.ndarray:
+def _energy_basis(days: Columns, billed: np.ndarray, periods: _Periods) -> np.ndarray:
     """What each period's consumption rests on: bills, or else what most of its days do; None if it is unknown."""
     by_meters, most_days = np.full(len(billed), None, object), np.zeros(len(billed))
     for name in sorted(set(days.get("energy_basis", ())) - {None}):
         count = periods.count(days["energy_basis"] == name)
         by_meters[count > most_days] = name
         most_days = np.maximum(most_days, count)
-    return np.where(billed, "bought" if any(bill.origin == "bought" for bill in bills) else "bills", by_meters)
+    return np.where(billed.astype(bool), billed, by_meters)
 
 
 def window_start(end: date, length: int, bills: Sequence[Bill]) -> date:
@@ -322,11 +322,12 @@ def _load_factor(pollutant: str, days: Columns, usable: np.ndarray, periods: _Pe
 def _with_bills(
     days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: np.ndarray
 ) -> tuple[Columns, np.ndarray, Columns]:
-    """A working copy with each whole bill shared among its days, the periods whose energy uses one, and those days.
+    """A working copy with each whole bill shared among its days, the basis of each period, and those days.
 
+    The basis is "bills", "bought" if any of the period's bills stands in for consumption, or None if it uses no bill.
     The shares add up to the bill again, and are never shown or stored. A bill outranks sub-meters, in all its period.
     """
-    billed = np.zeros(len(starts), dtype=bool)
+    billed = np.full(len(starts), None)
     if not bills:
         return days, billed, {}
     dates = days["date"]
@@ -346,5 +347,6 @@ def _with_bills(
         if np.isfinite(values[rows]).sum() < METERED_SHARE * length:
             values[rows] = bill.value / length
             from_bills[bill.variable][rows] = True
-            billed[period] |= is_consumption
+            if is_consumption and billed[period] != "bought":
+                billed[period] = "bought" if bill.origin == "bought" else "bills"
     return days | shared, billed, from_bills

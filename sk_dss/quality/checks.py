@@ -9,9 +9,9 @@ from sk_dss.findings import Finding
 from sk_dss.glossary import Variable
 from sk_dss.metrics import Floats
 from sk_dss.periods import ends, findings_on
+from sk_dss.quality.suspects import STUCK_DAYS
 from sk_dss.screening import median, outliers, runs, steps
 
-STUCK_DAYS = 7
 OUTLIER_VALUES = 20
 STEP_RATIO = 1.8
 STEP_VALUES = 45

@@ -59,11 +59,14 @@ def with_scores(plants: pd.DataFrame, rulebook: Rulebook) -> pd.DataFrame:
 
 
 def _size_slope(plants: pd.DataFrame, rulebook: Rulebook) -> Floats:
-    """The slope of the log benchmark over the log size, at each plant's size."""
-    benchmark = [each for each in rulebook.benchmarks if each.kpi == RANKED_KPI][-1]
+    """The slope of the log benchmark over the log size, at each plant's size, by the last one that applies."""
     pe, flow = plants[["long_run_pe", "flow_m3_d"]].to_numpy(float).T
-    smaller, larger = (benchmark_ends(benchmark, pe * factor, flow * factor)[0] for factor in np.exp([-0.05, 0.05]))
-    return np.asarray(np.nan_to_num(np.log(larger / smaller) / 0.1))
+    slopes = np.zeros(len(plants))
+    for benchmark in (each for each in rulebook.benchmarks if each.kpi == RANKED_KPI):
+        smaller, larger = (benchmark_ends(benchmark, pe * factor, flow * factor)[0] for factor in np.exp([-0.05, 0.05]))
+        applies = benchmark.treatment is None or (plants["treatment"] == benchmark.treatment).to_numpy()
+        slopes = np.where(applies, np.nan_to_num(np.log(larger / smaller) / 0.1), slopes)
+    return slopes
 
 
 def total_sd(plants: pd.DataFrame, tolerance: Tolerance) -> Floats:

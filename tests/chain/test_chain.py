@@ -78,7 +78,7 @@ def test_a_checkpoint_keeps_the_model_and_gives_the_same_days():
     whole = assessed(days, previous=earlier.checkpoint, regrade=True)
     assert (later.summary.model, later.trained, later.is_whole) == (1, None, False)
     assert len(later.daily) < len(whole.daily) == len(days)
-    pd.testing.assert_frame_equal(later.daily, whole.daily.loc[later.daily.index], check_dtype=False)
+    pd.testing.assert_frame_equal(later.daily, whole.daily.loc[later.daily.index])
     with pytest.raises(sk_dss.ConfigError, match="regrade=True"):
         chain.run_fleet([later], SETTINGS, RULES)
 

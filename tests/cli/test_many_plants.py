@@ -139,8 +139,8 @@ def test_solutions_need_no_workspace(cli, tmp_path):
 
 
 def test_a_finding_that_many_plants_share_does_not_hide_a_rare_one(capsys):
-    findings = {f"p{number}": [Finding("common", "Usual.", "info")] for number in range(100)}
-    tell_by_kind(findings | {"last": [Finding("rare", "Unusual.", "info")]}, "see all")
+    findings = {f"p{number}": [Finding("common", {"text": "Usual."}, "info")] for number in range(100)}
+    tell_by_kind(findings | {"last": [Finding("rare", {"text": "Unusual."}, "info")]}, "see all")
     assert capsys.readouterr().err.splitlines() == [
         "info: p0 (and likewise 99 more plants): Usual.",
         "info: last: Unusual.",

@@ -11,11 +11,12 @@ import sqlalchemy as sa
 from fleets import add_plant, records
 from mishaps import PROCESSES, TODAY, in_a_process, results, run_until_killed, run_with_little_disk, small_fleet, until
 
+from sk_dss.advice.diagnosis import Scenario
 from sk_dss.daily import job as daily
 from sk_dss.daily.job import run
 from sk_dss.service.backups import copy_database
 from sk_dss.store import copying, runs, sqlite_url
-from sk_dss.store.database import Database, DatabaseError
+from sk_dss.store.database import Database, DatabaseError, RejectedError
 from sk_dss.store.lock import lock_holder
 from sk_dss.workspace.folder import Workspace
 
@@ -131,10 +132,11 @@ def test_values_that_the_database_rejects_cost_only_their_plant(tmp_path, databa
         if task.plant.id != "B":
             return outcome
         result = outcome.update.result
-        twice = replace(result, scenarios=result.scenarios * 2)
+        twice = replace(result, scenarios=(Scenario("block", "scenario", "subject", "name", 1.0),) * 2)
         return replace(outcome, update=replace(outcome.update, result=twice))
 
     monkeypatch.setattr(daily, "assess_plant", spoilt)
     result = run(Workspace(small_fleet(tmp_path)), today=TODAY)
     assert (result.updated, list(result.failed), result.exit_code) == (["a"], ["B"], 3)
+    assert isinstance(result.failed["B"], RejectedError)
     assert own_results(results(database_url), "B") is None

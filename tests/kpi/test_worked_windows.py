@@ -106,3 +106,11 @@ def test_a_range_that_reaches_zero_is_joined_without_logarithms():
     # 12 from the estimates and 5 from the missing days make 13.
     ends = joined(np.array([10.0]), np.array([[-2.0], [22.0]]), np.array([5.0]), [], np.array([True]))
     assert ends.ravel().tolist() == pytest.approx([0, 23])
+
+
+def test_a_bill_for_bought_power_marks_no_other_period():
+    july = date(2024, 7, 1), date(2024, 7, 31)
+    bills = [Bill("energy_kwh", FIRST, LAST, 9000, "bought"), Bill("energy_kwh", *july, 9000)]
+    starts, ends = np.array([(FIRST, LAST), july], "datetime64[D]").T
+    periods = kpi.period_kpis(days_of(61, air_temp_c=np.ones(61)), bills, starts, ends, TEMPERATURE)
+    assert periods["energy_basis"].tolist() == ["bought", "bills"]

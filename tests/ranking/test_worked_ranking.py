@@ -1,11 +1,14 @@
 """The ranking's methods, on fleets small enough to work out by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from sk_dss import ranking
+from sk_dss.config.rules import Benchmark
 from sk_dss.config.settings import Tolerance
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.ranking.ranks import total_sd
@@ -57,6 +60,13 @@ def test_the_size_slope_is_that_of_the_published_benchmark():
     # Good falls from 42 to 23 kWh/PE/y over a tenfold size, in a straight line over log PE. 100,000 PE is midway.
     slope = (23 - 42) / np.log(10) / 32.5
     assert scored([50, 50], pe=np.array([1e5, 1e6]))["size_slope"].tolist() == pytest.approx([slope, 0], abs=1e-3)
+
+
+def test_a_benchmark_for_one_treatment_changes_no_other_plants_slope():
+    flat = Benchmark(kpi=RANKED_KPI, source="a test", good=30, poor=60, treatment="activated_sludge")
+    plants = scored([50, 50], pe=1e5, treatment=["activated_sludge", "filtration"])
+    rescored = ranking.with_scores(plants, replace(RULEBOOK, benchmarks=(*RULEBOOK.benchmarks, flat)))
+    assert rescored["size_slope"].tolist() == pytest.approx([0, (23 - 42) / np.log(10) / 32.5], abs=1e-3)
 
 
 def test_the_range_and_the_tolerances_add_as_variances():

@@ -75,8 +75,8 @@ def test_written_pages_work_from_disk_and_a_name_stays_text_in_a_chart(page, wor
 def test_a_ranking_of_a_thousand_plants_sorts_and_filters(page, workspace):
     fleet = Live(workspace).fleet(EVERYTHING)
     model = fleet.plants[OWN]
-    rows = [model.year | {"plant": f"p{n}", "rank": n, "pe": 1000.0 * n} for n in range(1, 1001)]
-    plants = {row["plant"]: replace(model, id=row["plant"], name=f"Works {row['rank']}", year=row) for row in rows}
+    rows = [replace(model.year, plant=f"p{n}", rank=n, pe=1000.0 * n) for n in range(1, 1001)]
+    plants = {row.plant: replace(model, id=row.plant, name=f"Works {row.rank}", year=row) for row in rows}
     path = workspace.root / "reports/index.html"
     path.write_text(fleet_page(replace(fleet, plants=plants, ranking=rows)), encoding="utf-8")
     page.goto(path.as_uri())
@@ -107,7 +107,7 @@ def type_result(page, variable, keys):
 
 def entries(workspace, plant):
     entered = Live(workspace).plant(EVERYTHING, plant).facts.entries
-    return {each["variable"]: (each["value"], each["below_limit"], each["confirmed"]) for each in entered}
+    return {each.variable: (each.value, each.below_limit, each.confirmed) for each in entered}
 
 
 def test_an_operator_goes_from_the_fleet_to_a_plant_and_types_lab_results(page, workspace, address):
