@@ -28,6 +28,7 @@ def run_and_tell(
     from sk_dss.daily.job import run
     from sk_dss.workers.pool import usable_cores
 
+    tqdm.monitor_interval = 0  # its thread would keep the workers from being forked
     with tqdm(total=len(only or workspace.definitions), unit="plant", disable=None, leave=False) as bar:
         result = run(workspace, only, workers=workers or usable_cores(), progress=lambda _: bar.update(), **options)
     if findings:

@@ -81,6 +81,7 @@ def run(
     today = None if today is None else as_day(today)
     kind, day = "retrain" if retrain else "run", today or workspace.today()
     plant_s = _WHOLE_HISTORY_S if rebuild or retrain or not workspace.has_database() else _NEW_DAY_S
+    workspace.database.close()  # before forking
     with (
         local_pool(workers_worth_starting(workers, len(chosen) * plant_s), [__name__]) as local,
         run_lock(workspace.database, kind),

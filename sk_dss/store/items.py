@@ -93,7 +93,8 @@ def write_items(connection: sa.Connection, result: PlantResult) -> None:
     bills = [_span(each) | {"value": each.value, "origin": each.origin} for each in result.bills]
     replace_rows(connection, schema.bill, plant, bills)
     replace_rows(connection, schema.suspect, plant, list(map(_suspect_row, result.suspects)))
-    replace_rows(connection, schema.finding, plant, list(map(_finding_row, result.findings)))
+    if result.findings != read_findings(connection, plant)[plant]:  # most days they are the same, and need no words
+        replace_rows(connection, schema.finding, plant, list(map(_finding_row, result.findings)))
     replace_rows(connection, schema.scenario, plant, list(map(vars, result.scenarios)))
     _write_alerts(connection, plant, result.alerts)
     for each in result.applications:  # one that has been withdrawn meanwhile stays so

@@ -22,8 +22,8 @@ from sk_dss.findings import SkDssError
 T = TypeVar("T")
 R = TypeVar("R")
 
-LEAST_WORK_S = 1.5
-"""The seconds of work that make one worker worth starting; it needs about one second for its imports."""
+LEAST_WORK_S = {"fork": 0.25, "loky": 1.5}
+"""The seconds of work that make one worker worth starting. One that is not forked needs a second for its imports."""
 
 _MOST_WORKERS_ON_WINDOWS = 60
 _TASKS_PER_WORKER = 3
@@ -72,15 +72,20 @@ def usable_cores() -> int:
 
 def workers_worth_starting(most: int, work_s: float) -> int:
     """How many workers, up to ``most``, to use for a job that would take one process about ``work_s`` seconds."""
-    return max(1, min(most, int(work_s / LEAST_WORK_S)))
+    return max(1, min(most, int(work_s / LEAST_WORK_S[start_method()])))
+
+
+def start_method() -> str:
+    """Forking spares each worker the imports, but is safe only on Linux, in a process with no other thread."""
+    return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "loky"
 
 
 @contextmanager
 def local_pool(workers: int, preload: Sequence[str] = ()) -> Iterator[Pool]:
     """A pool on this machine. With one worker, or none, the tasks are done in this process.
 
-    The workers are new processes, which share nothing with this one. They start, and import the modules named in
-    ``preload``, while the caller goes on with its own work.
+    Close the database before entering it: a forked worker must not inherit connections. Workers that are not forked
+    import the modules named in ``preload`` while the caller goes on with its own work.
     """
     if sys.platform == "win32":
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
@@ -90,7 +95,11 @@ def local_pool(workers: int, preload: Sequence[str] = ()) -> Iterator[Pool]:
             return
         workers_end, parents_end = multiprocessing.Pipe(duplex=False)
         executor = loky.ProcessPoolExecutor(
-            workers, initializer=_prepare_worker, initargs=(workers_end, preload), env=_ONE_THREAD
+            workers,
+            context=multiprocessing.get_context(start_method()),
+            initializer=_prepare_worker,
+            initargs=(workers_end, parents_end, preload),
+            env=_ONE_THREAD,
         )
         with workers_end, parents_end, executor:
             executor.submit(os.getpid)  # any first task starts all the workers
@@ -103,7 +112,9 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
-def _prepare_worker(pipe_from_parent: Connection, preload: Sequence[str]) -> None:
+def _prepare_worker(pipe_from_parent: Connection, parents_end: Connection, preload: Sequence[str]) -> None:
+    parents_end.close()  # so that only the parent holds the pipe open
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends the pool
     threading.Thread(target=_exit_with_parent, args=[pipe_from_parent], daemon=True).start()
     use_one_thread()

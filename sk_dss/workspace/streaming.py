@@ -46,6 +46,7 @@ def series_text(
         names = shown.stored_names(connection, table, chosen)
         stored = shown.stored_periods(connection, table, chosen, span)
     groups = list(_grouped({plant: len(periods) for plant, periods in stored.items()}))
+    workspace.database.close()  # before forking
     wanted = [name for name in names if style != "table" or name in BRIEF_COLUMNS]
     frames = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
     opening, between, closing = frames[style]

@@ -27,8 +27,10 @@ def alone(tmp_path_factory):
     return results(sqlite_url(root))
 
 
-def test_several_workers_give_the_numbers_of_one(alone, tmp_path, monkeypatch):
-    monkeypatch.setattr("sk_dss.workers.pool.LEAST_WORK_S", 0.001)  # or so few plants would get no workers
+@pytest.mark.parametrize("method", ["loky", *["fork"] * (sys.platform == "linux")])
+def test_several_workers_give_the_numbers_of_one(alone, tmp_path, monkeypatch, method):
+    monkeypatch.setattr("sk_dss.workers.pool.start_method", lambda: method)
+    monkeypatch.setattr("sk_dss.workers.pool.LEAST_WORK_S", {method: 0.001})  # or so few plants would get no workers
     assert run(Workspace(small_fleet(tmp_path, NAMES)), workers=2, today=TODAY).exit_code == 0
     assert results(sqlite_url(tmp_path)) == alone
 
@@ -105,7 +107,8 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed_and_fails_cl
 
 
 @pytest.mark.parametrize(("most", "work_s", "expected"), [(8, 0, 1), (8, 2, 1), (8, 6, 4), (8, 600, 8), (1, 600, 1)])
-def test_a_small_job_gets_no_workers(most, work_s, expected):
+def test_a_small_job_gets_no_workers(most, work_s, expected, monkeypatch):
+    monkeypatch.setattr("sk_dss.workers.pool.start_method", lambda: "loky")
     assert workers_worth_starting(most, work_s) == expected
 
 
@@ -123,6 +126,8 @@ def test_each_worker_computes_in_one_thread():
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "unguarded.py"
     script.write_text(
+        "import threading, time\n"
+        "threading.Thread(target=time.sleep, args=[60], daemon=True).start()  # so that workers are not forked\n"
         "from sk_dss.workers.pool import local_pool\nwith local_pool(2) as pool: print(list(pool.map(abs, [-1, -2])))\n"
     )
     ended = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
@@ -130,9 +135,11 @@ def test_a_script_needs_no_main_guard(tmp_path):
 
 
 BUSY_PARENT = """
-import itertools, os, signal, time
+import itertools, os, signal, sys, threading, time
 from sk_dss.workers.pool import local_pool
 
+if sys.argv[1] == "threads":
+    threading.Thread(target=time.sleep, args=[600], daemon=True).start()
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     with local_pool(2) as pool:
@@ -152,9 +159,10 @@ def has_ended(pid):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 @pytest.mark.parametrize("ending", ["killed", "ctrl-c"])
-def test_no_worker_outlives_its_parent(ending):
+@pytest.mark.parametrize("parent_has", ["threads", "no threads"])
+def test_no_worker_outlives_its_parent(ending, parent_has):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", BUSY_PARENT], start_new_session=True, **pipes) as parent:
+    with subprocess.Popen([sys.executable, "-c", BUSY_PARENT, parent_has], start_new_session=True, **pipes) as parent:
         workers = set()
         while len(workers) < 2:
             workers.add(int(parent.stdout.readline()))
