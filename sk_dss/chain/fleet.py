@@ -69,6 +69,7 @@ def run_fleet(
     Returns
     -------
     FleetResult
+        Scores run from 0 to 100, and savings are for a year. The ``ranking`` package tells the methods.
     """
     if not plants or any(isinstance(each, PlantResult) and not each.is_whole for each in plants):
         raise ConfigError("a ranking needs results with all their days: call run_plant with regrade=True")

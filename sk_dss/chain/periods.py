@@ -69,6 +69,11 @@ def period_result(days: Columns, bills: Sequence[Bill], scheme: kpi.Scheme, end:
         How the plant is assessed, from ``PlantSummary.scheme``.
     end, length
         The period's last day, and its length in days.
+
+    Returns
+    -------
+    PeriodResult
+        Each KPI is a total over a total, in its own unit. ``kpi.period_kpis`` tells the method.
     """
     if length == 1:
         graded = kpi.with_grades(between(days, end, end), scheme)

@@ -63,6 +63,7 @@ def run_plant(
     Returns
     -------
     PlantResult
+        The packages ``quality``, ``estimation``, ``kpi`` and ``advice`` give each step's method and source.
     """
     _require_days(records.days)
     sound, doubts = cleaned(records, plant, entered)

@@ -16,10 +16,21 @@ from sk_dss.workspace.folder import Workspace, today_in
 
 @public
 def list_deliveries(workspace: Workspace, only: Sequence[str] = ()) -> pd.DataFrame:
-    """A row for each delivery that changed anything, of all plants or ``only`` some, oldest first.
+    """What the sources delivered.
 
-    It counts the values that were ``added``, ``changed`` and taken back (``withdrew``), from ``first_day`` to
-    ``last_day``. A delivery ``rewrites`` if it changed most of a variable's past.
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    only
+        The ids of some plants. By default, all.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each delivery that changed anything, oldest first. It counts the values that were ``added``,
+        ``changed`` and taken back (``withdrew``), from ``first_day`` to ``last_day``. A delivery ``rewrites`` if it
+        changed most of a variable's past.
     """
     with workspace.database.reading() as connection:
         return deliveries.read_deliveries(connection, workspace.chosen(only))
@@ -30,6 +41,18 @@ def undo_delivery(workspace: Workspace, delivery: int) -> RunResult:
     """Put back what a delivery changed, take out what it added, and bring the plant's results up to date.
 
     Values that later deliveries changed again stay. The undoing is listed as a delivery itself, and can be undone.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    delivery
+        The delivery's id, as ``list_deliveries`` shows it.
+
+    Returns
+    -------
+    RunResult
+        Of the run that graded the plant again.
     """
     delivery = index(delivery)  # an id from a frame is one of NumPy's integers, which no driver takes
     with workspace.database.reading() as connection:

@@ -62,14 +62,40 @@ def run(
     progress: Callable[[str], object] = lambda plant: None,
     prepare: Callable[[Connection], object] = lambda connection: None,
 ) -> RunResult:
-    """Assess every day that is new or changed, for all plants or ``only`` some; rank the fleet; write the reports.
+    """Assess every day that is new or changed, rank the fleet, and write the reports.
 
-    ``rebuild`` grades all history again, and ``retrain`` lets a challenger try against each active model. A plant
-    that fails keeps its stored results, and does not stop the others. ``progress`` is told each finished plant.
-    ``prepare`` makes a change to the store that no other run may cross.
+    A plant that fails keeps its stored results, and does not stop the others.
 
-    Up to ``workers`` processes share the work; a small fleet is quicker in one. With ``cluster``, the address
-    of a Dask scheduler, plants are assessed there. Raises BusyError if another run is using the database.
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    only
+        The ids of some plants. By default, all.
+    rebuild
+        Grade all history again.
+    retrain
+        Let a challenger try against each active model.
+    workers
+        The most processes that share the work. A small fleet is quicker in one.
+    cluster
+        The address of a Dask scheduler, on whose workers the plants are then assessed.
+    today
+        The day of the run. By default it is the present day at each plant.
+    progress
+        Is called with the id of each finished plant.
+    prepare
+        Is called with a connection, to make a change to the store that no other run may cross.
+
+    Returns
+    -------
+    RunResult
+        The plants that were updated, unchanged or failed, their new findings, and the fleet's page.
+
+    Raises
+    ------
+    BusyError
+        Another run is using the database.
     """
     only = listed(only)
     chosen = workspace.chosen(only)

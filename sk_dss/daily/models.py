@@ -18,7 +18,20 @@ from sk_dss.workspace.folder import Workspace
 
 @public
 def list_models(workspace: Workspace, plant: str | None = None) -> pd.DataFrame:
-    """A row for each pollutant of each version, of one plant or of all, with its validation."""
+    """The versions of the load models, with their validation.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        A plant's id. By default, all plants.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each pollutant of each version. ``relative_mae`` and ``coverage`` are shares, from 0 to 1.
+    """
     chosen = set(workspace.chosen([plant] if plant else ()))
     with workspace.database.reading() as connection:
         versions, active = models.read_versions(connection, plant), models.read_active(connection, plant)
@@ -27,7 +40,21 @@ def list_models(workspace: Workspace, plant: str | None = None) -> pd.DataFrame:
 
 @public
 def load_model(workspace: Workspace, plant: str, version: int | None = None) -> estimation.LoadModel:
-    """A stored model: the given version, or the active one."""
+    """A stored load model.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+    version
+        The version's number. By default, the active one.
+
+    Returns
+    -------
+    estimation.LoadModel
+    """
     with workspace.database.reading() as connection:
         found = _version(connection, workspace.plant(plant).id, version)
         return estimation.LoadModel.from_bytes(models.read_data(connection, plant, found.version))
@@ -35,9 +62,23 @@ def load_model(workspace: Workspace, plant: str, version: int | None = None) -> 
 
 @public
 def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
-    """Estimate the plant's history with another version.
+    """Estimate a plant's history with another version of its model.
 
     An earlier version stays active through every run and retraining. Activating the newest one undoes that.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+    version
+        The version's number, as ``list_models`` shows it.
+
+    Returns
+    -------
+    RunResult
+        Of the run that graded the plant again.
     """
 
     def activate(connection: Connection) -> None:
@@ -54,7 +95,20 @@ def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
 
 @public
 def backtest(workspace: Workspace, plant: str) -> tuple[estimation.Backtest, Path]:
-    """Hide some of the plant's samples and estimate them, beside the published recipe; also the page that plots it."""
+    """Hide some of a plant's samples and estimate them, beside the published recipe.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+
+    Returns
+    -------
+    tuple of estimation.Backtest and pathlib.Path
+        The scores, and the page that plots the estimates.
+    """
     definition = workspace.plant(plant)
     days = measurements(workspace.records(plant), definition).frame()
     result = estimation.backtest(days, estimation_settings(definition, workspace.settings))

@@ -13,9 +13,27 @@ from sk_dss.workspace.folder import Workspace
 
 @public
 def confirm(workspace: Workspace, plant: str, variable: str, day: date | str, by: str | None = None) -> Suspect:
-    """Record that the suspect spell of a variable which holds a ``day`` is true, and return it.
+    """Record that a suspect spell is true.
 
     From the plant's next run the spell counts, for as long as it lasts. Confirming it twice does no harm.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+    variable
+        The variable's name, such as ``energy_kwh``.
+    day
+        Any day of the spell.
+    by
+        Who confirms it.
+
+    Returns
+    -------
+    Suspect
+        The spell, with its values.
     """
     _require_known(workspace, plant, variable)
     day = as_day(day)
@@ -31,7 +49,19 @@ def confirm(workspace: Workspace, plant: str, variable: str, day: date | str, by
 
 @public
 def withdraw_confirmation(workspace: Workspace, plant: str, variable: str, day: date | str) -> None:
-    """Take back the confirmation that holds a ``day``, so that its values are judged again at the plant's next run."""
+    """Take back a confirmation, so that its values are judged again at the plant's next run.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+    variable
+        The variable's name, such as ``energy_kwh``.
+    day
+        Any day of the confirmed spell.
+    """
     _require_known(workspace, plant, variable)
     day = as_day(day)
     with workspace.database.writing() as connection:

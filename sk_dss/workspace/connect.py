@@ -110,8 +110,27 @@ def add_plant(
 ) -> AddedPlant:
     """Define a plant from its export, which stays where it is and is read again by each run.
 
-    The id is by default made from the name, or from the file's. ``source`` holds further keys of the ``[[source]]``
-    table, such as ``{"columns": {"flow_m3": "Q"}}``. A definition that exists is never replaced.
+    A definition that exists is never replaced.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    file
+        The path of the export.
+    plant_id
+        By default it is made from the name.
+    name
+        By default it is the file's.
+    timezone
+        Where the plant's days begin, such as "Europe/Berlin". By default, the workspace's.
+    source
+        Further keys of the ``[[source]]`` table, such as ``{"columns": {"flow_m3": "Q"}}``.
+
+    Returns
+    -------
+    AddedPlant
+        The definition's path, and the columns that were understood and left out.
     """
     if not isinstance(file, str | Path):
         raise ConfigError(f"each run reads a plant's file again, so save the {type(file).__name__} and give its path")

@@ -14,7 +14,24 @@ from sk_dss.workspace.folder import Workspace
 
 @public
 def explain(workspace: Workspace, plant: str, day: date | str | None = None, window: int = 1) -> Explanation:
-    """Explain the grades of a day, or of the ``window`` days to it. The day defaults to the last with energy data."""
+    """Trace a plant's grades back to their rules, KPIs, benchmarks, model and source values.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+    day
+        The last day to explain. By default, the last with energy data.
+    window
+        The number of days: 365 for the rank, and 30 for the scenarios.
+
+    Returns
+    -------
+    Explanation
+        Tables of the blocks, rules, KPIs and inputs, each with its unit and its 90 % range.
+    """
     definition = workspace.plant(plant)
     with workspace.database.reading() as connection:
         summary = plants.read_summary(connection, plant)

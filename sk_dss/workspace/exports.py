@@ -32,7 +32,25 @@ def export(
     first: date | str = date.min,
     last: date | str = date.max,
 ) -> pd.DataFrame:
-    """One of ``TABLES`` for all plants or ``only`` some, from the day ``first`` to ``last``."""
+    """A table of stored results.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    table
+        "daily", "monthly", "bills", "suspect", "findings", "scenarios", "alerts", "applications", "revisions" or
+        "confirmations".
+    only
+        The ids of some plants. By default, all.
+    first, last
+        The first and the last day. By default, all days.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A column's name ends in its unit. Those that end in ``_low`` and ``_high`` hold the 90 % range.
+    """
     if table not in TABLES:
         raise ConfigError(unknown("table", table, list(TABLES)))
     chosen, first, last = workspace.chosen(only), as_day(first), as_day(last)

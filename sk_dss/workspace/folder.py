@@ -31,8 +31,22 @@ def load_settings(root: Path) -> Settings:
     return load(Settings, path) if path.exists() else Settings()
 
 
-def load_rulebook(root: Path | None = None, benchmarks: str = "published") -> Rulebook:
-    """The shipped rules, with the additions and overrides of the workspace at ``root``, checked."""
+def load_rulebook(root: str | Path | None = None, benchmarks: str = "published") -> Rulebook:
+    """The KPIs, benchmarks and rule blocks, checked.
+
+    Parameters
+    ----------
+    root
+        A workspace's folder, whose ``kpi_rules/`` add to the shipped rules or replace them.
+    benchmarks
+        The name of the set of benchmarks.
+
+    Returns
+    -------
+    kpi.Rulebook
+        Each benchmark names its source.
+    """
+    root = None if root is None else Path(root)
     kpis, blocks = load_rules(Kpi, "kpis", root), load_rules(Block, "blocks", root)
     return compile_rulebook(kpis, load_rules(Benchmark, "benchmarks", root), blocks, benchmarks)
 

@@ -35,10 +35,25 @@ class _PlantToRank:
 def rank(
     workspace: Workspace, window: int = 365, as_of: date | str | None = None, group: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """The plants in order of rank over the ``window`` days to ``as_of``, then the unranked ones with the reason.
+    """Rank the plants by their kWh/PE/y against the benchmark.
 
-    The date defaults to the latest that half of the active plants with energy data have reached; with ``"each"``,
-    every plant is judged on its own last window. ``group`` limits the ranking, as in ``{"region": "North"}``.
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    window
+        The number of days.
+    as_of
+        The window's last day. By default it is the latest that half of the active plants with energy data have reached.
+        With "each", every plant is judged on its own last window.
+    group
+        Limits the ranking, as in ``{"region": "North"}``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The plants in order of rank, then the unranked ones with the ``reason``. Scores run from 0 to 100, and savings
+        are for a year. The ``ranking`` package tells the methods.
     """
     day: fleet.AsOf = None if as_of is None else "each" if as_of == "each" else as_day(as_of)
     return ranking_in_words(rank_stored(workspace, [window], day, group).rankings[window])
@@ -46,7 +61,22 @@ def rank(
 
 @public
 def reported_ranking(workspace: Workspace, window: int = 365, on: date | str = date.max) -> pd.DataFrame:
-    """The ranking as it stood at the end of the day ``on``, whatever has been corrected since."""
+    """A ranking as it was reported, whatever has been corrected since.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    window
+        The number of days: 365 or 30.
+    on
+        The ranking is the one that stood at the end of this day. By default, the latest.
+
+    Returns
+    -------
+    pandas.DataFrame
+        With the columns of ``rank``.
+    """
     return ranking_in_words(fleet.as_frame(reported_standings(workspace, window, as_day(on))))
 
 

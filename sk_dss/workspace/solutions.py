@@ -39,12 +39,24 @@ def read_solutions(workspace: Workspace | None, scenario: str | None = None) -> 
 
 @public
 def solution_table(workspace: Workspace | None, scenario: str | None = None) -> pd.DataFrame:
-    """The solutions, for one scenario or all, those that saved most across the fleet first.
+    """The solutions, those that saved most across the fleet first.
 
-    ``applied`` counts their applications, ``measured`` those old enough to judge, and ``claimed`` those that saved
-    beyond doubt. ``saving_share`` is the mean over all the measured ones, with its 90 % range. Solutions whose range is
-    above zero come first, then the untried and the doubtful, then those that raised energy use. With no workspace,
-    they are the shipped ones.
+    Solutions whose range is above zero come first, then the untried and the doubtful, then those that raised energy
+    use.
+
+    Parameters
+    ----------
+    workspace
+        With None, the solutions are the shipped ones.
+    scenario
+        Only the solutions for this scenario. By default, all.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``applied`` counts a solution's applications, ``measured`` those old enough to judge, and ``claimed`` those that
+        saved beyond doubt. ``saving_share`` is the mean share of energy that the measured ones saved, with its 90 %
+        range.
     """
     return solution_frame(read_solutions(workspace, scenario))
 
@@ -64,7 +76,24 @@ def solutions_for_plant(workspace: Workspace, plant: str, scenario: str | None =
 def add_solution(
     workspace: Workspace, title: str, text: str, scenarios: Sequence[str], source: str = "this fleet"
 ) -> str:
-    """Contribute a solution, and return its id."""
+    """Contribute a solution.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    title, text
+        What it is called, and what to do.
+    scenarios
+        The scenarios that it suits, such as ``over_aerating``.
+    source
+        Who or what it comes from.
+
+    Returns
+    -------
+    str
+        The solution's id.
+    """
     fields = {"title": title.strip(), "text": text.strip(), "scenarios": listed(scenarios), "source": source}
     solution = validate(Solution, fields, "the solution")
     require_scenarios(workspace.rulebook, solution.scenarios)
@@ -87,7 +116,24 @@ def _free_id(title: str, taken: set[str]) -> str:
 
 @public
 def apply_solution(workspace: Workspace, plant: str, solution: str, day: date | str) -> advice.Saving:
-    """Record that a plant applied a solution on ``day``, and measure the saving so far. Each run measures it again."""
+    """Record that a plant applied a solution, and measure the saving so far. Each run measures it again.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+    solution
+        The solution's id.
+    day
+        The day on which it was applied.
+
+    Returns
+    -------
+    advice.Saving
+        As a share of the energy and in kWh a year. ``advice.measure_saving`` tells the method.
+    """
     if solution not in (known := [each.id for each in read_solutions(workspace)]):
         raise ConfigError(unknown("solution", solution, known))
     day = as_day(day)

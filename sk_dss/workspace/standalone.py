@@ -39,9 +39,23 @@ def assess(
     plant: Plant | None = None,
     settings: Settings | None = None,
 ) -> Assessment:
-    """Estimate, compute and grade one plant's records: a file, or a frame with dates in a column or its index.
+    """Estimate, compute and grade one plant's records, with no workspace.
 
-    ``source`` holds the keys of a ``[[source]]`` table, such as ``{"columns": {"flow_m3": "Q"}}``.
+    Parameters
+    ----------
+    records
+        A file's path, or a frame with dates in a column or its index. Units are read from the headers.
+    source
+        The keys of a ``[[source]]`` table, such as ``{"columns": {"flow_m3": "Q"}}``.
+    plant
+        The plant's capacity, pumps, permit and so on.
+    settings
+        By default, those of a new workspace.
+
+    Returns
+    -------
+    Assessment
+        The days and months, the findings and the model. ``chain.run_plant`` works them out.
     """
     if not isinstance(records, str | PathLike | pd.DataFrame):
         raise DataError(f"the records must be a DataFrame or a file's path, not a {type(records).__name__}")

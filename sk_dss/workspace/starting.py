@@ -27,7 +27,17 @@ class PlantCheck:
 
 
 def init(root: str | Path) -> Workspace:
-    """Make a workspace's folders, its settings and a plant's template. Nothing that exists is changed."""
+    """Make a workspace's folders, its settings and a plant's template. Nothing that exists is changed.
+
+    Parameters
+    ----------
+    root
+        The workspace's folder.
+
+    Returns
+    -------
+    Workspace
+    """
     root = Path(root)
     for folder in ("plants", "data", "kpi_rules"):
         (root / folder).mkdir(parents=True, exist_ok=True)
@@ -38,14 +48,38 @@ def init(root: str | Path) -> Workspace:
 
 
 def demo(root: str | Path) -> Workspace:
-    """Write the simulated fleet's workspace. Its plants stay out of any database that the environment names."""
+    """Write the simulated fleet's workspace. Its plants stay out of any database that the environment names.
+
+    Parameters
+    ----------
+    root
+        The folder to write.
+
+    Returns
+    -------
+    Workspace
+        It has not been run yet.
+    """
     write_demo(Path(root), today_in("UTC"))
     return Workspace(root, sqlite_url(Path(root)))
 
 
 @public
 def check(workspace: Workspace, only: Sequence[str] = ()) -> Iterator[PlantCheck]:
-    """Validate settings and rules, then read each plant's sources as a run would, storing nothing."""
+    """Validate settings and rules, then read each plant's sources as a run would, storing nothing.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    only
+        The ids of some plants. By default, all.
+
+    Returns
+    -------
+    iterator of PlantCheck
+        What was read for each plant, or why it could not be.
+    """
     workspace.rulebook  # noqa: B018 (loading it checks it)
     chosen = listed(only) or list(workspace.definitions)
     shared = workspace.shared_sources(chosen)

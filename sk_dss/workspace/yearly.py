@@ -35,14 +35,33 @@ def benchmark(
     source: Mapping[str, Any] | None = None,
     tariff_per_kwh: float | None = None,
 ) -> Benchmarking:
-    """Rank a row for each ``plant``: the year's total ``flow_m3`` and ``energy_kwh``, and mean ``cod_in_mg_l``.
+    """Rank plants by a year's figures. A row with a missing or implausible figure is listed unranked, with why.
 
-    ``columns`` maps headers as in a source, and ``source`` holds its other keys, such as ``sheet``. ``rules`` is a
-    workspace whose ``kpi_rules/`` apply. A row with a missing or implausible figure is listed unranked, with why.
-    ``tariff_per_kwh`` prices the savings of the plants for which the table has none.
+    Parameters
+    ----------
+    table
+        A file's path or a frame, with a row for each ``plant``: the year's total ``flow_m3`` and ``energy_kwh``, and
+        mean ``cod_in_mg_l`` or ``bod_in_mg_l``.
+    columns
+        Maps headers, as in a source.
+    settings
+        By default, those of a new workspace.
+    group
+        Limits the ranking, as in ``{"region": "North"}``.
+    rules
+        A workspace whose ``kpi_rules/`` apply.
+    source
+        A source's other keys, such as ``sheet``.
+    tariff_per_kwh
+        Money per kWh. It prices the savings of the plants for which the table has no tariff.
+
+    Returns
+    -------
+    Benchmarking
+        The ranking, with the columns of ``rank``, and the findings about the table.
     """
     settings = settings or Settings()
-    rulebook = load_rulebook(Path(rules) if rules else None, settings.benchmarks)
+    rulebook = load_rulebook(rules or None, settings.benchmarks)
     plants, unread = intake.read_plants(table if isinstance(table, pd.DataFrame) else Path(table), columns, source)
     if tariff_per_kwh is not None:
         validate(Plant, {"id": "", "name": "", intake.TARIFF: tariff_per_kwh}, "benchmark")

@@ -54,20 +54,32 @@ def fetch(
     A query or an address is asked only for the days since ``look_back_days`` before the last one that is known,
     unless its definition has changed.
 
-    Args:
-        sources: A plant's sources.
-        root: The folder to which paths are relative.
-        known: The stored histories, by the keys that ``source_keys`` gives.
-        today: The present day at the plant.
-        shared: Holds what several plants select their rows from, so that it is read once for them all.
+    Parameters
+    ----------
+    sources
+        A plant's sources.
+    root
+        The folder to which paths are relative.
+    known
+        The stored histories, by the keys that ``source_keys`` gives.
+    today
+        The present day at the plant.
+    shared
+        Holds what several plants select their rows from, so that it is read once for them all.
 
-    Returns:
+    Returns
+    -------
+    list[Fetched]
         Each source's content, in the order of ``sources``, for ``ingest``.
 
-    Raises:
-        SourceUnavailableError: A source cannot be reached now.
-        DataError: A source refuses the request, or holds more than the limits allow.
-        ConfigError: A source does not say where it is.
+    Raises
+    ------
+    SourceUnavailableError
+        A source cannot be reached now.
+    DataError
+        A source refuses the request, or holds more than the limits allow.
+    ConfigError
+        A source does not say where it is.
     """
     return [
         _fetch_one(key, source, root, known.get(key), today, shared)

@@ -64,18 +64,28 @@ def ingest(
 ) -> Intake:
     """Add what was fetched to each source's history, and make the plant's records. Nothing is read from anywhere.
 
-    Args:
-        sources: The plant's sources. Where they overlap, the one listed last counts.
-        fetched: What ``fetch`` gave for them. With nothing, the records are made from ``known`` alone.
-        known: The stored histories, by the keys that ``source_keys`` gives.
-        timezone: Where the plant's days begin, such as ``"Europe/Berlin"``.
-        today: The present day at the plant. The records end before it.
+    Parameters
+    ----------
+    sources
+        The plant's sources. Where they overlap, the one listed last counts.
+    fetched
+        What ``fetch`` gave for them. With nothing, the records are made from ``known`` alone.
+    known
+        The stored histories, by the keys that ``source_keys`` gives.
+    timezone
+        Where the plant's days begin, such as ``"Europe/Berlin"``.
+    today
+        The present day at the plant. The records end before it.
 
-    Returns:
+    Returns
+    -------
+    Intake
         The daily records in the glossary's units, the histories to store, and an account of the reading.
 
-    Raises:
-        DataError: A table cannot be read or is ambiguous, or no column gives the flow.
+    Raises
+    ------
+    DataError
+        A table cannot be read or is ambiguous, or no column gives the flow.
     """
     now, delivered = day_number(today), {each.key: each for each in fetched}
     listed = dict(zip(source_keys(sources), sources, strict=True))
@@ -130,17 +140,26 @@ def read_records(
 ) -> Intake:
     """Read the daily records in one file or data frame, with no history.
 
-    Args:
-        data: The file, or a frame with dates in a column or in its index.
-        source: How to read it, and which column holds what. If it says where a source is, that is not used.
-        timezone: Where the plant's days begin, such as ``"Europe/Berlin"``.
-        today: The records end before this day.
+    Parameters
+    ----------
+    data
+        The file, or a frame with dates in a column or in its index.
+    source
+        How to read it, and which column holds what. If it says where a source is, that is not used.
+    timezone
+        Where the plant's days begin, such as ``"Europe/Berlin"``.
+    today
+        The records end before this day.
 
-    Returns:
+    Returns
+    -------
+    Intake
         The daily records in the glossary's units, and an account of the reading.
 
-    Raises:
-        DataError: The table cannot be read or is ambiguous, or no column gives the flow.
+    Raises
+    ------
+    DataError
+        The table cannot be read or is ambiguous, or no column gives the flow.
     """
     name = "the table" if isinstance(data, pd.DataFrame) else str(data)
     with about(name):

@@ -19,18 +19,28 @@ def continues(
 ) -> bool:
     """Whether a plant's sources continue some stored histories, as they do when only the plant's id has changed.
 
-    Args:
-        sources: The plant's sources.
-        fetched: What ``fetch`` gave for them.
-        known: The stored histories, by the keys that ``source_keys`` gives.
-        timezone: The plant's time zone, such as ``"Europe/Berlin"``.
-        today: The present day at the plant.
+    Parameters
+    ----------
+    sources
+        The plant's sources.
+    fetched
+        What ``fetch`` gave for them.
+    known
+        The stored histories, by the keys that ``source_keys`` gives.
+    timezone
+        The plant's time zone, such as ``"Europe/Berlin"``.
+    today
+        The present day at the plant.
 
-    Returns:
+    Returns
+    -------
+    bool
         True if any source delivers the same values as its history holds, on the days that they share.
 
-    Raises:
-        DataError: What was fetched cannot be read, or is ambiguous.
+    Raises
+    ------
+    DataError
+        What was fetched cannot be read, or is ambiguous.
     """
     verdicts = []
     for key, source, delivery in zip(source_keys(sources), sources, fetched, strict=True):
@@ -44,15 +54,22 @@ def continues(
 def joined_states(earlier: SourceState, later: SourceState) -> SourceState:
     """Make one history from two of the same source.
 
-    Args:
-        earlier: The history that was stored first.
-        later: The other one. Where both have a value, this one's counts.
+    Parameters
+    ----------
+    earlier
+        The history that was stored first.
+    later
+        The other one. Where both have a value, this one's counts.
 
-    Returns:
+    Returns
+    -------
+    SourceState
         The history to store, under the key of ``later``.
 
-    Raises:
-        DataError: A newer version stored one of them.
+    Raises
+    ------
+    DataError
+        A newer version stored one of them.
     """
     old, new = SourceHistory.from_state(earlier), SourceHistory.from_state(later)
     blocks = {block.shape: replace(block, current=False) for block in old.blocks}

@@ -68,16 +68,24 @@ def change_between(key: str, old: SourceHistory, new: SourceHistory, values: Seq
 def undo_delivery(state: SourceState, changes: bytes, today: date) -> tuple[SourceState, Change]:
     """Take a delivery out of a source's history. While the source stays as it is, no run reads that delivery again.
 
-    Args:
-        state: The source's stored history.
-        changes: The ``changes`` of the delivery to undo.
-        today: The present day at the plant.
+    Parameters
+    ----------
+    state
+        The source's stored history.
+    changes
+        The ``changes`` of the delivery to undo.
+    today
+        The present day at the plant.
 
-    Returns:
+    Returns
+    -------
+    tuple[SourceState, Change]
         The history to store, and what undoing has changed. A value that a later delivery changed again stays as it is.
 
-    Raises:
-        DataError: A newer version stored the history, or the source's last mapping does not fit what is left.
+    Raises
+    ------
+    DataError
+        A newer version stored the history, or the source's last mapping does not fit what is left.
     """
     old = SourceHistory.from_state(state)
     new = undoing.undone(old, changes)

@@ -44,10 +44,14 @@ def place(source: Source) -> str:
 def source_keys(sources: Sequence[Source]) -> list[str]:
     """What each source's history is kept under.
 
-    Args:
-        sources: A plant's sources, in the order of its definition.
+    Parameters
+    ----------
+    sources
+        A plant's sources, in the order of its definition.
 
-    Returns:
+    Returns
+    -------
+    list[str]
         For each, its name, or else where it is and which rows it selects. No two are alike, and none shows a secret.
     """
     keys: list[str] = []

@@ -133,16 +133,24 @@ def is_text(cells: Cells, sample: int = 200) -> bool:
 def read_numbers(cells: Cells, mark: str | None, header: str) -> Numbers:
     """Read a column of numbers.
 
-    Args:
-        cells: The column.
-        mark: The table's decimal mark, if it is known. One that the column itself proves outranks it.
-        header: What an error calls the column.
+    Parameters
+    ----------
+    cells
+        The column.
+    mark
+        The table's decimal mark, if it is known. One that the column itself proves outranks it.
+    header
+        What an error calls the column.
 
-    Returns:
+    Returns
+    -------
+    Numbers
         The numbers, in the unit in which they are written, with NaN for blanks and for other text.
 
-    Raises:
-        DataError: The cells have several units, or nothing shows what a number such as ``1,234`` means.
+    Raises
+    ------
+    DataError
+        The cells have several units, or nothing shows what a number such as ``1,234`` means.
     """
     numbers = numbers_or_problem(cells, mark, header)
     if isinstance(numbers, Message):

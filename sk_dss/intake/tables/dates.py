@@ -51,16 +51,24 @@ def holds_times(cells: Cells) -> bool:
 def read_stamps(cells: Cells, order: DateOrder | None = None, usual: DateOrder | None = None) -> Stamps:
     """Read a column of dates, with or without times of day.
 
-    Args:
-        cells: The column.
-        order: The declared order of day, month and year. Without it, the order that the dates prove is used.
-        usual: The order to take if the dates prove none.
+    Parameters
+    ----------
+    cells
+        The column.
+    order
+        The declared order of day, month and year. Without it, the order that the dates prove is used.
+    usual
+        The order to take if the dates prove none.
 
-    Returns:
+    Returns
+    -------
+    Stamps
         The times as they are written, with NaT for a cell that holds no date.
 
-    Raises:
-        DataError: The dates have several orders, or nothing shows their order.
+    Raises
+    ------
+    DataError
+        The dates have several orders, or nothing shows their order.
     """
     stamps = _read_words(cells.words, order, usual)
     times = np.append(stamps.times, _NAT)[cells.codes]

@@ -78,12 +78,18 @@ def is_weather(header: str) -> bool:
 def meaning(header: str, sheet_side: str = "", beside_weather: bool = False) -> Meaning | None:
     """Find the variable that a header names.
 
-    Args:
-        header: The header, with or without a unit.
-        sheet_side: ``"in"`` or ``"out"`` if the whole table is about the influent or the effluent.
-        beside_weather: Whether the table holds weather, so that a bare "Temperature" is the air's.
+    Parameters
+    ----------
+    header
+        The header, with or without a unit.
+    sheet_side
+        ``"in"`` or ``"out"`` if the whole table is about the influent or the effluent.
+    beside_weather
+        Whether the table holds weather, so that a bare "Temperature" is the air's.
 
-    Returns:
+    Returns
+    -------
+    Meaning | None
         The variable, if every word of the header is known; otherwise None.
     """
     vocabulary, bare = _vocabulary(), split_unit(header)[0]

@@ -46,10 +46,14 @@ class WrittenNumber(NamedTuple):
 def parse_number(word: str) -> WrittenNumber | None:
     """Read one number from text.
 
-    Args:
-        word: Such as ``1.234,5``, ``< 5``, ``(1.5)`` or ``12 mg/L``.
+    Parameters
+    ----------
+    word
+        Such as ``1.234,5``, ``< 5``, ``(1.5)`` or ``12 mg/L``.
 
-    Returns:
+    Returns
+    -------
+    WrittenNumber | None
         Its value under either decimal mark, its sign of a limit and its unit; None if the word is no number.
     """
     if len(word) >= 60:

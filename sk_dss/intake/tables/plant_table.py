@@ -30,19 +30,28 @@ def read_plants(
 ) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
     """Read a table that has a row for each plant.
 
-    Args:
-        data: A file or a data frame.
-        columns: Which column holds what, as under ``[source.columns]``.
-        keys: Other keys of a ``[[source]]`` table, such as ``sheet``, ``decimal`` or ``where``.
+    Parameters
+    ----------
+    data
+        A file or a data frame.
+    columns
+        Which column holds what, as under ``[source.columns]``.
+    keys
+        Other keys of a ``[[source]]`` table, such as ``sheet``, ``decimal`` or ``where``.
 
-    Returns:
+    Returns
+    -------
+    tuple[pd.DataFrame, tuple[Finding, ...]]
         A frame with the column ``plant``, the plant's other fields and the glossary's variables in their units; and
         findings about what was left unread. Totals are the year's, so a rate such as m3/d is taken for 365 days. A
         result below its detection limit counts as half of it.
 
-    Raises:
-        DataError: The table cannot be read, is ambiguous, or does not name each plant once.
-        ConfigError: ``columns`` or ``keys`` are wrong.
+    Raises
+    ------
+    DataError
+        The table cannot be read, is ambiguous, or does not name each plant once.
+    ConfigError
+        ``columns`` or ``keys`` are wrong.
     """
     source = parse_source({"columns": columns or {}, **(keys or {})})
     with about("the table" if isinstance(data, pd.DataFrame) else str(data)):

@@ -31,15 +31,22 @@ def plants_in(path: Path, source: ReadingOptions) -> list[PlantRows]:
 
     A column that names sampling points or parameters, such as "Influent" or "COD", tells no plants apart.
 
-    Args:
-        path: The file of records.
-        source: How to read it.
+    Parameters
+    ----------
+    path
+        The file of records.
+    source
+        How to read it.
 
-    Returns:
+    Returns
+    -------
+    list[PlantRows]
         Each plant, with its region and process if the file gives them; nothing if the file holds just one plant.
 
-    Raises:
-        DataError: The file cannot be read, or lacks a column that ``source`` names.
+    Raises
+    ------
+    DataError
+        The file cannot be read, or lacks a column that ``source`` names.
     """
     with about(str(path)):
         grids = [grid for grid in plant_grids(path, source) if len(grid)]

@@ -57,22 +57,36 @@ def read_table(
 
     The options after ``text`` are as in a plant's source, and are needed only where the file is ambiguous.
 
-    Args:
-        path: The file.
-        sheet: A workbook's sheet, by name or by position from 1. By default the first that holds a table.
-        text: Columns that stay text if they are there, by header or by position from 1.
-        decimal: The decimal mark, ``"."`` or ``","``.
-        date_order: ``"dmy"``, ``"mdy"`` or ``"ymd"``.
-        encoding: The text's encoding, such as ``"gbk"``.
-        delimiter: The character between cells.
-        header_row: The header's row, from 1; 0 if there is none.
+    Parameters
+    ----------
+    path
+        The file.
+    sheet
+        A workbook's sheet, by name or by position from 1. By default the first that holds a table.
+    text
+        Columns that stay text if they are there, by header or by position from 1.
+    decimal
+        The decimal mark, ``"."`` or ``","``.
+    date_order
+        ``"dmy"``, ``"mdy"`` or ``"ymd"``.
+    encoding
+        The text's encoding, such as ``"gbk"``.
+    delimiter
+        The character between cells.
+    header_row
+        The header's row, from 1; 0 if there is none.
 
-    Returns:
+    Returns
+    -------
+    Table
         The table under its own headers and in its own units, with the rows in their order.
 
-    Raises:
-        DataError: The file cannot be read, is too large, holds no rows of data, or is ambiguous.
-        ConfigError: An option has a wrong value.
+    Raises
+    ------
+    DataError
+        The file cannot be read, is too large, holds no rows of data, or is ambiguous.
+    ConfigError
+        An option has a wrong value.
     """
     hints = {"sheet": sheet, "decimal": decimal, "date_order": date_order, "encoding": encoding}
     source = validate(ReadingOptions, hints | {"delimiter": delimiter, "header_row": header_row}, path)

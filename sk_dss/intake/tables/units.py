@@ -118,11 +118,16 @@ def split_unit(header: str) -> tuple[str, str | None]:
 def conversion(unit: str, variable: Variable) -> Conversion | None:
     """Find how to convert values to a variable's unit.
 
-    Args:
-        unit: The values' unit as plants write it, such as ``L/s`` or ``m3/15 min``.
-        variable: The glossary's entry for the variable.
+    Parameters
+    ----------
+    unit
+        The values' unit as plants write it, such as ``L/s`` or ``m3/15 min``.
+    variable
+        The glossary's entry for the variable.
 
-    Returns:
+    Returns
+    -------
+    Conversion | None
         The scale and the offset; None if the unit is unknown or measures something else.
     """
     given, wanted = expression(unit) or unit, expression(variable.unit)
