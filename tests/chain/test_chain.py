@@ -7,31 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from fleets import END, add_plant, records
+from steady import RULES, SETTINGS, assessed, standing_of, steady
 
 import sk_dss
 from sk_dss import chain
 from sk_dss.chain.standings import COLUMNS
+from sk_dss.config.permits import Permit
 from sk_dss.records import Entry
 from sk_dss.reports.results import ranking_in_words
 from sk_dss.store.listing import column_types
-
-SETTINGS, RULES = sk_dss.Settings(), sk_dss.load_rulebook()
-
-
-def steady(days=400, kwh=1200.0):
-    """1,000 m³ at about 600 mg/L of COD is 600 kg a day, or 5,000 PE. A ripple keeps the meters from looking stuck."""
-    ripple = np.resize([0.99, 1.01], days)
-    columns = {"flow_m3": 1000 * ripple, "cod_in_mg_l": 600 / ripple, "energy_kwh": kwh * ripple}
-    return pd.DataFrame(columns, pd.date_range(end=END, periods=days, name="date"))
-
-
-def assessed(days, name="a", plant=None, **options):
-    definition = sk_dss.Plant(id=name, name=name, **plant or {})
-    return chain.run_plant(chain.Records(days), definition, SETTINGS, RULES, **options)
-
-
-def standing_of(days, window=30, **options):
-    return chain.run_fleet([assessed(days, **options)], SETTINGS, RULES, [window], END).standings(window)[0]
 
 
 def test_a_steady_plant_has_the_figures_worked_out_by_hand():
@@ -151,3 +135,35 @@ def test_a_saving_is_priced_by_the_tariff_and_weighed_by_the_grid():
 def test_a_result_below_its_limit_counts_as_half():
     entry = replace(Entry(END, "bod_out_mg_l", 5), below_limit=True)
     assert assessed(steady(), entered=chain.Entered(results=(entry,))).daily["bod_out_mg_l"].iloc[-1] == 2.5
+
+
+def test_a_long_suspect_spell_is_given_as_the_reason():
+    days = steady()
+    days.iloc[-20:, 2] /= 1000
+    reason = standing_of(days).reason
+    assert (reason.code, reason.values) == (
+        "suspect_data",
+        {"variable": "energy_kwh", "start": END - timedelta(19), "end": END},
+    )
+    assert assessed(days).daily["suspect"].fillna("").iloc[-21:-19].tolist() == ["", "energy_kwh"]
+
+
+def test_a_suspect_spell_before_the_window_is_not_the_reason():
+    days = steady()
+    days.iloc[-60:-40, 2] /= 1000
+    days.iloc[-20:-1, 2] = np.nan
+    result = assessed(days)
+    assert len(result.suspects) == 1
+    assert standing_of(days).reason.code == "too_few_days"
+
+
+def test_each_month_has_the_verdict_of_its_own_year():
+    days = steady(800).assign(cod_out_mg_l=np.nan)
+    days.iloc[::7, 3] = np.resize([40.0, 44], 115)
+    days.iloc[-70::7, 3] = np.resize([200.0, 210], 10)
+    permit = Permit(title="A limit on COD", source="a test", limits=[{"pollutant": "cod", "mg_l": 125}])
+    result = assessed(days, permit=permit)
+    assert result.monthly.loc[["2024-06", "2024-12"], "compliance"].tolist() == ["met", "failed"]
+    assert (result.summary.compliance, result.summary.legal_pe) == ("failed", pytest.approx(5000))
+    in_june = chain.run_fleet([result], SETTINGS, RULES, as_of=date(2024, 6, 30)).standings()[0]
+    assert in_june.compliance == "met"
