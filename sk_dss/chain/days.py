@@ -18,9 +18,7 @@ FILLED = ("flow_m3", "nh4_in_mg_l", "water_temp_c", "air_temp_c", "ph_in", "cond
 """Flow and the estimator's predictors. Energy and effluent values are never filled."""
 
 
-def graded_days(
-    measured: Measurements, plant: Plant, choice: ModelChoice, scheme: kpi.Scheme, start: int = 0
-) -> Columns:
+def graded_days(measured: Measurements, plant: Plant, choice: ModelChoice, scheme: kpi.Scheme, start: int) -> Columns:
     """The days from row ``start`` on: their inputs, estimates, KPIs and grades, and where each value comes from."""
     filled = {n: fill_short_gaps(measured.values[n], LONGEST_FILLED_GAP) for n in FILLED if n in measured.values}
     known = _from_row(measured.values, start)

@@ -75,3 +75,13 @@ def test_a_challenger_that_is_too_early_loses_and_the_day_is_noted(earlier):
 @pytest.mark.parametrize(("new", "expected"), [(109, False), (111, True), (89, True), (None, True)])
 def test_a_revision_by_over_a_tenth_is_a_correction(new, expected):
     assert is_correction(Revision("a.csv", "flow_m3", date(2024, 1, 1), 100, new)) == expected
+
+
+def test_a_late_sample_changes_the_estimates_of_the_month_before():
+    days = DAYS.loc[:"2024-12-04"].copy()
+    days.loc["2024-12-01":, ["cod_in_mg_l", "bod_in_mg_l"]] = np.nan
+    before = assessed(days.iloc[:-1])
+    days.loc["2024-12-01", "cod_in_mg_l"] = 1.3 * days["cod_in_mg_l"].median()
+    later = assessed(days, previous=before.checkpoint)
+    assert later.summary.model == 1
+    assert later.monthly.loc["2024-11", "pe"] > before.monthly.loc["2024-11", "pe"]

@@ -1,5 +1,7 @@
 """Meters' shares, far results, solutions' records and yearly tables, on figures that can be worked out by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from sk_dss.chain.inputs import Share, energy_supply, energy_uses, usual_level_i
 from sk_dss.chain.results import Application
 from sk_dss.chain.solutions import scenarios_to_solve, tried_solutions
 from sk_dss.chain.yearly import rank_years
+from sk_dss.config.rules import Benchmark
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import verbatim
 from sk_dss.records import Entry
@@ -69,3 +72,11 @@ def test_a_yearly_table_is_ranked_by_cod_or_else_bod_and_within_its_group():
     assert (by_cod.pe_basis, by_cod.energy_kwh_per_pe_year) == ("cod", pytest.approx(40))
     assert (by_bod.pe_basis, by_bod.energy_kwh_per_pe_year) == ("bod", pytest.approx(50))
     assert (in_mwh.reason.code, in_mwh.energy_kwh_per_pe_year, in_mwh.rank) == ("implausible_year", None, None)
+
+
+def test_a_benchmark_for_one_treatment_is_for_its_plants_alone():
+    own = Benchmark(kpi="energy_kwh_per_pe_year", source="a test", good=11, poor=22, treatment="filtration")
+    figures = {"flow_m3": 365_000.0, "energy_kwh": 200_000.0, "cod_in_mg_l": 600.0}
+    plants = pd.DataFrame({"plant": ["a", "b"], "treatment": ["filtration", "activated_sludge"]} | figures)
+    standings = rank_years(plants, SETTINGS, replace(RULES, benchmarks=(*RULES.benchmarks, own))).standings()
+    assert {each.plant: each.benchmark_good == 11 for each in standings} == {"a": True, "b": False}
