@@ -17,6 +17,8 @@ from sk_dss.records import Entry
 from sk_dss.reports.results import ranking_in_words
 from sk_dss.store.listing import column_types
 
+PERMIT = Permit(title="A limit on COD", source="a test", limits=[{"pollutant": "cod", "mg_l": 125}])
+
 
 def test_a_steady_plant_has_the_figures_worked_out_by_hand():
     result = assessed(steady())
@@ -25,7 +27,7 @@ def test_a_steady_plant_has_the_figures_worked_out_by_hand():
     period = chain.period_result(result.days, result.bills, result.summary.scheme(RULES, result.plant), END, 30)
     assert period.kpis["energy_kwh_per_m3"] == pytest.approx((1.2, 1.2, 1.2))
     assert (period.first_day, period.coverage) == (date(2024, 12, 2), 1)
-    assert "no aeration_kwh_per_pe_year" in str(period.grades["aeration"].not_graded)
+    assert str(period.grades["aeration"].not_graded) == "no air_m3_per_kg_cod"
 
 
 def test_the_records_are_left_as_they_were_and_the_result_is_frozen():
@@ -161,15 +163,14 @@ def test_each_month_has_the_verdict_of_its_own_year():
     days = steady(800).assign(cod_out_mg_l=np.nan)
     days.iloc[::7, 3] = np.resize([40.0, 44], 115)
     days.iloc[-70::7, 3] = np.resize([200.0, 210], 10)
-    permit = Permit(title="A limit on COD", source="a test", limits=[{"pollutant": "cod", "mg_l": 125}])
-    result = assessed(days, permit=permit)
+    days.iloc[-14:, 1] *= 1.1
+    result = assessed(days, permit=PERMIT)
     assert result.monthly.loc[["2024-06", "2024-12"], "compliance"].tolist() == ["met", "failed"]
-    assert (result.summary.compliance, result.summary.legal_pe) == ("failed", pytest.approx(5000))
+    assert (result.summary.compliance, result.summary.legal_pe) == ("failed", pytest.approx(5500))
     in_june = chain.run_fleet([result], SETTINGS, RULES, as_of=date(2024, 6, 30)).standings()[0]
     assert in_june.compliance == "met"
 
 
 def test_a_plant_with_no_effluent_sample_is_untested_up_to_its_last_day():
-    permit = Permit(title="A limit on COD", source="a test", limits=[{"pollutant": "cod", "mg_l": 125}])
-    verdict = assessed(steady(), permit=permit).summary.compliance_summary
+    verdict = assessed(steady(), permit=PERMIT).summary.compliance_summary
     assert (verdict.code, verdict.values["end"]) == ("permit_no_samples", END)

@@ -85,3 +85,10 @@ def test_a_late_sample_changes_the_estimates_of_the_month_before():
     later = assessed(days, previous=before.checkpoint)
     assert later.summary.model == 1
     assert later.monthly.loc["2024-11", "pe"] > before.monthly.loc["2024-11", "pe"]
+
+
+@pytest.mark.parametrize(("name", "version"), [("flow_m3", 2), ("cod_in_mg_l", 1)])
+def test_one_late_lab_result_is_no_correction_but_one_late_flow_is(name, version):
+    without = DAYS.copy()
+    without.loc[DAYS[name].dropna().index[20], name] = np.nan
+    assert assessed(DAYS, previous=assessed(without).checkpoint).summary.model == version
