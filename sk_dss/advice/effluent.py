@@ -27,7 +27,10 @@ _ROUNDING = 1e-9  # a value exactly at its limit meets it
 
 @dataclass(frozen=True)
 class LimitResult:
-    """How one limit fared. ``failing`` and ``allowed`` count samples, and are None for a yearly mean."""
+    """How one limit fared. ``failing`` and ``allowed`` count samples, and are None for a yearly mean.
+
+    It ``fails_by_one_sample`` if it kept to its count or mean, but a sample was over the ceiling.
+    """
 
     pollutant: str
     status: Status
@@ -37,6 +40,7 @@ class LimitResult:
     allowed: int | None = None
     mean_mg_l: float | None = None
     removal_pct: float | None = None
+    fails_by_one_sample: bool = False
 
     @property
     def summary(self) -> str:
@@ -52,6 +56,11 @@ class Compliance:
     note: Message
     parameters: tuple[LimitResult, ...]
     legal_pe: float | None
+
+    @property
+    def treats_too_little(self) -> bool:
+        """Whether a limit failed by the count of samples or by the mean. One sample may be an accident."""
+        return any(each.status == "failed" and not each.fails_by_one_sample for each in self.parameters)
 
     @property
     def summary(self) -> str:
@@ -223,7 +232,7 @@ def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_sa
     elif not failed and tested < due:
         status = "unknown"
         note = _about(name, "limit_few_samples", samples=tested, due=due, paired=not limit.mg_l)
-    return LimitResult(name, status, note, count, failing, allowed, mean, removal)
+    return LimitResult(name, status, note, count, failing, allowed, mean, removal, status == "failed" and not failed)
 
 
 def _passes(limit: Limit, mg_l: Floats, removal_pct: Floats) -> NDArray[np.bool_]:

@@ -121,6 +121,7 @@ def league_table(
     table["size_class"] = ranking.size_class(table["long_run_pe"])
     table["converted"] = table["pe_basis"].notna() & (table["pe_basis"] != settings.pe_basis)
     table = ranking.with_savings(ranking.with_scores(table, rulebook), settings.tolerance)
+    table.loc[table["reason"].notna(), ["score", "score_low", "score_high", "grade"]] = None
     table["target_basis"] = table["target_basis"].astype(object).map(Message, na_action="ignore")
     for name, value in (group or {}).items():
         table = _members(table, name, str(value))

@@ -14,6 +14,7 @@ from sk_dss.chain.measuring import Measurements, cleaned, guessed_units, measure
 from sk_dss.chain.models import ModelState, choose_model
 from sk_dss.chain.remarks import plant_findings
 from sk_dss.chain.results import Application, Checkpoint, PlantResult, PlantSummary
+from sk_dss.chain.solutions import safe_to_act_on
 from sk_dss.config.base import unknown
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
@@ -101,6 +102,7 @@ def run_plant(
         model_status=choice.status(scheme.basis.pollutant),
         compliance=verdicts[-1].status if verdicts else None,
         compliance_summary=verdicts[-1].note if verdicts else None,
+        treats_too_little=bool(verdicts) and verdicts[-1].treats_too_little,
         legal_pe=verdicts[-1].legal_pe if verdicts else None,
         detectable_step=watched.detectable_step,
     )
@@ -116,7 +118,7 @@ def run_plant(
         months=months,
         is_whole=kept is None,
         is_corrected=choice.is_corrected or (previous is not None and changes.is_past_changed(digests, previous)),
-        scenarios=tuple(diagnose(days, measured.bills, scheme)),
+        scenarios=tuple(safe_to_act_on(diagnose(days, measured.bills, scheme), summary.treats_too_little)),
         alerts=watched.alerts,
         applications=_applications(frame, entered),
         model_state=choice.state,

@@ -20,8 +20,9 @@ class PlantSummary:
     """The plant as a whole: how far its records reach, what its grades rest on, and how it keeps its permit.
 
     ``guessed`` names the variables whose unit nothing states, and ``derived`` those that no source gave.
-    ``compliance`` is "met", "failed" or "unknown" in the year to ``last_day``. ``detectable_step`` is the least
-    lasting rise in energy use that an alert would show, as a share.
+    ``compliance`` is "met", "failed" or "unknown" in the year to ``last_day``, and the plant ``treats_too_little`` if
+    it failed by the count of samples or by the mean. ``detectable_step`` is the least lasting rise in energy use that
+    an alert would show, as a share.
     """
 
     first_day: date
@@ -34,6 +35,7 @@ class PlantSummary:
     model_status: str | None
     compliance: str | None
     compliance_summary: Message | None
+    treats_too_little: bool
     legal_pe: float | None
     detectable_step: float | None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sk_dss import advice, kpi
+from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain.periods import Ranged
 from sk_dss.chain.results import Application
 from sk_dss.config.solutions import Solution
@@ -16,13 +17,17 @@ ALERT_SCENARIO = "energy_rise"
 SAVING_SCENARIO = "energy_high"
 """The scenario whose solutions also suit a plant that is above its target beyond doubt, whatever its grade."""
 
+LESS_AIR_SCENARIO = "over_aerating"
+"""The scenario whose remedy is less air."""
+
 
 @dataclass(frozen=True)
 class TriedSolution:
     """A solution with its record in the fleet.
 
     ``applied`` counts its applications, ``measured`` those old enough to judge, and ``claimed`` those that saved beyond
-    doubt. ``saving_share`` is the mean share of energy that the measured ones saved.
+    doubt. ``saving_share`` is the mean share of energy that the measured ones saved. It ``risks_effluent`` if it says
+    so, or if it is for a plant that aerates too much.
     """
 
     id: str
@@ -34,6 +39,7 @@ class TriedSolution:
     measured: int
     claimed: int
     saving_share: Ranged | None
+    risks_effluent: bool
 
     @property
     def proven_share(self) -> float:
@@ -58,10 +64,18 @@ def scenarios_to_solve(diagnosed: Iterable[str], has_alert: bool, least_saving_k
     return list(dict.fromkeys(scenarios))
 
 
-def suitable(solutions: Iterable[TriedSolution], scenarios: Iterable[str]) -> list[TriedSolution]:
-    """The solutions that are for any of the scenarios."""
+def safe_to_act_on(scenarios: Iterable[Scenario], treats_too_little: bool) -> list[Scenario]:
+    """A plant that treats too little is not told that it aerates too much."""
+    return [each for each in scenarios if not (treats_too_little and each.scenario == LESS_AIR_SCENARIO)]
+
+
+def suitable(
+    solutions: Iterable[TriedSolution], scenarios: Iterable[str], treats_too_little: bool = False
+) -> list[TriedSolution]:
+    """The solutions for any of the scenarios; for a plant that treats too little, without those that risk worse."""
     wanted = set(scenarios)
-    return [solution for solution in solutions if not wanted.isdisjoint(solution.scenarios)]
+    matching = [solution for solution in solutions if not wanted.isdisjoint(solution.scenarios)]
+    return [solution for solution in matching if not (treats_too_little and solution.risks_effluent)]
 
 
 def tried_solutions(solutions: Mapping[str, Solution], applications: Sequence[Application]) -> list[TriedSolution]:
@@ -81,6 +95,7 @@ def tried_solutions(solutions: Mapping[str, Solution], applications: Sequence[Ap
                 measured=len(measured),
                 claimed=sum(saving.claimed for saving in savings),
                 saving_share=_mean_share(measured) if measured else None,
+                risks_effluent=solution.risks_effluent or LESS_AIR_SCENARIO in solution.scenarios,
             )
         )
     return sorted(tried, key=lambda solution: -solution.proven_share)

@@ -15,6 +15,9 @@ MIN_COVERAGE = 0.5  # of the window's days; product default
 KPIS = ("pe", RANKED_KPI, "energy_kwh_per_m3", "self_sufficiency_pct")
 """Those that a ranking shows."""
 
+TREATS_TOO_LITTLE = "treats_too_little"
+"""The code of the one reason for having no rank with which a plant keeps its kWh/PE/y."""
+
 METER_RANGES = ("flow_m3_low", "flow_m3_high", "energy_kwh_low", "energy_kwh_high")
 _INPUTS = ("date", "flow_m3", "flow_origin", "energy_kwh", "energy_basis", "energy_generated_kwh", "pe")
 
@@ -108,6 +111,7 @@ def plant_figures(
     plant, summary = graded.plant, graded.summary
     scheme = kpi.scheme_for(rulebook, plant, summary.basis)
     benchmark = scheme.indicators[RANKED_KPI].benchmark
+    compliance, treats_too_little = _compliance(graded, day)
     facts = PlantFigures(
         plant=plant.id,
         name=plant.name,
@@ -121,13 +125,19 @@ def plant_figures(
         long_run_pe=summary.basis.long_run_pe,
         pe_basis=summary.basis.pollutant,
         model_status=summary.model_status,
-        compliance=_compliance(graded, day),
+        compliance=compliance,
         benchmark_good=float(benchmark.good) if benchmark else None,
         benchmark_poor=float(benchmark.poor) if benchmark else None,
     )
     if not is_active:
         return [replace(facts, reason=Message("retired", {"day": plant.retired}))] * len(windows)
-    return [_over_window(facts, graded, scheme, day, window) for window in windows]
+    figures = [_over_window(facts, graded, scheme, day, window) for window in windows]
+    if treats_too_little:  # it keeps its figures, but must not win by them
+        return [
+            replace(each, reason=each.reason or Message(TREATS_TOO_LITTLE), last_score=None, last_score_date=None)
+            for each in figures
+        ]
+    return figures
 
 
 def _over_window(facts: PlantFigures, graded: GradedPlant, scheme: kpi.Scheme, day: date, window: int) -> PlantFigures:
@@ -149,13 +159,14 @@ def _over_window(facts: PlantFigures, graded: GradedPlant, scheme: kpi.Scheme, d
     )
 
 
-def _compliance(graded: GradedPlant, day: date) -> str | None:
-    """The permit's verdict on the year up to the day, and on no other."""
+def _compliance(graded: GradedPlant, day: date) -> tuple[str | None, bool]:
+    """The permit's verdict on the year up to the day, and on no other; and whether the plant treated too little."""
     if day == graded.summary.last_day:
-        return graded.summary.compliance
+        return graded.summary.compliance, graded.summary.treats_too_little
     if not (needs_records(graded.summary, day) and graded.records and graded.permit):
-        return "unknown"
-    return advice.compliance(advice.each_sample(graded.records), graded.permit, day, graded.plant.legal_pe).status
+        return "unknown", False
+    verdict = advice.compliance(advice.each_sample(graded.records), graded.permit, day, graded.plant.legal_pe)
+    return verdict.status, verdict.treats_too_little
 
 
 def _lacks_basics(graded: GradedPlant, figures: PlantFigures) -> Message | None:

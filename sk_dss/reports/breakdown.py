@@ -43,7 +43,7 @@ def meter_label(meter: str | None) -> str:
 
 def rules_behind(year: Standing, scheme: kpi.Scheme) -> list[FiredRule]:
     """The rules that fire for a plant's figure in the ranking; none if it is not ranked."""
-    if year.energy_kwh_per_pe_year is None or year.benchmark_good is None or year.benchmark_poor is None:
+    if not (year.rank and year.energy_kwh_per_pe_year) or year.benchmark_good is None or year.benchmark_poor is None:
         return []
     benchmark = kpi.BenchmarkRange(year.benchmark_good, year.benchmark_poor, "")
     return _fired(ranked_rules(year.energy_kwh_per_pe_year, benchmark, scheme))

@@ -85,7 +85,7 @@ def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "", sce
         "supply": energy_supply(details.meters),
         "rules": breakdown.rules_behind(facts.year, details.scheme),
         "benchmark": details.scheme.indicators[RANKED_KPI].benchmark,
-        "grades": list(breakdown.grade_lines(details)),
+        "grades": [] if facts.treats_too_little else list(breakdown.grade_lines(details)),
         "readings": list(breakdown.kpi_lines(details)),
         "period": f"{wording.day_words(details.recent.first_day)} to {wording.day_words(details.recent.last_day)}",
     }

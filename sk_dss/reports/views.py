@@ -11,6 +11,7 @@ from sk_dss.chain import PeriodResult, PlantSummary, Standing
 from sk_dss.chain.models import ModelVersion
 from sk_dss.chain.results import Application, LoggedAlert
 from sk_dss.chain.solutions import TriedSolution
+from sk_dss.chain.standings import TREATS_TOO_LITTLE
 from sk_dss.config.plant import Plant
 from sk_dss.config.rules import Benchmark
 from sk_dss.findings import Finding
@@ -52,6 +53,12 @@ class PlantFacts:
     @property
     def last_day(self) -> date | None:
         return self.summary.last_day if self.summary else None
+
+    @property
+    def treats_too_little(self) -> bool:
+        """Whether it fails its permit by count or mean: by its newest samples, or in the year of the ranking."""
+        is_unranked_for_it = self.year.reason is not None and self.year.reason.code == TREATS_TOO_LITTLE
+        return is_unranked_for_it or (self.summary is not None and self.summary.treats_too_little)
 
     @property
     def open_alerts(self) -> list[LoggedAlert]:

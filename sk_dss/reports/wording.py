@@ -184,6 +184,9 @@ def verdict(plant: PlantFacts, last_year: PeriodResult | None, currency: str) ->
 
 def _why_unranked(year: Standing, last_year: PeriodResult | None) -> str:
     text = f"It is not ranked ({year.reason or 'it has not been assessed yet'})."
+    if year.energy_kwh_per_pe_year is not None:
+        use = with_range(*(getattr(year, RANKED_KPI + end) for end in ENDS))
+        text += f" Over the year it used {use} kWh per PE. Mend the treatment before saving energy."
     if year.last_score is not None:
         text += f" Its last score was {year.last_score:.0f}, on {day_words(year.last_score_date)}."
     if last_year and RANKED_KPI in last_year.kpis:

@@ -11,6 +11,8 @@ from sk_dss.records import ConfirmedSpell, Entered, Entry
 from sk_dss.store import schema
 from sk_dss.store.rows import Row, by_plant, insert, rows_of
 
+_SOLUTION = {"title", "text", "scenarios", "source"}
+
 
 def read_entered(connection: sa.Connection, plant: str) -> Entered:
     """All that was entered for a plant."""
@@ -64,9 +66,9 @@ def remove_confirmation(connection: sa.Connection, plant: str, variable: str, da
 def read_solutions(connection: sa.Connection) -> dict[str, Solution]:
     """The contributed solutions, by id."""
     rows = rows_of(connection, schema.solution)
-    return {row["id"]: Solution(**{name: row[name] for name in Solution.model_fields}) for row in rows}
+    return {row["id"]: Solution(**{name: row[name] for name in _SOLUTION}) for row in rows}
 
 
 def add_solution(connection: sa.Connection, key: str, solution: Solution, now: datetime) -> None:
     """Record a contributed solution."""
-    insert(connection, schema.solution, [solution.model_dump()], id=key, added=now)
+    insert(connection, schema.solution, [solution.model_dump(include=_SOLUTION)], id=key, added=now)

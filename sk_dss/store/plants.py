@@ -180,6 +180,7 @@ def _summary(row: sa.RowMapping) -> PlantSummary:
         model_status=row["model_status"],
         compliance=row["compliance"],
         compliance_summary=message_or_none(row, "compliance_summary"),
+        treats_too_little=bool(row["treats_too_little"]),
         legal_pe=row["legal_pe"],
         detectable_step=row["detectable_step"],
     )

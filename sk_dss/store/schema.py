@@ -127,6 +127,7 @@ plant = Table(
     *_of(JSON, "learnt_from", "guessed", "derived"),
     *_of(JSON, "daily_extra", "monthly_extra"),  # the names that the plant's rows may have in their column "extra"
     *_coded("compliance_summary"),
+    Column("treats_too_little", Boolean),
 )
 
 source = Table(

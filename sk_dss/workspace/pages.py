@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from sk_dss import chain, kpi
 from sk_dss.advice.diagnosis import diagnose
 from sk_dss.chain.fleet import MONTH, WINDOWS, YEAR, as_frame
-from sk_dss.chain.solutions import TriedSolution, scenarios_to_solve, suitable
+from sk_dss.chain.solutions import TriedSolution, safe_to_act_on, scenarios_to_solve, suitable
 from sk_dss.chain.standings import METER_RANGES
 from sk_dss.records import Columns
 from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, PlantView
@@ -100,7 +100,8 @@ def as_it_stood(facts: PlantFacts, day: date) -> PlantFacts:
     opened = [alert for alert in facts.alerts if alert.opened <= day]
     return replace(
         facts,
-        summary=facts.summary and replace(facts.summary, compliance=None, compliance_summary=None),
+        summary=facts.summary
+        and replace(facts.summary, compliance=None, compliance_summary=None, treats_too_little=False),
         error=None if facts.definition else facts.error,
         scenarios=[],
         alerts=[replace(alert, closed=None) if alert.closed and alert.closed > day else alert for alert in opened],
@@ -144,11 +145,12 @@ def plant_view(
     if facts.definition and summary and (last := min(on or date.max, summary.last_day)) >= summary.first_day:
         scheme = summary.scheme(rulebook, facts.definition)
         if on:
-            facts = replace(facts, scenarios=diagnose(_window(connection, facts, last, YEAR), facts.bills, scheme))
+            found = diagnose(_window(connection, facts, last, YEAR), facts.bills, scheme)
+            facts = replace(facts, scenarios=safe_to_act_on(found, facts.treats_too_little))
         details = _details(connection, facts, scheme, last)
     diagnosed = [each.scenario for each in facts.scenarios]
     wanted = scenarios_to_solve(diagnosed, bool(facts.open_alerts), facts.year.saving_kwh_per_year_low)
-    return PlantView(facts, details, solutions, suitable(solutions, wanted), currency)
+    return PlantView(facts, details, solutions, suitable(solutions, wanted, facts.treats_too_little), currency)
 
 
 def _details(connection: Connection, facts: PlantFacts, scheme: kpi.Scheme, last: date) -> PlantDetails:

@@ -17,7 +17,7 @@ from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError
 from sk_dss.kpi import Rulebook
 from sk_dss.reports.results import solution_frame
-from sk_dss.store import entries, items, rankings
+from sk_dss.store import entries, items, plants, rankings
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, load_rulebook
 
@@ -69,7 +69,9 @@ def solutions_for_plant(workspace: Workspace, plant: str, scenario: str | None =
         diagnosed = [each.scenario for each in items.read_scenarios(connection, plant)[plant]]
         has_alert = any(alert.closed is None for alert in items.read_alerts(connection, plant)[plant])
         least_savings = {each.plant: each.saving_kwh_per_year_low for each in rankings.read_ranking(connection, YEAR)}
-    return solution_frame(suitable(solutions, scenarios_to_solve(diagnosed, has_alert, least_savings.get(plant))))
+        summary = plants.read_summary(connection, plant)
+    wanted = scenarios_to_solve(diagnosed, has_alert, least_savings.get(plant))
+    return solution_frame(suitable(solutions, wanted, summary is not None and summary.treats_too_little))
 
 
 @public

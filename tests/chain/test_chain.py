@@ -174,3 +174,39 @@ def test_each_month_has_the_verdict_of_its_own_year():
 def test_a_plant_with_no_effluent_sample_is_untested_up_to_its_last_day():
     verdict = assessed(steady(), permit=PERMIT).summary.compliance_summary
     assert (verdict.code, verdict.values["end"]) == ("permit_no_samples", END)
+
+
+def with_effluent(days, *highs):
+    """Weekly COD samples well within the permit, of which the last are replaced by ``highs``."""
+    samples = np.resize([40.0, 44], len(days.index[::7]))
+    samples[len(samples) - len(highs) :] = highs
+    return days.assign(cod_out_mg_l=pd.Series(samples, days.index[::7]))
+
+
+@pytest.mark.parametrize("window", [365, 30])
+@pytest.mark.parametrize("test", ["most", "mean"])
+def test_nobody_wins_by_treating_less(window, test):
+    permit = Permit(title="COD", source="a test", limits=[{"pollutant": "cod", "mg_l": 60, "test": test}])
+    lazy = assessed(with_effluent(steady(kwh=400), *[150, 160] * 10), "lazy", permit=permit)
+    sound = assessed(with_effluent(steady()), "sound", permit=permit)
+    first, last = chain.run_fleet([lazy, sound], SETTINGS, RULES).standings(window)
+    assert (first.plant, first.rank, first.rank_high) == ("sound", 1, 1)
+    assert (last.reason.code, last.energy_kwh_per_pe_year) == (
+        "treats_too_little",
+        pytest.approx(400 * 365 / 5000, rel=1e-3),
+    )
+    assert (last.rank, last.score, last.grade, last.saving_kwh_per_year) == (None,) * 4
+    before = chain.run_fleet([lazy, sound], SETTINGS, RULES, as_of=date(2024, 7, 31)).standings(window)
+    assert (before[0].plant, before[0].rank) == ("lazy", 1)
+
+
+def test_one_sample_over_the_ceiling_fails_the_permit_but_costs_no_rank():
+    permit = Permit(title="COD", source="a test", limits=[{"pollutant": "cod", "mg_l": 60, "ceiling_mg_l": 120}])
+    standing = standing_of(with_effluent(steady(), 130), permit=permit)
+    assert (standing.compliance, standing.rank) == ("failed", 1)
+
+
+@pytest.mark.parametrize(("highs", "scenarios"), [((), ["over_aerating"]), ((150, 160) * 10, [])])
+def test_a_plant_that_fails_its_permit_is_not_told_that_it_aerates_too_much(highs, scenarios):
+    days = with_effluent(steady(kwh=500), *highs).assign(oxygen_mg_l=np.resize([4.5, 4.6], 400))
+    assert [each.scenario for each in assessed(days, permit=PERMIT).scenarios] == scenarios

@@ -11,8 +11,9 @@ from steady import RULES, SETTINGS
 from sk_dss.advice import Saving
 from sk_dss.chain.inputs import Share, energy_supply, energy_uses, usual_level_if_far
 from sk_dss.chain.results import Application
-from sk_dss.chain.solutions import scenarios_to_solve, tried_solutions
+from sk_dss.chain.solutions import scenarios_to_solve, suitable, tried_solutions
 from sk_dss.chain.yearly import rank_years
+from sk_dss.config.base import load_rules
 from sk_dss.config.rules import Benchmark
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import verbatim
@@ -80,3 +81,10 @@ def test_a_benchmark_for_one_treatment_is_for_its_plants_alone():
     plants = pd.DataFrame({"plant": ["a", "b"], "treatment": ["filtration", "activated_sludge"]} | figures)
     standings = rank_years(plants, SETTINGS, replace(RULES, benchmarks=(*RULES.benchmarks, own))).standings()
     assert {each.plant: each.benchmark_good == 11 for each in standings} == {"a": True, "b": False}
+
+
+def test_a_plant_that_treats_too_little_gets_no_solution_that_risks_its_effluent():
+    shipped = tried_solutions(load_rules(Solution, "solutions", None), [])
+    scenarios = ["energy_high", "energy_rise", "underloaded"]
+    usual, careful = ({each.id for each in suitable(shipped, scenarios, fails)} for fails in (False, True))
+    assert usual - careful == {"aeration_lower_oxygen", "aeration_control", "take_tanks_out", "shorten_sludge_age"}
