@@ -70,12 +70,17 @@ def safe_to_act_on(scenarios: Iterable[Scenario], treats_too_little: bool) -> li
 
 
 def suitable(
-    solutions: Iterable[TriedSolution], scenarios: Iterable[str], treats_too_little: bool = False
+    solutions: Iterable[TriedSolution], scenarios: Sequence[str], treats_too_little: bool = False
 ) -> list[TriedSolution]:
-    """The solutions for any of the scenarios; for a plant that treats too little, without those that risk worse."""
-    wanted = set(scenarios)
-    matching = [solution for solution in solutions if not wanted.isdisjoint(solution.scenarios)]
-    return [solution for solution in matching if not (treats_too_little and solution.risks_effluent)]
+    """The solutions for any of the scenarios; for a plant that treats too little, without those that risk worse.
+
+    Those that have saved most beyond doubt come first. The others follow in the order of the scenarios.
+    """
+    matching: dict[str, TriedSolution] = {}
+    allowed = [solution for solution in solutions if not (treats_too_little and solution.risks_effluent)]
+    for scenario in scenarios:
+        matching |= {solution.id: solution for solution in allowed if scenario in solution.scenarios}
+    return sorted(matching.values(), key=lambda solution: -solution.proven_share)
 
 
 def tried_solutions(solutions: Mapping[str, Solution], applications: Sequence[Application]) -> list[TriedSolution]:

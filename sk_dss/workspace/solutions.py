@@ -66,7 +66,8 @@ def solutions_for_plant(workspace: Workspace, plant: str, scenario: str | None =
     solutions = read_solutions(workspace, scenario)
     workspace.plant(plant)
     with workspace.database.reading() as connection:
-        diagnosed = [each.scenario for each in items.read_scenarios(connection, plant)[plant]]
+        truest_first = sorted(items.read_scenarios(connection, plant)[plant], key=lambda each: -each.degree)
+        diagnosed = [each.scenario for each in truest_first]
         has_alert = any(alert.closed is None for alert in items.read_alerts(connection, plant)[plant])
         least_savings = {each.plant: each.saving_kwh_per_year_low for each in rankings.read_ranking(connection, YEAR)}
         summary = plants.read_summary(connection, plant)

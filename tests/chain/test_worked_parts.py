@@ -88,3 +88,8 @@ def test_a_plant_that_treats_too_little_gets_no_solution_that_risks_its_effluent
     scenarios = ["energy_high", "energy_rise", "underloaded"]
     usual, careful = ({each.id for each in suitable(shipped, scenarios, fails)} for fails in (False, True))
     assert usual - careful == {"aeration_lower_oxygen", "aeration_control", "take_tanks_out", "shorten_sludge_age"}
+
+
+def test_the_remedy_for_a_diagnosed_fault_leads_the_general_advice():
+    shipped = tried_solutions(load_rules(Solution, "solutions", None), [])
+    assert suitable(shipped, scenarios_to_solve(["chp_inefficient"], False, 1000))[0].id == "chp_service"
