@@ -1,6 +1,6 @@
 """The fleet, from its plants' results to its rankings."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, get_args, get_type_hints
@@ -11,6 +11,7 @@ from sk_dss import kpi, ranking
 from sk_dss.chain.results import GradedPlant, PlantResult, PlantSummary
 from sk_dss.chain.standings import COLUMNS, KPIS, PlantFigures, Standing, plant_figures
 from sk_dss.config.base import unknown
+from sk_dss.config.plant import Plant
 from sk_dss.config.settings import Settings
 from sk_dss.findings import ConfigError, Finding, Message
 from sk_dss.records import as_rows
@@ -38,7 +39,7 @@ class FleetResult:
 
     def standings(self, window: int = YEAR) -> list[Standing]:
         """The rows of one ranking."""
-        return as_standings(self.rankings[window])
+        return [Standing(**row) for row in as_rows(self.rankings[window])]
 
     def findings(self, window: int = YEAR) -> list[Finding]:
         """The notes, and what one ranking shows about the fleet as a whole."""
@@ -74,29 +75,28 @@ def run_fleet(
     if not plants or any(isinstance(each, PlantResult) and not each.is_whole for each in plants):
         raise ConfigError("a ranking needs results with all their days: call run_plant with regrade=True")
     rulebook, newest = rulebook.limited_to(KPIS), max(each.summary.last_day for each in plants)
-    today = as_of if isinstance(as_of, date) else newest
-    shared_day = fleet_day(each.summary for each in plants if each.plant.is_active(today))
+    days = ranking_days([(each.plant, each.summary) for each in plants], as_of, today=newest)
     figures = [
-        plant_figures(
-            each, rulebook, ranking_day(each.summary, as_of, shared_day), windows, each.plant.is_active(today)
-        )
-        for each in plants
+        plant_figures(each, rulebook, day, windows, is_active)
+        for each, (day, is_active) in zip(plants, days, strict=True)
     ]
     return rank_fleet(figures, windows, settings, rulebook)
 
 
-def fleet_day(active: Iterable[PlantSummary]) -> date | None:
-    """The latest day that the energy data of half of the active plants has reached, of those that have any."""
-    reached = sorted(summary.last_energy_day for summary in active if summary.last_energy_day)
-    return reached[len(reached) // 2] if reached else None
+def ranking_days(plants: Sequence[tuple[Plant, PlantSummary]], as_of: AsOf, today: date) -> list[tuple[date, bool]]:
+    """For each plant, the last day of its windows, and whether it is active.
 
-
-def ranking_day(summary: PlantSummary, as_of: AsOf, shared_day: date | None) -> date:
-    """The last day of a plant's windows, where ``shared_day`` is the ``fleet_day``."""
+    By default that day is the latest that the energy data of half of the active plants has reached, of those that have
+    any.
+    """
     if isinstance(as_of, date):
-        return as_of
-    own_day = summary.last_energy_day or summary.last_day
-    return own_day if as_of == "each" else shared_day or own_day
+        return [(as_of, plant.is_active(as_of)) for plant, _ in plants]
+    active = (summary for plant, summary in plants if plant.is_active(today))
+    reached = sorted(summary.last_energy_day for summary in active if summary.last_energy_day)
+    shared_day = reached[len(reached) // 2] if reached and as_of != "each" else None
+    return [
+        (shared_day or summary.last_energy_day or summary.last_day, plant.is_active(today)) for plant, summary in plants
+    ]
 
 
 def rank_fleet(
@@ -142,8 +142,3 @@ def as_frame(standings: Sequence[Standing], columns: Sequence[str] = COLUMNS) ->
     """Standings as the frame of a ranking."""
     cells = {name: [getattr(standing, name) for standing in standings] for name in columns}
     return pd.DataFrame({name: pd.Series(cells[name], dtype=_TYPES[name]) for name in columns})
-
-
-def as_standings(table: pd.DataFrame) -> list[Standing]:
-    """The rows of a ranking's frame."""
-    return [Standing(**row) for row in as_rows(table)]

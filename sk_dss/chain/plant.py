@@ -20,7 +20,7 @@ from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.config.settings import Settings
 from sk_dss.findings import DataError
-from sk_dss.records import NOTHING_ENTERED, Entered, Records, month_ends
+from sk_dss.records import DAY, NOTHING_ENTERED, Entered, Records, month_ends
 
 _WITHHELD_DAYS = 365  # a withheld KPI is a finding for this long
 
@@ -129,9 +129,7 @@ def run_plant(
 
 
 def _require_days(days: pd.DataFrame) -> None:
-    is_daily = (
-        isinstance(days.index, pd.DatetimeIndex) and (np.diff(days.index.to_numpy()) == np.timedelta64(1, "D")).all()
-    )
+    is_daily = isinstance(days.index, pd.DatetimeIndex) and (np.diff(days.index.to_numpy()) == DAY).all()
     if days.empty or not is_daily:
         raise DataError("the records need one row for every day, in order, with the dates as their index")
     for name, dtype in zip(map(str, days.columns), days.dtypes, strict=True):

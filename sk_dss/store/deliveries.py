@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from sk_dss.records import Delivery, Revision
 from sk_dss.store import schema
+from sk_dss.store.rows import insert
 
-_NEW_DELIVERY, _NEW_REVISION = schema.delivery.insert(), schema.revision.insert()
 _LARGEST_ID = 2**31 - 1
 
 
@@ -32,11 +32,8 @@ def write_deliveries(
     undoes: int | None = None,
 ) -> None:
     """Add to the log."""
-    if deliveries:
-        shared = {"plant": plant, "received": now, "undoes": undoes}
-        connection.execute(_NEW_DELIVERY, [vars(delivery) | shared for delivery in deliveries])
-    if revisions:
-        connection.execute(_NEW_REVISION, [vars(each) | {"plant": plant, "revised": now} for each in revisions])
+    insert(connection, schema.delivery, list(map(vars, deliveries)), plant=plant, received=now, undoes=undoes)
+    insert(connection, schema.revision, list(map(vars, revisions)), plant=plant, revised=now)
 
 
 def read_deliveries(connection: sa.Connection, plants: Sequence[str]) -> pd.DataFrame:

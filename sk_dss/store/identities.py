@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from sk_dss.records import SourceState
 from sk_dss.store import plants, schema, tokens
+from sk_dss.store.rows import insert
 
 _KEPT = (schema.entry, schema.confirmation, schema.application, schema.revision, schema.delivery, schema.ranking)
 """What people entered and what happened. All else of a plant is worked out again by a run."""
@@ -18,8 +19,7 @@ def register(connection: sa.Connection, defined: Sequence[str], added: Mapping[s
     ``added`` has the plants whose definitions are valid, with the time at which each was written, if it states one.
     """
     rows = {row.id: row for row in connection.execute(sa.select(*schema.plant.c["id", "added", "removed"]))}
-    if new := [{"id": key, "added": added.get(key)} for key in defined if key not in rows]:
-        connection.execute(schema.plant.insert(), new)
+    insert(connection, schema.plant, [{"id": key, "added": added.get(key)} for key in defined if key not in rows])
     for key in rows.keys() - set(defined):
         if not rows[key].removed:
             connection.execute(_update(key).values(removed=True))

@@ -115,20 +115,13 @@ def rank_stored(
 
 
 def _plants_to_rank(workspace: Workspace, stored: list[plants.StoredPlant], as_of: fleet.AsOf) -> list[_PlantToRank]:
-    today = workspace.today()
     known = [
         (workspace.plants[each.id], each.summary) for each in stored if each.id in workspace.plants and each.summary
     ]
-    shared_day = fleet.fleet_day(summary for plant, summary in known if plant.is_active(today))
+    days = fleet.ranking_days(known, as_of, workspace.today())
     return [
-        _PlantToRank(
-            plant,
-            workspace.permits[plant.permit],
-            summary,
-            fleet.ranking_day(summary, as_of, shared_day),
-            plant.is_active(as_of if isinstance(as_of, date) else today),
-        )
-        for plant, summary in known
+        _PlantToRank(plant, workspace.permits[plant.permit], summary, day, is_active)
+        for (plant, summary), (day, is_active) in zip(known, days, strict=True)
     ]
 
 
@@ -141,23 +134,19 @@ def _without_days(workspace: Workspace, stored: plants.StoredPlant) -> standings
 def _figures(
     connection: Connection, rulebook: kpi.Rulebook, windows: Sequence[int], to_rank: list[_PlantToRank]
 ) -> list[list[standings.PlantFigures]]:
-    bills, suspects, findings = (
-        items.read_bills(connection),
-        items.read_suspects(connection),
-        items.read_findings(connection),
-    )
     figures = []
     for each in to_rank:
         key, summary = each.plant.id, each.summary
-        first = standings.needed_from(summary, bills[key], each.day, max(windows))
+        bills = items.read_bills(connection, key)[key]
+        first = standings.needed_from(summary, bills, each.day, max(windows))
         graded = chain.GradedPlant(
             plant=each.plant,
             permit=each.permit,
             summary=summary,
             days=series.read_days(connection, key, first, each.day, standings.needed_columns(summary)),
-            bills=bills[key],
-            suspects=suspects[key],
-            findings=findings[key],
+            bills=bills,
+            suspects=items.read_suspects(connection, key)[key],
+            findings=items.read_findings(connection, key)[key],
             records=stored_records(connection, each.plant) if standings.needs_records(summary, each.day) else None,
         )
         figures.append(standings.plant_figures(graded, rulebook, each.day, windows, each.is_active))

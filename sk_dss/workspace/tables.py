@@ -9,7 +9,7 @@ import pandas as pd
 from sk_dss.chain.fleet import MONTH, YEAR
 from sk_dss.findings import ConfigError
 from sk_dss.reports.files import write_atomically
-from sk_dss.store import listing, plants, shown
+from sk_dss.store import listing, plants, shown, sole
 from sk_dss.store.series import Series
 from sk_dss.workspace import pages
 from sk_dss.workspace.access import EVERYTHING, Access
@@ -37,7 +37,7 @@ def series_slice(
 def plant_table(workspace: Workspace, access: Access, chosen: Sequence[str]) -> pd.DataFrame:
     """A row for each plant: what it is, how far its records reach, and how its last run went."""
     with workspace.database.reading() as connection:
-        on_record = plants.read_plants(connection, chosen[0] if len(chosen) == 1 else None)
+        on_record = plants.read_plants(connection, sole(chosen))
     rows = []
     for key in chosen:
         stored = on_record.get(key, plants.StoredPlant(key))
