@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
-from sk_dss.config.base import Model, TimeZone
+from sk_dss.config.base import Language, Model, TimeZone
 from sk_dss.config.sources import Confirmation, Exclusion, Source
 from sk_dss.findings import ConfigError
 from sk_dss.glossary import is_stage_meter, lookup, plain
@@ -63,6 +63,7 @@ class Plant(Model):
     added: AwareDatetime | None = None
     sources: tuple[Source, ...] = Field(alias="source", default=())
     timezone: TimeZone = "UTC"
+    language: Language = "en"
     exclude: tuple[Exclusion, ...] = ()
     confirm: tuple[Confirmation, ...] = ()
     retired: date | None = None

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from sk_dss.config.alerts import AlertSettings
-from sk_dss.config.base import Model, TimeZone
+from sk_dss.config.base import Language, Model, TimeZone
 from sk_dss.config.estimation import EstimationSettings
 from sk_dss.config.plant import Pollutant
 from sk_dss.config.reporting import MailSettings, ReportSettings
@@ -18,9 +18,10 @@ class Tolerance(Model):
 
 
 class Settings(Model):
-    """What holds for the whole fleet. A plant inherits ``timezone`` unless it has its own."""
+    """What holds for the whole fleet. A plant inherits ``timezone`` and ``language`` unless it has its own."""
 
     timezone: TimeZone = "UTC"
+    language: Language = "en"
     pe_basis: Pollutant = "cod"
     benchmarks: str = "published"
     currency: str = Field(default="EUR", max_length=10)

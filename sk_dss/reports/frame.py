@@ -1,16 +1,20 @@
 """The frame that every page shares: templates, styles and charts."""
 
 import shlex
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from functools import cache
 from importlib.util import find_spec
+from numbers import Real
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from jinja2.nodes import EvalContext
+from markupsafe import Markup, escape
 
-from sk_dss.findings import ConfigError
-from sk_dss.reports import numbers, wording
+from sk_dss.findings import ConfigError, Message
+from sk_dss.reports import language, numbers, wording, words
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.json_values import json_value
 from sk_dss.reports.tables import cell
@@ -44,6 +48,25 @@ def _inline(texts: tuple[str, str]) -> str:
     return f"{value} ({span})" if span else value or "–"
 
 
+def _told(value: object) -> object:
+    """What a template prints: a message or a refusal in the page's language, and anything else as it is."""
+    return words.tell(value) if isinstance(value, Message | Exception) else value
+
+
+def _for_templates(translate: Callable[..., str]) -> Callable[..., str]:
+    """In HTML a marked text may hold tags, and what it quotes is escaped."""
+
+    @jinja2.pass_eval_context
+    def translated(context: EvalContext, /, *texts: object, **values: object) -> str:
+        values = {name: _told(value) for name, value in values.items()}
+        if not context.autoescape:
+            return translate(*texts, **values)
+        escaped = {name: value if isinstance(value, Real | date) else escape(value) for name, value in values.items()}
+        return Markup(translate(*texts, **escaped))
+
+    return translated
+
+
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
@@ -53,10 +76,17 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        finalize=_told,
     )
     with suppress(OSError, RuntimeError):  # there is no temporary folder to keep them in
         templates.bytecode_cache = jinja2.FileSystemBytecodeCache()  # compiling takes as long as twenty pages
-    templates.filters.update(json=as_json, cell=cell, shell=shlex.quote, day=wording.day_words, counted=wording.counted)
+    templates.filters.update(json=as_json, cell=cell, shell=shlex.quote, counted=wording.counted)
+    templates.filters.update(day=language.day_words, month=language.month_words, spec=language.spelt)
+    templates.filters.update(tell=words.tell, term=language.term, label=words.label, unit=words.unit)
+    templates.filters.update(number=words.number, about=numbers.about)
+    for translate in (language._, language.ngettext, language.pgettext):
+        templates.globals[translate.__name__] = _for_templates(translate)
+    templates.globals["language"] = language.current_language
     templates.filters.update(ranged=wording.ranged, figure=numbers.figure, stacked=_stacked, inline=_inline)
     templates.filters.update(
         scenario=wording.scenario_words, track_record=wording.track_record, score=wording.score_words
@@ -66,7 +96,7 @@ def _templates() -> jinja2.Environment:
 
 
 def render(template: str, **context: object) -> str:
-    """A template's text, with all values escaped."""
+    """A template's text in the current language, with all values escaped."""
     return _templates().get_template(template).render(context)
 
 

@@ -1,7 +1,9 @@
-"""Numbers with no more digits than their range supports."""
+"""Numbers with no more digits than their range supports, in the current language."""
 
 from functools import lru_cache
 from math import floor, isnan, log10
+
+from sk_dss.reports.language import with_marks
 
 
 def decimals(value: float, low: float, high: float) -> int:
@@ -12,6 +14,10 @@ def decimals(value: float, low: float, high: float) -> int:
 
 def rounded(value: float, places: int) -> str:
     """A number with thousands marks; negative ``places`` round to tens, hundreds and so on."""
+    return with_marks(_digits(value, places))
+
+
+def _digits(value: float, places: int) -> str:
     return f"{round(value, places) + 0.0:,.{max(places, 0)}f}"
 
 
@@ -23,13 +29,13 @@ def with_range(value: float, low: float, high: float) -> str:
         low = high = value
     places = decimals(value or high, low, high)
     step = 10.0**-places
-    return _spelt(round(value / step), round(low / step), round(high / step), places)
+    return with_marks(_spelt(round(value / step), round(low / step), round(high / step), places))
 
 
 @lru_cache(maxsize=65_536)
 def _spelt(value: int, low: int, high: int, places: int) -> str:
     """Once rounded, the figures of a long table are mostly repeats."""
-    middle, lower, upper = (rounded(steps * 10.0**-places, places) for steps in (value, low, high))
+    middle, lower, upper = (_digits(steps * 10.0**-places, places) for steps in (value, low, high))
     return middle if lower == upper else f"{middle} ({lower}–{upper})"
 
 

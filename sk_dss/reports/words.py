@@ -1,11 +1,12 @@
 """Messages as sentences.
 
 The texts are in ``catalogue/en/``, by code, as Jinja templates. A template gets the message's values and, from a
-finding, its ``variable``, ``start`` and ``end``. A value that is a message itself is put into words in turn.
+finding, its ``variable``, ``start`` and ``end``. Days and other messages among them arrive as words. A text
+is translated whole, with its code as the gettext context.
 """
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -14,18 +15,41 @@ import jinja2
 
 from sk_dss import glossary
 from sk_dss.findings import Finding, Message
+from sk_dss.reports.language import _, current_language, day_words, speaking, spelt, term, translations
 
 _CATALOGUE = Path(__file__).parent / "catalogue" / "en"
 
 
 def say(message: Message) -> str:
-    """A message in English. One whose only value is a ``text`` says just that, whatever its code."""
+    """A message in English, with days as 2024-03-01: what commands print and the store keeps."""
+    with speaking("en"):
+        return _sentence(message, str)
+
+
+def tell(subject: Message | Exception | str) -> str:
+    """A message for a reader, in the current language. An error is translated if it was raised with a message."""
+    if isinstance(subject, Exception) and subject.args and isinstance(subject.args[0], Message):
+        subject = subject.args[0]
+    return _sentence(subject, day_words) if isinstance(subject, Message) else str(subject)
+
+
+def _sentence(message: Message, write_day: Callable[[date], str]) -> str:
+    """A message whose only value is a ``text`` says just that, whatever its code."""
     if message.values.keys() == {"text"}:
         return str(message.values["text"])
-    context: dict[str, object] = dict(message.values)
+    values = dict(message.values)
     if isinstance(message, Finding):
-        context = {"variable": message.variable, "start": message.start, "end": message.end} | context
-    return _environment().get_template(message.code).render(context).strip()
+        values = {"variable": message.variable, "start": message.start, "end": message.end} | values
+    context = {name: _quoted(value, write_day) for name, value in values.items()}
+    return _environment(current_language()).get_template(message.code).render(context).strip()
+
+
+def _quoted(value: object, write_day: Callable[[date], str]) -> object:
+    if isinstance(value, Message):
+        return _sentence(value, write_day)
+    if isinstance(value, list | tuple):
+        return [_quoted(each, write_day) for each in value]
+    return write_day(value) if isinstance(value, date) else value
 
 
 @cache
@@ -41,34 +65,39 @@ def catalogue() -> dict[str, str]:
 
 
 def number(value: float) -> str:
-    """Four significant digits, or a whole number with commas from 1,000 on."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    """Four significant digits, or a whole number with thousands marks from 1,000 on."""
+    return spelt(value, ",.0f" if 1000 <= abs(value) < 1e15 else ".4g")
 
 
 def span(ends: Sequence[float], unit: str = "") -> str:
     """The lowest and the highest of some values, such as "3 to 5 mg/L"; or the only one."""
-    return f"{' to '.join(dict.fromkeys(map(number, (min(ends), max(ends)))))} {unit}".strip()
+    low, high = number(min(ends)), number(max(ends))
+    amount = low if low == high else _("{low} to {high}", low=low, high=high)
+    return f"{amount} {unit}".strip()
 
 
-def period(start: date, end: date, days: int) -> str:
+def period(start: str, end: str, days: int) -> str:
     """Such as "on 2024-03-01", or "on 3 days from 2024-03-01 to 2024-03-09"."""
-    return f"on {start}" if start == end else f"on {days} days from {start} to {end}"
+    if start == end:
+        return _("on {day}", day=start)
+    return _("on {days:d} days from {start} to {end}", days=days, start=start, end=end)
 
 
 def label(name: str) -> str:
     """What a variable is called, such as "Influent COD"."""
-    return variable.label if (variable := glossary.lookup(name)) else name
+    return term(variable.label) if (variable := glossary.lookup(name)) else name
 
 
 def unit(name: str) -> str:
     """A variable's unit."""
-    return variable.unit if (variable := glossary.lookup(name)) else ""
+    return term(variable.unit) if (variable := glossary.lookup(name)) else ""
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    texts = jinja2.DictLoader(catalogue())
+def _environment(language: str) -> jinja2.Environment:
+    with speaking(language):
+        texts = jinja2.DictLoader({code: translations().pgettext(code, text) for code, text in catalogue().items()})
     environment = jinja2.Environment(loader=texts, undefined=jinja2.StrictUndefined)  # the pages escape what it gives
-    environment.filters.update(number=number, span=span, label=label, unit=unit, spec=format)
+    environment.filters.update(number=number, span=span, label=label, unit=unit, term=term, spec=spelt)
     environment.globals.update(period=period)
     return environment

@@ -159,7 +159,7 @@ class Workspace:
         return replace(self.rulebook, benchmarks=(*self.rulebook.benchmarks, frozen))
 
     def _define(self, path: Path) -> Plant | ConfigError:
-        defaults = {"name": path.stem, "timezone": self.settings.timezone}
+        defaults = {"name": path.stem, "timezone": self.settings.timezone, "language": self.settings.language}
         permits = list(self.permits)
         try:
             written = read_toml(path)
