@@ -1,9 +1,9 @@
 """What the product tells people: messages and findings as codes with values, and errors about their input."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 Severity = Literal["info", "warning", "error"]
 Value: TypeAlias = "str | float | date | Message | Sequence[Value] | None"
@@ -78,12 +78,40 @@ class Hint:
         return self.wording.format(write=write, line=" or ".join(lines))
 
 
-class DataError(SkDssError):
-    """Input that cannot be read, or is ambiguous. Its text is the ``problem``, followed by the advice of a ``hint``."""
+@dataclass(frozen=True)
+class Doubt:
+    """One thing that is wrong or unclear in some input, and the ``hint`` that would settle it, if there is one.
 
-    def __init__(self, problem: str, hint: Hint | None = None) -> None:
-        super().__init__(f"{problem} {hint.advice()}" if hint else problem)
+    ``samples`` are lines that show some of the values concerned, such as ``COD: 500, 565, 513``.
+    """
+
+    problem: str
+    hint: Hint | None = None
+    samples: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.hint.advice()}" if self.hint else self.problem
+
+
+class DataError(SkDssError):
+    """Input that cannot be read, or is ambiguous. Its text has a line for each of its ``doubts``.
+
+    ``problem`` and ``hint`` are those of the first doubt.
+    """
+
+    def __init__(self, problem: str, hint: Hint | None = None, samples: Sequence[str] = ()) -> None:
         self.problem, self.hint = problem, hint
+        self.doubts: tuple[Doubt, ...] = (Doubt(problem, hint, tuple(samples)),)
+        super().__init__(str(self.doubts[0]))
+
+    @classmethod
+    def of(cls, doubts: Iterable[Doubt]) -> Self:
+        """One error for one doubt or more."""
+        first, *others = dict.fromkeys(doubts)
+        error = cls(first.problem, first.hint)
+        error.doubts = (first, *others)
+        error.args = ("\n".join(map(str, error.doubts)),)
+        return error
 
 
 class SourceUnavailableError(DataError):

@@ -130,9 +130,8 @@ def _hints_as_options(reword: Callable[[str, Hint], str]) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        if error.hint is None:
-            raise
-        raise type(error)(reword(error.problem, error.hint)) from None
+        lines = (reword(doubt.problem, doubt.hint) if doubt.hint else doubt.problem for doubt in error.doubts)
+        raise type(error)("\n".join(lines)) from None
 
 
 def _as_pair(problem: str, hint: Hint) -> str:

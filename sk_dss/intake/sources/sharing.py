@@ -47,7 +47,7 @@ class SharedSources:
         if self._waiting[key] > 0:
             self._held[key] = asked, held
         if isinstance(held, DataError):
-            raise type(held)(held.problem, held.hint)
+            raise held.of(held.doubts)
         return held.digest, [(name, [each.rows(source.where) for each in sheets]) for name, sheets in held.parts]
 
 

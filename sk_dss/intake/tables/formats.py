@@ -31,7 +31,7 @@ def about(name: str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        raise type(error)(f"{name}: {error.problem}", error.hint) from None
+        raise error.of(replace(doubt, problem=f"{name}: {doubt.problem}") for doubt in error.doubts) from None
 
 
 def read_file(path: Path) -> bytes:
