@@ -49,7 +49,10 @@ class Bill:
 
 @dataclass(frozen=True)
 class Entry:
-    """A lab result that a person entered, and may have ``confirmed``. If ``below_limit``, the value is that limit."""
+    """A lab result or a meter's value that a person entered, and may have ``confirmed``.
+
+    If ``below_limit``, the value is that limit. If ``counter``, it is the meter's running count, not the day's total.
+    """
 
     day: date
     variable: str
@@ -58,6 +61,7 @@ class Entry:
     confirmed: bool = False
     entered_by: str | None = None
     entered: datetime | None = None
+    counter: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,25 @@ class ConfirmedSpell:
 
 
 @dataclass(frozen=True)
+class ExcludedSpell:
+    """That someone ruled out the values of a variable from ``start`` to ``end``, and why."""
+
+    variable: str
+    start: date
+    end: date
+    reason: str
+    excluded_by: str | None = None
+    excluded: datetime | None = None
+
+
+@dataclass(frozen=True)
 class Entered:
     """All that operators have entered for a plant. ``solutions`` has the id of each that it applied, and the day."""
 
     results: tuple[Entry, ...] = ()
     confirmations: tuple[ConfirmedSpell, ...] = ()
     solutions: tuple[tuple[str, date], ...] = ()
+    exclusions: tuple[ExcludedSpell, ...] = ()
 
 
 NOTHING_ENTERED = Entered()

@@ -1,15 +1,15 @@
 """From a plant's records to the values that the methods take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from sk_dss import kpi, quality
+from sk_dss.chain import entering
 from sk_dss.config.plant import Plant
-from sk_dss.config.sources import Confirmation
 from sk_dss.estimation.history import History
 from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import BELOW_LIMIT
@@ -51,19 +51,8 @@ class Measurements:
 
 def cleaned(records: Records, plant: Plant, entered: Entered = NOTHING_ENTERED) -> tuple[Records, list[Finding]]:
     """The records after the quality checks, and what those found. An entered result outranks every source's."""
-    days, samples = records.days, records.samples
-    if entries := [entry for entry in entered.results if pd.Timestamp(entry.day) in days.index]:
-        days = days.copy()
-        for entry in entries:
-            days.loc[pd.Timestamp(entry.day), entry.variable] = entry.value
-            if entry.below_limit or entry.variable + BELOW_LIMIT in days:
-                days.loc[pd.Timestamp(entry.day), entry.variable + BELOW_LIMIT] = 1.0 if entry.below_limit else np.nan
-        replaced = {(entry.variable, entry.day) for entry in entries}
-        samples = tuple(sample for sample in samples if (sample.variable, sample.day) not in replaced)
-    spells = [(each.variable, each.start, each.end) for each in entered.confirmations]
-    spells += [(entry.variable, entry.day, entry.day) for entry in entries if entry.confirmed]
-    confirmed = [*plant.confirm, *(Confirmation(start=a, until=b, variables=(name,)) for name, a, b in spells)]
-    return quality.clean(replace(records, days=days, samples=samples), plant.exclude, confirmed)
+    joined = entering.with_entries(records, entered.results)
+    return quality.clean(joined, entering.exclusions(plant, entered), entering.confirmations(plant, entered))
 
 
 def measurements(records: Records, plant: Plant) -> Measurements:

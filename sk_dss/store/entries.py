@@ -1,4 +1,4 @@
-"""What people have entered: lab results, confirmations and solutions."""
+"""What people have entered: lab results, meters' values, confirmations, exclusions and solutions."""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -7,7 +7,7 @@ from datetime import date, datetime
 import sqlalchemy as sa
 
 from sk_dss.config.solutions import Solution
-from sk_dss.records import ConfirmedSpell, Entered, Entry
+from sk_dss.records import ConfirmedSpell, Entered, Entry, ExcludedSpell
 from sk_dss.store import schema
 from sk_dss.store.rows import Row, by_plant, insert, rows_of
 
@@ -17,11 +17,12 @@ _SOLUTION = {"title", "text", "scenarios", "source"}
 def read_entered(connection: sa.Connection, plant: str) -> Entered:
     """All that was entered for a plant."""
     applied = tuple((row["solution"], row["applied"]) for row in rows_of(connection, schema.application, plant))
-    return Entered(read_results(connection, plant)[plant], read_confirmations(connection, plant)[plant], applied)
+    results, confirmed = read_results(connection, plant)[plant], read_confirmations(connection, plant)[plant]
+    return Entered(results, confirmed, applied, read_exclusions(connection, plant)[plant])
 
 
 def read_results(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Entry, ...]]:
-    """The lab results by plant, for all plants or ``only`` one, in the order of their entry."""
+    """The entries by plant, for all plants or ``only`` one, in the order of their entry."""
 
     def entry(row: Row) -> Entry:
         return Entry(**{each.name: row[each.name] for each in fields(Entry)})
@@ -30,13 +31,13 @@ def read_results(connection: sa.Connection, only: str | None = None) -> Mapping[
 
 
 def add_result(connection: sa.Connection, plant: str, entry: Entry) -> None:
-    """Record a lab result, in place of any for the same day and variable."""
+    """Record an entry, in place of any for the same day and variable."""
     remove_result(connection, plant, entry.day, entry.variable)
     insert(connection, schema.entry, [vars(entry)], plant=plant)
 
 
 def remove_result(connection: sa.Connection, plant: str, day: date, variable: str) -> bool:
-    """Take back a lab result, and say whether there was one."""
+    """Take back an entry, and say whether there was one."""
     return bool(connection.execute(schema.entry.delete().filter_by(plant=plant, day=day, variable=variable)).rowcount)
 
 
@@ -51,16 +52,47 @@ def read_confirmations(connection: sa.Connection, only: str | None = None) -> Ma
 
 def add_confirmation(connection: sa.Connection, plant: str, spell: ConfirmedSpell) -> None:
     """Record a confirmation, in place of any of the same spell."""
-    key = {"plant": plant, "variable": spell.variable, "first_day": spell.start, "last_day": spell.end}
-    connection.execute(schema.confirmation.delete().filter_by(**key))
+    key = _cleared(connection, schema.confirmation, plant, spell)
     insert(connection, schema.confirmation, [key], confirmed=spell.confirmed, confirmed_by=spell.confirmed_by)
 
 
 def remove_confirmation(connection: sa.Connection, plant: str, variable: str, day: date) -> bool:
     """Take back the confirmations that hold a day, and say whether there was one."""
-    stored = schema.confirmation.c
-    removing = schema.confirmation.delete().filter_by(plant=plant, variable=variable)
-    return bool(connection.execute(removing.where(stored.first_day <= day, day <= stored.last_day)).rowcount)
+    return _remove_spells(connection, schema.confirmation, plant, variable, day)
+
+
+def read_exclusions(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[ExcludedSpell, ...]]:
+    """The excluded spells by plant, for all plants or ``only`` one."""
+
+    def spell(row: Row) -> ExcludedSpell:
+        who = row["excluded_by"], row["excluded"]
+        return ExcludedSpell(row["variable"], row["first_day"], row["last_day"], row["reason"], *who)
+
+    return by_plant(connection, schema.exclusion, only, spell)
+
+
+def add_exclusion(connection: sa.Connection, plant: str, spell: ExcludedSpell) -> None:
+    """Record an exclusion, in place of any of the same spell."""
+    key = _cleared(connection, schema.exclusion, plant, spell)
+    cells = {"reason": spell.reason, "excluded": spell.excluded, "excluded_by": spell.excluded_by}
+    insert(connection, schema.exclusion, [key | cells])
+
+
+def remove_exclusion(connection: sa.Connection, plant: str, variable: str, day: date) -> bool:
+    """Take back the exclusions that hold a day, and say whether there was one."""
+    return _remove_spells(connection, schema.exclusion, plant, variable, day)
+
+
+def _cleared(connection: sa.Connection, table: sa.Table, plant: str, spell: ConfirmedSpell | ExcludedSpell) -> Row:
+    """Delete the row of just this spell, and give the cells by which it is known."""
+    key = {"plant": plant, "variable": spell.variable, "first_day": spell.start, "last_day": spell.end}
+    connection.execute(table.delete().filter_by(**key))
+    return key
+
+
+def _remove_spells(connection: sa.Connection, table: sa.Table, plant: str, variable: str, day: date) -> bool:
+    removing = table.delete().filter_by(plant=plant, variable=variable)
+    return bool(connection.execute(removing.where(table.c.first_day <= day, day <= table.c.last_day)).rowcount)
 
 
 def read_solutions(connection: sa.Connection) -> dict[str, Solution]:
@@ -72,3 +104,13 @@ def read_solutions(connection: sa.Connection) -> dict[str, Solution]:
 def add_solution(connection: sa.Connection, key: str, solution: Solution, now: datetime) -> None:
     """Record a contributed solution."""
     insert(connection, schema.solution, [solution.model_dump(include=_SOLUTION)], id=key, added=now)
+
+
+def change_solution(connection: sa.Connection, key: str, solution: Solution) -> None:
+    """Put a corrected text in place of a contributed solution's."""
+    connection.execute(schema.solution.update().filter_by(id=key), solution.model_dump(include=_SOLUTION))
+
+
+def remove_solution(connection: sa.Connection, key: str) -> None:
+    """Take back a contributed solution."""
+    connection.execute(schema.solution.delete().filter_by(id=key))

@@ -9,7 +9,15 @@ from sk_dss.records import SourceState
 from sk_dss.store import plants, schema, tokens
 from sk_dss.store.rows import insert
 
-_KEPT = (schema.entry, schema.confirmation, schema.application, schema.revision, schema.delivery, schema.ranking)
+_KEPT = (
+    schema.entry,
+    schema.confirmation,
+    schema.exclusion,
+    schema.application,
+    schema.revision,
+    schema.delivery,
+    schema.ranking,
+)
 """What people entered and what happened. All else of a plant is worked out again by a run."""
 
 

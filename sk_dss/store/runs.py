@@ -12,12 +12,15 @@ from sk_dss.store.database import Database
 from sk_dss.store.lock import lock_holder
 
 COMPLETED = ("done", "partly done")
+REGRADE = "regrade"
+"""The kind of run that takes up what was entered. It reads no source, so it is no sign that the daily run works."""
+
 _run = schema.run.c
 
 
 @dataclass(frozen=True)
 class Run:
-    """A run on record. Its ``kind`` is "run" or "retrain", and it is of the ``whole_fleet`` or of some plants."""
+    """A run on record. Its ``kind`` is "run", "retrain" or "regrade", of the ``whole_fleet`` or of some plants."""
 
     id: int
     kind: str
@@ -55,7 +58,9 @@ def last_runs(database: Database, count: int) -> list[Run]:
     """The latest runs, newest first. One that was killed could not log it, and is known by the lock being free."""
     was_locked = lock_holder(database)
     with database.reading() as connection:
-        found = connection.execute(schema.run.select().order_by(_run.id.desc()).limit(count))
+        found = connection.execute(
+            schema.run.select().where(_run.kind != REGRADE).order_by(_run.id.desc()).limit(count)
+        )
         runs = [Run(**row._asdict()) for row in found]
     # The lock is looked at before and after, since a run may start or end in between.
     if runs and runs[0].status == "running" and not (was_locked or lock_holder(database)):
@@ -64,9 +69,11 @@ def last_runs(database: Database, count: int) -> list[Run]:
 
 
 def last_ending(connection: sa.Connection, statuses: Collection[str] | None = None) -> datetime | None:
-    """When a run last ended, with one of these ``statuses`` or with any."""
+    """When any run last ended or, with ``statuses``, one that read the sources and ended so."""
     latest = sa.select(sa.func.max(_run.finished))
-    ended: datetime | None = connection.scalar(latest.where(_run.status.in_(statuses)) if statuses else latest)
+    if statuses:
+        latest = latest.where(_run.status.in_(statuses), _run.kind != REGRADE)
+    ended: datetime | None = connection.scalar(latest)
     return ended
 
 

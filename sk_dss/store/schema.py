@@ -187,6 +187,18 @@ confirmation = Table(
     Column("confirmed", Moment, nullable=False),
 )
 
+exclusion = Table(
+    "exclusion",
+    metadata,
+    _id(),
+    _plant(key=False),
+    Column("variable", Text, nullable=False),
+    *_of(Date, "first_day", "last_day", nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("excluded_by", Text),
+    Column("excluded", Moment, nullable=False),
+)
+
 entry = Table(
     "entry",
     metadata,
@@ -199,6 +211,7 @@ entry = Table(
     Column("entered", Moment, nullable=False),
     Column("below_limit", Boolean, nullable=False, server_default=sa.false()),
     Column("confirmed", Boolean, nullable=False, server_default=sa.false()),
+    Column("counter", Boolean, nullable=False, server_default=sa.false()),
 )
 
 model = Table(

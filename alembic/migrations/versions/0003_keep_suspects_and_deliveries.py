@@ -37,7 +37,7 @@ def upgrade() -> None:
         op.add_column("daily", sa.Column(name, sa.Double()))
     op.add_column("daily", sa.Column("suspect", sa.Text()))
     op.execute("UPDATE daily SET energy_kwh_low = energy_kwh, energy_kwh_high = energy_kwh")
-    for name in ("below_limit", "confirmed"):
+    for name in ("below_limit", "confirmed", "counter"):
         op.add_column("entry", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("bill", sa.Column("origin", sa.Text(), nullable=False, server_default="billed"))
     for table, column in _MESSAGES:
@@ -55,6 +55,14 @@ def upgrade() -> None:
         *_required(sa.Date, "first_day", "last_day"),
         sa.Column("confirmed_by", sa.Text()),
         *_required(sa.DateTime, "confirmed"),
+    )
+    _plant_table(
+        "exclusion",
+        *_required(sa.Text, "variable"),
+        *_required(sa.Date, "first_day", "last_day"),
+        *_required(sa.Text, "reason"),
+        sa.Column("excluded_by", sa.Text()),
+        *_required(sa.DateTime, "excluded"),
     )
     _plant_table(
         "delivery",
