@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
@@ -14,6 +14,7 @@ from sk_dss.findings import ConfigError
 
 Language = Literal["en", "de", "fr", "es"]
 """The languages of pages and mail. Each but English has its translations in ``sk_dss/reports/locales/``."""
+LANGUAGES: tuple[str, ...] = get_args(Language)
 
 
 class Model(BaseModel):

@@ -11,6 +11,7 @@ from sk_dss.daily.plant_task import key_of
 from sk_dss.kpi import Rulebook
 from sk_dss.reports.files import write_atomically, write_if_changed
 from sk_dss.reports.frame import ASSETS, asset_path
+from sk_dss.reports.language import speaking
 from sk_dss.reports.pages import FLEET_PAGES, plant_page, summary
 from sk_dss.reports.views import FleetView, PlantFacts
 from sk_dss.store import URL
@@ -27,13 +28,17 @@ _HEAD_BYTES = 256
 
 @dataclass(frozen=True)
 class _PlantPageWriter:
-    """Writes plants' pages into a ``folder``: those that are out of date, or ``everything``."""
+    """Writes plants' pages into a ``folder``: those that are out of date, or ``everything``.
+
+    A page is in its plant's language, or in the workspace's ``language`` if the plant's definition cannot be read.
+    """
 
     folder: Path
     database_url: URL
     rulebook: Rulebook
     solutions: Sequence[TriedSolution]
     currency: str
+    language: str
     everything: bool
 
     def path(self, plant: str) -> Path:
@@ -45,10 +50,12 @@ class _PlantPageWriter:
         shared = key_of(__version__, repr(self.solutions), self.currency, rules.kpis, rules.benchmarks, rules.blocks)
         with reading_at(self.database_url) as connection:
             for facts in plants:
-                path, stamp = self.path(facts.id), _STAMP + key_of(shared, repr(facts))
+                language = facts.definition.language if facts.definition else self.language
+                path, stamp = self.path(facts.id), _STAMP + key_of(shared, language, repr(facts))
                 if self.everything or not _has_stamp(path, stamp):
-                    view = pages.plant_view(connection, facts, rules, self.solutions, self.currency)
-                    write_atomically(path, plant_page(view, stamp=stamp).encode())
+                    with speaking(language):
+                        view = pages.plant_view(connection, facts, rules, self.solutions, self.currency)
+                        write_atomically(path, plant_page(view, stamp=stamp).encode())
 
 
 def publish(workspace: Workspace, pool: Pool, today: date) -> Path:
@@ -75,12 +82,19 @@ def _write_pages(workspace: Workspace, pool: Pool, today: date, everything: bool
         facts = pages.read_facts(workspace, connection, rankings, today)
     fleet = pages.fleet_view(workspace, rulebook, rankings, facts, today)
     writer = _PlantPageWriter(
-        folder / "plants", workspace.database.url, rulebook, read_solutions(workspace), settings.currency, everything
+        folder / "plants",
+        workspace.database.url,
+        rulebook,
+        read_solutions(workspace),
+        settings.currency,
+        settings.language,
+        everything,
     )
     _remove_strays(writer.folder, {writer.path(plant) for plant in facts})
     batches = [list(facts.values())[start :: pool.workers] for start in range(pool.workers)]
     list(pool.map(writer.write, batches))
-    _write_fleet(folder, fleet, settings.reports.keep_days)
+    with speaking(settings.language):
+        _write_fleet(folder, fleet, settings.reports.keep_days)
     return folder / "index.html", fleet
 
 

@@ -6,11 +6,19 @@ from dataclasses import dataclass
 from sk_dss import kpi
 from sk_dss.chain import Standing
 from sk_dss.chain.periods import FiredRule, ranked_rules
+from sk_dss.reports.language import N_, _, term
 from sk_dss.reports.numbers import figure
 from sk_dss.reports.views import PlantDetails
 from sk_dss.reports.wording import points
 
 _LEAST_STRENGTH = 0.005  # a weaker rule would show as 0.00
+_METERS = {
+    "aeration_kwh": N_("Aeration"),
+    "submeter_aeration_kwh": N_("Aeration"),
+    "energy_bought_kwh": N_("Bought"),
+    "energy_generated_kwh": N_("Generated"),
+    "energy_exported_kwh": N_("Exported"),
+}
 
 
 @dataclass(frozen=True)
@@ -36,9 +44,12 @@ class KpiLine:
 def meter_label(meter: str | None) -> str:
     """Such as "Aeration" for submeter_aeration_kwh, or "Bought" for energy_bought_kwh."""
     if meter is None:
-        return "Not metered apart"
+        return _("Not metered apart")
+    if meter in _METERS:
+        return _(_METERS[meter])
     name = meter.removeprefix("submeter_") if meter.startswith("submeter_") else meter.removeprefix("energy_")
-    return name.removesuffix("_kwh").replace("_", " ").capitalize()
+    label = name.removesuffix("_kwh").replace("_", " ").capitalize()
+    return term(label) if meter.startswith("pump_") else label
 
 
 def rules_behind(year: Standing, scheme: kpi.Scheme) -> list[FiredRule]:
@@ -54,7 +65,7 @@ def grade_lines(details: PlantDetails) -> Iterator[GradeLine]:
     for grade in details.recent.grades.values():
         if grade.score:
             rules = sorted(_fired(grade.rules), key=lambda each: -each.strength)
-            yield GradeLine(grade.title, grade.score.value, points(*grade.score), rules)
+            yield GradeLine(term(grade.title), grade.score.value, points(*grade.score), rules)
 
 
 def kpi_lines(details: PlantDetails) -> Iterator[KpiLine]:
@@ -62,7 +73,7 @@ def kpi_lines(details: PlantDetails) -> Iterator[KpiLine]:
     for name, value in details.recent.kpis.items():
         indicator = details.scheme.indicators[name]
         benchmark = None if name == "pe" else indicator.benchmark  # a load is usual or low, not good or poor
-        yield KpiLine(indicator.label, indicator.unit, figure(*value), benchmark)
+        yield KpiLine(term(indicator.label), term(indicator.unit), figure(*value), benchmark)
 
 
 def _fired(rules: Iterable[FiredRule]) -> list[FiredRule]:

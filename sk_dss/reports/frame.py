@@ -13,6 +13,7 @@ import jinja2
 from jinja2.nodes import EvalContext
 from markupsafe import Markup, escape
 
+from sk_dss.config.base import LANGUAGES
 from sk_dss.findings import ConfigError, Message
 from sk_dss.reports import language, numbers, wording, words
 from sk_dss.reports.files import write_atomically
@@ -86,7 +87,7 @@ def _templates() -> jinja2.Environment:
     templates.filters.update(number=words.number, about=numbers.about)
     for translate in (language._, language.ngettext, language.pgettext):
         templates.globals[translate.__name__] = _for_templates(translate)
-    templates.globals["language"] = language.current_language
+    templates.globals.update(language=language.current_language, languages=LANGUAGES, own_name=language.own_name)
     templates.filters.update(ranged=wording.ranged, figure=numbers.figure, stacked=_stacked, inline=_inline)
     templates.filters.update(
         scenario=wording.scenario_words, track_record=wording.track_record, score=wording.score_words

@@ -6,6 +6,7 @@ translation. English reads no file and does not import Babel.
 
 import gettext
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,6 +20,10 @@ LOCALES = Path(__file__).parent / "locales"
 TERM = "term"
 """The gettext context of the words that are shipped as data, such as a variable's label."""
 
+ANY_ID = "<id>"
+"""Stands for the id of a pump or a sub-meter in a shipped word."""
+
+_WITH_ID = re.compile(r"(?P<before>Pump |.* of pump |.* of sub-meter )(?P<id>[^:]+)(?P<after>.*)")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _language = ContextVar("language", default="en")
 
@@ -36,6 +41,13 @@ def speaking(language: str) -> Iterator[None]:
 def current_language() -> str:
     """The code of the language that is being written."""
     return _language.get()
+
+
+def own_name(language: str) -> str:
+    """What a language calls itself, such as "Deutsch"."""
+    from babel import Locale
+
+    return str(Locale(language).get_display_name()).capitalize()
 
 
 def translations() -> gettext.NullTranslations:
@@ -78,7 +90,13 @@ def N_(text: str) -> str:
 
 def term(text: str) -> str:
     """A shipped word, such as a KPI's label or a grade, in the current language. A user's own text stays as it is."""
-    return translations().pgettext(TERM, text) if text else text
+    if not text or _language.get() == "en":
+        return text
+    if parts := _WITH_ID.fullmatch(text):  # such as "Pump p1: efficiency", which the store keeps whole
+        general = parts["before"] + ANY_ID + parts["after"]
+        if (translated := translations().pgettext(TERM, general)) != general:
+            return translated.replace(ANY_ID, parts["id"])
+    return translations().pgettext(TERM, text)
 
 
 def fill(text: str, values: dict[str, object]) -> str:

@@ -8,16 +8,41 @@ from pathlib import Path
 import pandas as pd
 import xlsxwriter
 
+from sk_dss.config.base import LANGUAGES
+from sk_dss.config.rules import Kpi
+from sk_dss.findings import Message
+from sk_dss.kpi import ENDS
+from sk_dss.reports.headings import heading, with_end
+from sk_dss.reports.language import _, speaking, term
+from sk_dss.reports.words import tell
+
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True, "remove_timezone": True}
+_SHIPPED_WORDS = ("grade", "size_class", "subject")
 
 
 def is_our_workbook(path: Path) -> bool:
-    """Whether a file is a workbook of results: one with the sheets that each of them has."""
+    """Whether a file is a workbook of results: one with the sheets that each of them has, in any language."""
     try:
         with zipfile.ZipFile(path) as book:
-            return b'"Ranking, 30 days"' in book.read("xl/workbook.xml")
+            sheets = book.read("xl/workbook.xml")
     except (zipfile.BadZipFile, KeyError):
         return False
+    for language in LANGUAGES:
+        with speaking(language):
+            if f'"{_("Ranking, 30 days")}"'.encode() in sheets:
+                return True
+    return False
+
+
+def for_readers(table: pd.DataFrame, kpis: Mapping[str, Kpi]) -> pd.DataFrame:
+    """A table with its headings, its messages and its shipped words in the current language."""
+    terms = {name: table[name].map(term, na_action="ignore") for name in _SHIPPED_WORDS if name in table}
+    messages = {name: column.map(_in_words) for name, column in table.items() if column.dtype == object}
+    return table.assign(**messages | terms).rename(columns=lambda name: heading(name, kpis))
+
+
+def _in_words(cell: object) -> object:
+    return tell(cell) if isinstance(cell, Message) else cell
 
 
 def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
@@ -46,11 +71,10 @@ def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
 
 def where_to_act(ranking: pd.DataFrame, currency: str) -> pd.DataFrame:
     """The plants that could save something, the most first, under headings for people."""
-    labels = {"name": "Plant", "region": "Region", "rank": "Rank"}
-    for name, label in (("kwh", "Could save, kWh/y"), ("money", f"Worth, {currency}/y")):
-        ends = {"": "", "_low": ", low", "_high": ", high"}
-        labels |= {f"saving_{name}_per_year{end}": label + words for end, words in ends.items()}
-    labels |= {"energy_kwh_per_pe_year": "kWh/PE/y", "target_kwh_per_pe_year": "Target, kWh/PE/y", "pe": "PE"}
+    labels = {"name": _("Plant"), "region": _("Region"), "rank": _("Rank")}
+    for name, label in (("kwh", _("Could save, kWh/y")), ("money", _("Worth, {currency}/y", currency=currency))):
+        labels |= {f"saving_{name}_per_year{end}": with_end(label, end) for end in ENDS}
+    labels |= {"energy_kwh_per_pe_year": _("kWh/PE/y"), "target_kwh_per_pe_year": _("Target, kWh/PE/y"), "pe": _("PE")}
     savers = ranking[ranking["saving_kwh_per_year"] > 0].sort_values("saving_kwh_per_year", ascending=False)
     return savers[list(labels)].rename(columns=labels)
 

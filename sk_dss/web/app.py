@@ -16,7 +16,7 @@ from sk_dss.findings import ConfigError, SkDssError
 from sk_dss.service.live import Live
 from sk_dss.service.tokens import list_tokens
 from sk_dss.store.database import DatabaseError
-from sk_dss.web import api, dashboard, monitoring
+from sk_dss.web import api, dashboard, languages, monitoring
 from sk_dss.web.guards import COOKIE, Gate, is_loopback
 from sk_dss.workspace.folder import Workspace
 
@@ -37,10 +37,11 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1", allowed_hosts: Seq
     # The pages for browsing OpenAPI load their scripts from the internet, so there are none.
     app = FastAPI(title="SK-DSS", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
     app.state.live, app.state.local = Live(workspace), local
-    for module in (api, monitoring, dashboard):
+    for module in (api, monitoring, dashboard, languages):
         app.include_router(module.router)
     for failure in (HTTPException, RequestValidationError, SkDssError):
         app.add_exception_handler(failure, _refuse)
+    app.add_middleware(languages.InReadersLanguage, live=app.state.live, for_programs=_FOR_PROGRAMS)
     names = {name.lower() for name in (host, *allowed_hosts)}
     app.add_middleware(Gate, hosts=names if is_loopback(host) or allowed_hosts else None)
     return app

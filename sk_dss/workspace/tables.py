@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from sk_dss.chain.fleet import MONTH, YEAR
+from sk_dss.chain.fleet import MONTH, YEAR, as_frame
 from sk_dss.findings import ConfigError
 from sk_dss.reports.files import write_atomically
-from sk_dss.store import listing, plants, shown, sole
+from sk_dss.reports.language import _, speaking, term
+from sk_dss.store import Connection, items, listing, plants, shown, sole
 from sk_dss.store.series import Series
 from sk_dss.workspace import pages
 from sk_dss.workspace.access import EVERYTHING, Access
@@ -36,6 +37,11 @@ def series_slice(
 
 def plant_table(workspace: Workspace, access: Access, chosen: Sequence[str]) -> pd.DataFrame:
     """A row for each plant: what it is, how far its records reach, and how its last run went."""
+    table = _plants(workspace, access, chosen)
+    return table.assign(compliance_summary=table["compliance_summary"].map(str, na_action="ignore"))
+
+
+def _plants(workspace: Workspace, access: Access, chosen: Sequence[str]) -> pd.DataFrame:
     with workspace.database.reading() as connection:
         on_record = plants.read_plants(connection, sole(chosen))
     rows = []
@@ -45,7 +51,6 @@ def plant_table(workspace: Workspace, access: Access, chosen: Sequence[str]) -> 
         summed_up = [getattr(stored.summary, name, None) for name in _SUMMED_UP]
         rows.append([key, *defined, *summed_up, stored.error and access.error(stored.error)])
     table = pd.DataFrame(rows, columns=["plant", *_DEFINED, *_SUMMED_UP, "error"])
-    table["compliance_summary"] = table["compliance_summary"].map(str, na_action="ignore")
     return table.astype(dict.fromkeys(["retired", "first_day", "last_day", "last_energy_day"], "datetime64[s]"))
 
 
@@ -67,29 +72,49 @@ def suspect_table(workspace: Workspace, chosen: Sequence[str]) -> pd.DataFrame:
 
 
 def workbook(workspace: Workspace, access: Access = EVERYTHING, days_from: date | None = None) -> bytes:
-    """The rankings, plants, months, diagnoses, alerts and findings as an Excel file; if asked, the days too."""
-    from sk_dss.reports.workbook import as_workbook, where_to_act
+    """The rankings, plants, months, diagnoses, alerts and findings as an Excel file; if asked, the days too.
+
+    It is in the current language.
+    """
+    from sk_dss.reports.workbook import as_workbook, for_readers, where_to_act
 
     chosen = visible(workspace, access)
     with workspace.database.reading() as connection:
         standings = pages.reported_rankings(connection, workspace.today()).standings
         months = shown.read_table(connection, "monthly", chosen, names=shown.column_names("monthly"))
-    year, month = (access.ranking(standings[window]) for window in (YEAR, MONTH))
+        kpis = workspace.rules_in_force(connection).kpis
+        scenarios, alerts, findings = _diagnoses(connection, sorted(chosen))
+    year, month = (as_frame(access.standings(standings[window])) for window in (YEAR, MONTH))
     sheets = {
-        "Where to act": where_to_act(year, workspace.settings.currency),
-        "Ranking": year,
-        "Ranking, 30 days": month,
-        "Plants": plant_table(workspace, access, chosen),
-        "Months": months.assign(month=pd.to_datetime(months["month"], format="%Y-%m")),
-        **{f"{name.capitalize()}s": plant_items(workspace, name, chosen) for name in ("scenario", "alert", "finding")},
+        _("Where to act"): where_to_act(year, workspace.settings.currency),
+        _("Ranking"): year,
+        _("Ranking, 30 days"): month,
+        _("Plants"): _plants(workspace, access, chosen),
+        _("Months"): months.assign(month=pd.to_datetime(months["month"], format="%Y-%m")),
+        _("Scenarios"): scenarios,
+        _("Alerts"): alerts,
+        _("Findings"): findings,
     }
     if days_from:
         days = series_slice(workspace, "daily", chosen, (days_from, date.max), 0, 0).total
         if days > _MOST_ROWS:
             raise ConfigError(f"{days:,} days are more than a sheet's {_MOST_ROWS:,}: choose fewer plants or days")
         with workspace.database.reading() as connection:
-            sheets["Days"] = shown.read_table(connection, "daily", chosen, (days_from, date.max))
-    return as_workbook(sheets)
+            sheets[_("Days")] = shown.read_table(connection, "daily", chosen, (days_from, date.max))
+    return as_workbook({title: for_readers(table, kpis) for title, table in sheets.items()})
+
+
+def _diagnoses(connection: Connection, chosen: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The scenarios, alerts and findings, with their stored English replaced by what can be translated."""
+    scenarios, alerts, findings = (
+        listing.read_typed(connection, name, chosen) for name in ("scenario", "alert", "finding")
+    )
+    logged, found = items.read_alerts(connection), items.read_findings(connection)
+    return (
+        scenarios.assign(name=scenarios["name"].map(term)),
+        alerts.assign(message=[each.note for plant in chosen for each in logged[plant]]),
+        findings.assign(message=[each for plant in chosen for each in found[plant]]),
+    )
 
 
 def write_workbook(
@@ -104,5 +129,7 @@ def write_workbook(
     if path.exists() and path.stat().st_size and not is_our_workbook(path):
         raise ConfigError(f"{path} exists and is not a workbook of results; choose another name")
     access = Access(plants=frozenset(workspace.plant(plant).id for plant in only) or None)
-    write_atomically(path, workbook(workspace, access, days_from))
+    language = workspace.plant(only[0]).language if len(only) == 1 else workspace.settings.language
+    with speaking(language):
+        write_atomically(path, workbook(workspace, access, days_from))
     return path

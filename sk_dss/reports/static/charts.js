@@ -26,6 +26,18 @@ function makeScalable(element) {
   }
 }
 
+// The page's language, as Plotly needs it: the marks in numbers, the names of months, and a day as the page writes it.
+function localeOf(language) {
+  const mark = (type) => new Intl.NumberFormat(language).formatToParts(12345.6).find((part) => part.type === type).value;
+  const months = new Intl.DateTimeFormat(language, { month: "short" });
+  const shortMonths = Array.from({ length: 12 }, (_, month) => months.format(new Date(2001, month)));
+  const [dayMonth, dayMonthYear] = language === "de" ? ["%d.%m.", "%d.%m.%Y"] : ["%-d %b", "%-d %b %Y"];
+  return { format: { decimal: mark("decimal"), thousands: mark("group"), shortMonths, dayMonth, dayMonthYear } };
+}
+
+const locale = document.documentElement.lang;
+Plotly.register({ moduleType: "locale", name: locale, ...localeOf(locale) });
+
 for (const element of document.querySelectorAll(".chart")) {
   const { data, layout } = JSON.parse(element.textContent);
   const axis = { automargin: true, gridcolor: "#e9edf0", zerolinecolor: "#c5ced6" };
@@ -38,7 +50,7 @@ for (const element of document.querySelectorAll(".chart")) {
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger scrolls the page
   };
   const traces = data.map((trace) => (trace.type === "band" ? polygons(trace) : trace));
-  Plotly.newPlot(element, traces, { ...defaults, ...layout }, { responsive: true, displayModeBar: false }).then(() => {
+  Plotly.newPlot(element, traces, { ...defaults, ...layout }, { responsive: true, displayModeBar: false, locale }).then(() => {
     makeScalable(element);
     element.on("plotly_afterplot", () => makeScalable(element));
     if (layout?.meta === "links") element.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
