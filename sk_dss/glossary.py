@@ -36,8 +36,27 @@ _POLLUTANTS = {
     "tss": ("TSS", 50_000),
     "nh4": ("ammonium", 5_000),
     "tn": ("total nitrogen", 5_000),
+    "tkn": ("Kjeldahl nitrogen", 5_000),
     "tp": ("total phosphorus", 1_000),
 }
+
+_SUPPLIES = (
+    Variable("sludge_m3", "Sludge produced, by volume", "m3", 0, 1e6, "total"),
+    Variable("sludge_dry_kg", "Sludge produced, as dry solids", "kg", 0, 1e8, "total"),
+    Variable("sludge_cake_kg", "Sludge taken away, by wet weight", "kg", 0, 1e8, "total"),
+    Variable("polymer_kg", "Polymer used", "kg", 0, 1e7, "total"),
+    Variable("coagulant_kg", "Coagulant used", "kg", 0, 1e7, "total"),
+    Variable("carbon_source_kg", "Carbon source used", "kg", 0, 1e7, "total"),
+    Variable("lime_kg", "Lime used", "kg", 0, 1e7, "total"),
+    Variable("disinfectant_kg", "Disinfectant used", "kg", 0, 1e7, "total"),
+    Variable("natural_gas_kwh", "Natural gas used, as energy", "kWh", 0, 1e8, "total"),
+    Variable("natural_gas_m3", "Natural gas used, by volume", "m3", 0, 1e7, "total"),
+    Variable("diesel_l", "Diesel or heating oil used", "L", 0, 1e7, "total"),
+    Variable("heat_kwh", "Heat used", "kWh", 0, 1e7, "total"),
+    Variable("heat_bought_kwh", "Heat bought", "kWh", 0, 1e7, "total"),
+    Variable("heat_generated_kwh", "Heat generated", "kWh", 0, 1e7, "total"),
+    Variable("heat_exported_kwh", "Heat exported", "kWh", 0, 1e7, "total"),
+)
 
 VARIABLES: dict[str, Variable] = {
     variable.name: variable
@@ -47,6 +66,7 @@ VARIABLES: dict[str, Variable] = {
         Variable("energy_kwh", "Electricity consumed", "kWh", 0, 1e7, "total", zero_is_missing=True),
         Variable("energy_bought_kwh", "Electricity bought", "kWh", 0, 1e7, "total"),
         Variable("energy_generated_kwh", "Electricity generated", "kWh", 0, 1e7, "total"),
+        Variable("energy_solar_kwh", "Solar electricity generated", "kWh", 0, 1e7, "total"),
         Variable("energy_exported_kwh", "Electricity exported", "kWh", 0, 1e7, "total"),
         Variable("aeration_kwh", "Aeration electricity", "kWh", 0, 1e7, "total"),
         Variable("air_m3", "Aeration air", "m3", 0, 5e8, "total"),
@@ -63,6 +83,12 @@ VARIABLES: dict[str, Variable] = {
             for name, (label, high) in _POLLUTANTS.items()
         ),
         Variable("tin_out_mg_l", "Effluent inorganic nitrogen", "mg/L", 0, 5_000),
+        Variable("no3_in_mg_l", "Influent nitrate, as N", "mg/L", 0, 5_000),
+        Variable("no3_out_mg_l", "Effluent nitrate, as N", "mg/L", 0, 5_000),
+        Variable("no2_out_mg_l", "Effluent nitrite, as N", "mg/L", 0, 5_000),
+        Variable("toc_in_mg_l", "Influent TOC", "mg/L", 0, 50_000, zero_is_missing=True),
+        Variable("uv254_in_per_m", "Influent UV absorbance at 254 nm", "1/m", 0, 10_000, zero_is_missing=True),
+        Variable("turbidity_in_ntu", "Influent turbidity", "NTU", 0, 50_000, zero_is_missing=True),
         Variable("water_temp_c", "Water temperature", "degC", -2, 50, zero_is_missing=True),
         Variable("air_temp_c", "Air temperature", "degC", -70, 55),
         Variable("rain_mm", "Rain", "mm", 0, 2_000, "total"),
@@ -70,6 +96,8 @@ VARIABLES: dict[str, Variable] = {
         Variable("ph_out", "Effluent pH", "", 0, 14, zero_is_missing=True),
         Variable("conductivity_in_us_cm", "Influent conductivity", "uS/cm", 0, 200_000, zero_is_missing=True),
         Variable("level_m", "Suction level of the pumps", "m", -500, 6_000),
+        Variable("sludge_solids_pct", "Dry solids in the sludge taken away", "%", 0, 100, zero_is_missing=True),
+        *_SUPPLIES,
     )
 }
 
@@ -80,7 +108,16 @@ PATTERNS: tuple[Variable, ...] = (
 )
 """Variables of which a plant may have several; ``<id>`` stands for small letters, digits and underscores."""
 
-BILLED = ("energy_kwh", "energy_bought_kwh", "energy_generated_kwh", "energy_exported_kwh")
+GENERATED = ("energy_generated_kwh", "energy_solar_kwh")
+"""The two parts of a plant's own power. The first is that of its engines, and does not include the second."""
+
+ELECTRICITY = ("energy_kwh", "energy_bought_kwh", *GENERATED, "energy_exported_kwh")
+"""The whole plant's meters of electricity."""
+
+SUPPLIES = tuple(variable.name for variable in _SUPPLIES)
+"""Sludge, chemicals, fuel and heat. They are often booked by hand, so the same value each day is no fault."""
+
+BILLED = (*ELECTRICITY, *SUPPLIES)
 """The variables that may be known only as totals over billing periods."""
 
 

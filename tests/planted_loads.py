@@ -5,20 +5,17 @@ import pandas as pd
 from scipy.signal import lfilter
 
 LAB = ["cod_in_mg_l", "bod_in_mg_l"]
+PROBES = ["toc_in_mg_l", "uv254_in_per_m", "turbidity_in_ntu"]
 
 
 def true_days(count=730, *, seed=0, noise=0.08, weekend=-0.1):
     """A load that wanders slowly and is diluted by rain. The first day is a Wednesday."""
     random = np.random.default_rng(seed)
     index = pd.date_range("2020-01-01", periods=count, name="date")
-
-    def wander(days):
-        keep = np.exp(-1 / days)
-        return lfilter([np.sqrt(1 - keep**2)], [1, -keep], random.normal(size=count))
-
     rain = random.exponential(6, count) * (random.random(count) < 0.3)
     flow = 10_000 * (1 + lfilter([0.05], [1, -0.4], rain))
-    load = np.exp(0.1 * wander(50) + 0.06 * wander(2) + weekend * (index.day_of_week >= 5))
+    swings = 0.1 * _wander(random, count, 50) + 0.06 * _wander(random, count, 2)
+    load = np.exp(swings + weekend * (index.day_of_week >= 5))
     cod = 6e6 * load / flow * random.lognormal(0, noise, count)
     ammonium = 4e5 * np.sqrt(load) / flow * random.lognormal(0, 0.08, count)
     bod = cod / 2 * random.lognormal(0, 0.05, count)
@@ -54,3 +51,17 @@ def with_scatter(truth, sd, seed):
     days = truth.copy()
     days[LAB] = days[LAB].mul(np.random.default_rng([seed, 2]).lognormal(0, sd), axis=0)
     return days
+
+
+def with_probes(truth, seed, *, noise=0.06, drift=0.05, informs=True, names=PROBES):
+    """With online probes that follow COD or, if they do not inform, a wander of their own. Each drifts for months."""
+    random, days = np.random.default_rng([seed, 3]), truth.copy()
+    for name in names:
+        followed = truth["cod_in_mg_l"] if informs else 600 * np.exp(0.2 * _wander(random, len(days), 3))
+        days[name] = followed / 3 * np.exp(drift * _wander(random, len(days), 60) + random.normal(0, noise, len(days)))
+    return days
+
+
+def _wander(random, count, days):
+    keep = np.exp(-1 / days)
+    return lfilter([np.sqrt(1 - keep**2)], [1, -keep], random.normal(size=count))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sk_dss.glossary import ELECTRICITY
 from sk_dss.kpi import PlantBlock, Scheme, strength_column, window_kpis, with_grades
 from sk_dss.records import Bill, Columns
 
@@ -25,7 +26,7 @@ class Scenario:
 
 def diagnosis_windows(bills: Sequence[Bill]) -> tuple[int, ...]:
     """The last 30 days and, since those hold no quarterly bill, for a plant with bills the last 365."""
-    return (30, 365) if bills else (30,)
+    return (30, 365) if any(bill.variable in ELECTRICITY for bill in bills) else (30,)
 
 
 def diagnose(days: Columns, bills: Sequence[Bill], scheme: Scheme) -> list[Scenario]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sk_dss.config.permits import Limit, Permit
 from sk_dss.findings import Message, Value
-from sk_dss.kpi import GRAMS_PER_PE
+from sk_dss.kpi import GRAMS_PER_PE, total_nitrogen
 from sk_dss.metrics import Floats
 from sk_dss.records import Records
 
@@ -80,6 +80,13 @@ def measured(days: pd.DataFrame, name: str, rows: NDArray[np.bool_] | slice = sl
     values: Floats = days[name].to_numpy()[rows]
     flag = f"{name}_below_limit"
     return np.where(days[flag].to_numpy()[rows] == 1, values / 2, values) if flag in days else values
+
+
+def _concentration(days: pd.DataFrame, pollutant: str, side: str, rows: NDArray[np.bool_]) -> Floats:
+    """A pollutant at the inlet or the outlet. Total nitrogen may be the sum of its parts."""
+    if pollutant == "tn":
+        return total_nitrogen(lambda name: measured(days, name, rows), side)
+    return measured(days, f"{pollutant}_{side}_mg_l", rows)
 
 
 def discharged_share(inflow: Floats, outflow: Floats) -> Floats:
@@ -159,12 +166,12 @@ def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None =
     due = permit.samples_at(size or 0)
 
     def test(limit: Limit, effluent: Floats) -> LimitResult:
-        influent = measured(days, f"{limit.pollutant}_in_mg_l", rows)
+        influent = _concentration(days, limit.pollutant, "in", rows)
         return _test(limit, influent / discharged, effluent, inflow * discharged, permit.min_samples, due)
 
     results = []
     for limit in permit.limits_at(size or 0):
-        effluent = measured(days, f"{limit.pollutant}_out_mg_l", rows)
+        effluent = _concentration(days, limit.pollutant, "out", rows)
         result = test(limit, effluent)
         if limit.pollutant == "tn" and result.status == "unknown" and "tin_out_mg_l" in days:
             at_least = test(limit, np.where(np.isnan(effluent), measured(days, "tin_out_mg_l", rows), effluent))

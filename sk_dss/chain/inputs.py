@@ -100,9 +100,9 @@ def energy_uses(days: Columns) -> list[Share]:
 
 def energy_supply(days: Columns) -> list[Share]:
     """What a plant that generates power makes, buys and exports."""
-    if "energy_generated_kwh" not in days:
+    if days.keys().isdisjoint(glossary.GENERATED):
         return []
-    return _shares(days, ["energy_generated_kwh", "energy_bought_kwh", "energy_exported_kwh"])
+    return _shares(days, [*glossary.GENERATED, "energy_bought_kwh", "energy_exported_kwh"])
 
 
 def _shares(days: Columns, meters: Sequence[str]) -> list[Share]:

@@ -67,17 +67,30 @@ def measurements(records: Records, plant: Plant) -> Measurements:
     }
     if "flow_m3" not in values:
         raise DataError("no finished day has an inflow (flow_m3), and nothing can be assessed without it")
+    given = set(values)
+    dates = records.days.index.to_numpy().astype("datetime64[D]")
+    values |= kpi.solar_power(values, dates, records.bills) | _total_nitrogen(values)
     generates = kpi.generates_power(plant, values, records.bills)
     consumed = kpi.consumption(values, generates, plant.stage_meters)
-    dates = records.days.index.to_numpy().astype("datetime64[D]")
     bills = kpi.billed_consumption(records.bills, dates, values, generates)
-    derived = tuple(name for name in consumed.columns if name not in values)
     values |= consumed.columns
+    derived = tuple(name for name in values if name not in given)
     for name, witness in (("flow_m3", values.get("flow_out_m3")), ("energy_kwh", consumed.witness)):
         if witness is not None:
             witness = np.where(_is_confirmed(plant, name, dates), np.nan, witness)
             values[f"{name}_low"], values[f"{name}_high"] = quality.holding_both(values[name], witness)
     return Measurements(dates, values, bills, records.suspects, consumed.basis, consumed.meters, derived)
+
+
+def _total_nitrogen(values: Columns) -> Columns:
+    """Total nitrogen, on each side on which Kjeldahl nitrogen is measured and completes it."""
+    nothing = np.full(len(values["flow_m3"]), np.nan)
+    totals = {
+        f"tn_{side}_mg_l": kpi.total_nitrogen(lambda name: values.get(name, nothing), side)
+        for side in ("in", "out")
+        if f"tkn_{side}_mg_l" in values
+    }
+    return {name: total for name, total in totals.items() if not np.isnan(total).all()}
 
 
 def _is_confirmed(plant: Plant, variable: str, dates: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from sk_dss import advice, kpi
 from sk_dss.chain.days import between
 from sk_dss.chain.results import GradedPlant, PlantSummary
 from sk_dss.findings import Message
+from sk_dss.glossary import GENERATED
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.records import Bill, Suspect
 
@@ -19,7 +20,7 @@ TREATS_TOO_LITTLE = "treats_too_little"
 """The code of the one reason for having no rank with which a plant keeps its kWh/PE/y."""
 
 METER_RANGES = ("flow_m3_low", "flow_m3_high", "energy_kwh_low", "energy_kwh_high")
-_INPUTS = ("date", "flow_m3", "flow_origin", "energy_kwh", "energy_basis", "energy_generated_kwh", "pe")
+_INPUTS = ("date", "flow_m3", "flow_origin", "energy_kwh", "energy_basis", *GENERATED, "pe")
 
 
 @dataclass(frozen=True)

@@ -82,9 +82,7 @@ def _mean_day(plants: pd.DataFrame) -> Columns:
 
 def _consumed(day: Columns, row: int) -> float:
     """One plant's consumption. A blank for generation or export says that this plant has none."""
-    blank = [
-        name for name in ("energy_generated_kwh", "energy_exported_kwh") if name in day and np.isnan(day[name][row])
-    ]
+    blank = [name for name in (*glossary.GENERATED, "energy_exported_kwh") if name in day and np.isnan(day[name][row])]
     meters = {name: column[row : row + 1] for name, column in day.items() if name not in blank}
     generates = kpi.generates_power(Plant(id="", name=""), meters)
     return float(kpi.consumption(meters, generates).columns.get("energy_kwh", np.array([np.nan]))[0])

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sk_dss.estimation.history import FLOW, History, Ints, weekday
+from sk_dss.estimation.history import FLOW, MIN_SAMPLES, History, Ints, column, weekday
 from sk_dss.metrics import Floats
 
 MONTH_DAYS = 30
@@ -30,7 +30,16 @@ EXPECTED_EFFECT = {
     "water_temp_c": 0.0,
     "air_temp_c": 0.0,
     "rain_mm": 0.0,
+    "toc_in_mg_l": 0.3,
+    "uv254_in_per_m": 0.25,
+    "turbidity_in_ntu": 0.2,
 }
+
+# A well-kept probe of organic matter all but measures COD, and a fouled one tells nothing. So a probe is used only
+# where the samples have followed it, and the prior of its effect is then wide.
+ONLINE_PROBES = ("toc_in_mg_l", "uv254_in_per_m", "turbidity_in_ntu")
+_PROBE_WIDENING = 2.5
+_PROBE_EVIDENCE = 2.0  # a t value, which a useless probe reaches at about one plant in thirty
 
 
 class Term(NamedTuple):
@@ -92,6 +101,8 @@ class Predictors:
     def choose(cls, history: History, sample_days: Ints) -> Self:
         summary = {FLOW: [0.0, 1.0, 0.0, 0.0]}  # kept only by a plant that has no flow yet
         for name in history.daily([FLOW, *EXPECTED_EFFECT]):
+            if name in ONLINE_PROBES and not _samples_follow(history, name):
+                continue
             values = _transformed(history, name, history.start)
             known = values[np.isfinite(values)]
             if len(known) and (name == FLOW or np.ptp(known) > 0):
@@ -104,7 +115,7 @@ class Predictors:
     def terms(self) -> list[Term]:
         """What a design's columns are."""
         others = [
-            Term(name, share * EXPECTED_EFFECT[name], sd if EXPECTED_EFFECT[name] else sd / 2)
+            Term(name, share * EXPECTED_EFFECT[name], sd * _prior_width(name))
             for name in self.variables[1:]
             for share, sd in ((1, 0.12), (0.6, 0.12), (0.2, 0.06))
         ]
@@ -130,6 +141,29 @@ class Predictors:
         unknown[0 : len(each) : 3], unknown[1 : len(each) : 3] = no_day, no_month
         unknown[:2] *= spread[0] ** 2  # flow is not standardised
         return Design(start, values.T, unknown.T, novelty)
+
+
+def _samples_follow(history: History, probe: str) -> bool:
+    """Whether COD or BOD rises with a probe at equal flow, by more than chance: a t test of the partial correlation."""
+    flow, reading = (_transformed(history, name, history.start) for name in (FLOW, probe))
+    for pollutant in history.sampled():
+        pairs = np.column_stack([reading, _transformed(history, column(pollutant), history.start)])
+        known = np.isfinite(flow + pairs.sum(axis=1))
+        if known.sum() < MIN_SAMPLES:
+            continue
+        explained = np.column_stack([np.ones(known.sum()), flow[known]])
+        x, y = (pairs[known] - explained @ np.linalg.lstsq(explained, pairs[known], rcond=None)[0]).T
+        correlation = x @ y / max(np.sqrt((x @ x) * (y @ y)), 1e-12)
+        if correlation > _PROBE_EVIDENCE / np.sqrt(known.sum() - 3 + _PROBE_EVIDENCE**2):
+            return True
+    return False
+
+
+def _prior_width(name: str) -> float:
+    """How much less is known of a variable's effect than of a substance's, such as ammonium."""
+    if name in ONLINE_PROBES:
+        return _PROBE_WIDENING
+    return 1.0 if EXPECTED_EFFECT[name] else 0.5
 
 
 def _calendar(days: Ints) -> Floats:

@@ -1,9 +1,10 @@
 """From daily values to KPIs with ranges, and from KPIs to fuzzy grades."""
 
-from sk_dss.kpi.consumption import billed_consumption, consumption, generates_power
+from sk_dss.kpi.consumption import billed_consumption, consumption, generates_power, solar_power
 from sk_dss.kpi.grades import block_inputs, grade_word, lacking, score, strength_column, with_grades
 from sk_dss.kpi.indicators import central, computable, implausible, row_kpis
 from sk_dss.kpi.inputs import DERIVED, ENDS, GRAMS_PER_PE, Basis, freeze_basis, with_loads
+from sk_dss.kpi.nitrogen import total_nitrogen
 from sk_dss.kpi.periods import period_kpis, window_kpis, window_start
 from sk_dss.kpi.pumps import pump_inputs
 from sk_dss.kpi.remarks import not_graded, pump_findings, withheld_findings
@@ -41,7 +42,9 @@ __all__ = [
     "row_kpis",
     "scheme_for",
     "score",
+    "solar_power",
     "strength_column",
+    "total_nitrogen",
     "window_kpis",
     "window_start",
     "with_grades",

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sk_dss.kpi.consumption import METERED_SHARE
+from sk_dss.glossary import GENERATED
+from sk_dss.kpi.consumption import METERED_SHARE, own_power
 from sk_dss.records import DAY, Bill, Columns
 
 
@@ -18,7 +19,7 @@ def with_bills(
     """
     billed = np.full(len(starts), None)
     if not bills:
-        return days, billed, {}
+        return days | own_power(days), billed, {}
     dates = days["date"]
     shared = {bill.variable: days.get(bill.variable, np.full(len(dates), np.nan)).copy() for bill in bills}
     from_bills = {variable: np.zeros(len(dates), dtype=bool) for variable in shared}
@@ -38,4 +39,6 @@ def with_bills(
             from_bills[bill.variable][rows] = True
             if is_consumption and billed[period] != "bought":
                 billed[period] = "bought" if bill.origin == "bought" else "bills"
-    return days | shared, billed, from_bills
+    if generation := [from_bills[name] for name in GENERATED if name in from_bills]:
+        from_bills["own_power_kwh"] = np.any(generation, axis=0)
+    return days | shared | own_power(days | shared), billed, from_bills

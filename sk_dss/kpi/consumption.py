@@ -8,11 +8,12 @@ from datetime import date, timedelta
 import numpy as np
 
 from sk_dss.config.plant import Plant
+from sk_dss.glossary import ELECTRICITY, GENERATED
 from sk_dss.kpi.stages import stage_meters
 from sk_dss.records import Bill, Columns
 
 METERED_SHARE = 0.9  # a daily meter that covers this much of a billing period stands for all of it; product default
-_BALANCE = ("energy_bought_kwh", "energy_generated_kwh", "energy_exported_kwh")
+_BALANCE = ("energy_bought_kwh", *GENERATED, "energy_exported_kwh")
 _DIGESTION = ("biogas_m3", "methane_pct", "digester_feed_m3")
 
 
@@ -31,9 +32,10 @@ class Consumption:
 
 
 def generates_power(plant: Plant, meters: Columns, bills: Sequence[Bill] = ()) -> bool:
-    """Whether a plant makes, or may well make, some of its own power.
+    """Whether a plant makes, or may well make, some of its own power, beyond what a solar meter shows.
 
-    Generation or an export proves it. A digester is a sign of it, unless the definition says that there is none.
+    Generation proves it, and so does an export from a plant with no solar meter. A digester is a sign of it, unless
+    the definition says that there is none.
 
     Parameters
     ----------
@@ -55,19 +57,37 @@ def generates_power(plant: Plant, meters: Columns, bills: Sequence[Bill] = ()) -
     """
     positive = {name for name, values in meters.items() if np.any(values > 0)}
     positive |= {bill.variable for bill in bills if bill.value > 0}
-    if positive & {"energy_generated_kwh", "energy_exported_kwh"}:
+    if "energy_generated_kwh" in positive:
         return True
-    if plant.generates_power is not None:
-        return plant.generates_power
-    return plant.digester_volume_m3 is not None or not positive.isdisjoint(_DIGESTION)
+    if "energy_solar_kwh" not in positive and ("energy_exported_kwh" in positive or plant.generates_power):
+        return True
+    has_digester = plant.digester_volume_m3 is not None or not positive.isdisjoint(_DIGESTION)
+    return has_digester and plant.generates_power is not False
+
+
+def own_power(meters: Columns) -> Columns:
+    """``own_power_kwh``, the sum of a plant's engines and solar panels; no column if it meters neither."""
+    parts = [meters[name] for name in GENERATED if name in meters]
+    return {"own_power_kwh": np.sum(parts, axis=0)} if parts else {}
+
+
+def solar_power(meters: Columns, dates: np.ndarray, bills: Sequence[Bill]) -> Columns:
+    """``energy_solar_kwh``, with 0 before its first reading or bill; no column for a plant that has neither.
+
+    Panels are mostly younger than a plant's records. Without the zeros, its earlier consumption would be unknown.
+    """
+    solar = meters.get("energy_solar_kwh", np.full(len(dates), np.nan))
+    starts = [bill.start for bill in bills if bill.variable == "energy_solar_kwh"]
+    starts += dates[~np.isnan(solar)][:1].tolist()
+    return {"energy_solar_kwh": np.where(dates < np.datetime64(min(starts)), 0, solar)} if starts else {}
 
 
 def consumption(meters: Columns, generates_power: bool, stages: Sequence[str] = ()) -> Consumption:
     """What a plant consumes, from whichever meters it has.
 
-    The basis is the main ``meter``; else the ``balance`` bought + generated - exported; else what was ``bought``, for a
-    plant that generates nothing; else the sum of its ``submeters``. Sub-meters never stand in for a missing day of a
-    better meter, as they may cover only a part of the plant.
+    The basis is the main ``meter``; else the ``balance`` bought + generated + solar - exported; else what was
+    ``bought``, for a plant that generates nothing; else the sum of its ``submeters``. Sub-meters never stand in for a
+    missing day of a better meter, as they may cover only a part of the plant.
 
     Parameters
     ----------
@@ -103,7 +123,7 @@ def _own_use(meters: Columns, generates_power: bool) -> np.ndarray | float | Non
     """What the plant generates less what it exports, in kWh; None if it generates and has no meter for that."""
     if generates_power and "energy_generated_kwh" not in meters:
         return None
-    return meters.get("energy_generated_kwh", 0.0) - meters.get("energy_exported_kwh", 0.0)
+    return own_power(meters).get("own_power_kwh", 0.0) - meters.get("energy_exported_kwh", 0.0)
 
 
 def _by_balance(meters: Columns, own_use: np.ndarray | float | None) -> Consumption | None:
@@ -111,7 +131,7 @@ def _by_balance(meters: Columns, own_use: np.ndarray | float | None) -> Consumpt
         return None
     balance = meters["energy_bought_kwh"] + own_use
     used = np.where(balance > 0, balance, np.nan)
-    basis = _basis(used, "balance" if "energy_generated_kwh" in meters else "bought")
+    basis = _basis(used, "bought" if meters.keys().isdisjoint(GENERATED) else "balance")
     return Consumption({"energy_kwh": used}, basis, tuple(name for name in _BALANCE if name in meters))
 
 
@@ -154,7 +174,7 @@ def billed_consumption(
     Parameters
     ----------
     bills : sequence of Bill
-        Totals in kWh. Those with the same first and last day make one billing period.
+        Totals, with energy in kWh. Those with the same first and last day make one billing period.
     dates : numpy.ndarray of datetime64
         The days of ``daily``, in order.
     daily : dict of numpy.ndarray
@@ -165,7 +185,7 @@ def billed_consumption(
     Returns
     -------
     tuple of Bill
-        The given bills and the derived ones, in kWh and in order of time.
+        The given bills and the derived ones, in order of time.
 
     Notes
     -----
@@ -180,7 +200,8 @@ def billed_consumption(
         length = (end - start).days + 1
         rows = slice(*np.searchsorted(dates, np.array([start, end + timedelta(1)], dates.dtype)))
         metered = {name: _total(daily[name][rows], length) for name in _BALANCE if name in daily}
-        consumed = consumption(metered | billed, generates_power)
+        is_of_power = not billed.keys().isdisjoint(ELECTRICITY)
+        consumed = consumption(metered | billed, generates_power) if is_of_power else Consumption()
         for name, value in (consumed.columns | billed).items():
             if not np.isfinite(value):
                 continue

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sk_dss.config.plant import Plant
+from sk_dss.kpi.consumption import own_power
 from sk_dss.metrics import Floats
 from sk_dss.records import Columns
 
@@ -20,6 +21,7 @@ DERIVED = (
     "pe",
     "pe_local",
     "biogas_energy_kwh",
+    "own_power_kwh",
     *(f"{substance}{side}_load_kg_d" for substance in SUBSTANCES for side in ("", "_out")),
     *CONSTANTS,
     *PUMP_INPUTS,
@@ -113,8 +115,8 @@ def with_loads(days: Columns, plant: Plant, basis: Basis) -> Columns:
     Returns
     -------
     dict of numpy.ndarray
-        The given columns, loads in kg/d, ``pe``, ``pe_local`` and ``biogas_energy_kwh``, as far as the inputs allow. An
-        input that is missing gives NaN, but missing methane counts as 70 %.
+        The given columns, loads in kg/d, ``pe``, ``pe_local``, ``biogas_energy_kwh`` and ``own_power_kwh``, as far as
+        the inputs allow. An input that is missing gives NaN, but missing methane counts as 70 %.
 
     References
     ----------
@@ -122,7 +124,7 @@ def with_loads(days: Columns, plant: Plant, basis: Basis) -> Columns:
     6.5 kWh in a m3 of biogas at 70 % methane: Andreoli, von Sperling and Fernandes 2007.
     """
     flow = days["flow_m3"]
-    derived: Columns = {}
+    derived = own_power(days)
     for substance in SUBSTANCES:
         for side, name in (("in", f"{substance}_load_kg_d"), ("out", f"{substance}_out_load_kg_d")):
             if (concentration := f"{substance}_{side}_mg_l") in days:

@@ -9,6 +9,7 @@ import numpy as np
 
 from sk_dss.estimation import pause_variance, period_sd
 from sk_dss.findings import ConfigError
+from sk_dss.glossary import ELECTRICITY
 from sk_dss.kpi.bills import with_bills
 from sk_dss.kpi.indicators import central, computable, implausible, with_range
 from sk_dss.kpi.inputs import grows_with_flow
@@ -212,7 +213,7 @@ def _energy_basis(days: Columns, billed: np.ndarray, periods: _Periods) -> np.nd
 
 
 def window_start(end: date, length: int, bills: Sequence[Bill]) -> date:
-    """The first day of a window, which reaches back for a bill that lies mostly inside it.
+    """The first day of a window, which reaches back for an electricity bill that lies mostly inside it.
 
     Parameters
     ----------
@@ -240,7 +241,8 @@ def window_start(end: date, length: int, bills: Sequence[Bill]) -> date:
     if not 1 <= length <= min(LONGEST_WINDOW, end.toordinal()):
         raise ConfigError(f"a window must be from 1 to {LONGEST_WINDOW} days long")
     first = end - timedelta(length - 1)
-    mostly_inside = [bill for bill in bills if bill.end <= end and bill.end - first > first - bill.start]
+    of_power = (bill for bill in bills if bill.variable in ELECTRICITY)
+    mostly_inside = [bill for bill in of_power if bill.end <= end and bill.end - first > first - bill.start]
     return min([first, *(bill.start for bill in mostly_inside)])
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from sk_dss import fuzzy
 from sk_dss.config.plant import Plant
 from sk_dss.config.rules import Block
+from sk_dss.glossary import GENERATED
 from sk_dss.kpi.formulas import inputs_of
 from sk_dss.kpi.inputs import CONSTANTS, PUMP_INPUTS, Basis
 from sk_dss.kpi.rulebook import RANKED_BLOCK, Rulebook, benchmark_ends
@@ -117,6 +118,8 @@ def variables_behind(columns: Iterable[str], pollutants: Mapping[str, str]) -> l
             variables += ["flow_m3", f"{load[1]}{load[2] or '_in'}_mg_l"]
         elif pump := re.fullmatch(r"(pump_.+)_(lift_m3_m|trend_pct|ageing_pct_year|fault)", column):
             variables += [f"{pump[1]}_m3", f"{pump[1]}_kwh"]
+        elif column == "own_power_kwh":
+            variables += GENERATED
         else:
             variables.append("biogas_m3" if column == "biogas_energy_kwh" else column)
     return list(dict.fromkeys(variables))

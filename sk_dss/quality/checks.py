@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from sk_dss.findings import Finding
-from sk_dss.glossary import Variable
+from sk_dss.glossary import SUPPLIES, Variable
 from sk_dss.metrics import Floats
 from sk_dss.periods import ends, findings_on
 from sk_dss.quality.suspects import STUCK_DAYS
@@ -25,7 +25,7 @@ _MAIN_METERS = ("flow_m3", "flow_out_m3", "energy_kwh")
 
 def stuck(values: Floats, variable: Variable, first: date) -> list[Finding]:
     """A meter that gives the same value, other than 0, for a week or more."""
-    if variable.daily != "total" and variable.name != "water_temp_c":
+    if variable.name in SUPPLIES or (variable.daily != "total" and variable.name != "water_temp_c"):
         return []
     if not (same := (values[1:] == values[:-1]) & (values[1:] != 0)).any():
         return []

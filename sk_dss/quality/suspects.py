@@ -8,7 +8,7 @@ import numpy as np
 
 from sk_dss import spells
 from sk_dss.config.sources import Confirmation
-from sk_dss.glossary import is_stage_meter, lookup
+from sk_dss.glossary import GENERATED, SUPPLIES, is_stage_meter, lookup
 from sk_dss.metrics import Floats
 from sk_dss.periods import Rows
 from sk_dss.quality.criteria import BALANCE, BEYOND_BELIEF, STAGES, Criterion, criterion_for
@@ -25,7 +25,7 @@ _SETTLED_DAYS = 14  # a first level that lasted for fewer days proves nothing
 _USUAL_KWH_PER_M3 = (0.15, 3.0)
 _USUAL_COD_MG_L = (100.0, 3000.0)
 _USUAL_BOD_MG_L = (40.0, 1500.0)
-_SET_BY_HAND = ("rain_mm", "digester_feed_m3")  # totals that may well be the same each day
+_SET_BY_HAND = ("rain_mm", "digester_feed_m3", *SUPPLIES)  # totals that may well be the same each day
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Screening:
     def screen_bills(self, bills: Sequence[Bill]) -> tuple[Bill, ...]:
         """The bills without the suspect ones. Each is judged on its kWh a day."""
         billed = {bill.variable for bill in bills}
-        has_engine = bool({"energy_generated_kwh", "biogas_m3"} & {*billed, *self.columns})
+        has_engine = bool({*GENERATED, "biogas_m3"} & {*billed, *self.columns})
         wrong: set[Bill] = set()
         for name in ["energy_kwh", "energy_generated_kwh" if has_engine else "energy_bought_kwh"]:
             own = [bill for bill in bills if bill.variable == name and bill.value > 0]
@@ -208,7 +208,7 @@ def _reason(spell: spells.Spell) -> Reason:
 def _meters_of(total: str, columns: Columns) -> dict[str, int]:
     """The meters that make up a sum, each with its sign; none if the plant lacks that sum."""
     if total == BALANCE and "energy_bought_kwh" in columns:
-        signs = {"energy_bought_kwh": 1, "energy_generated_kwh": 1, "energy_exported_kwh": -1}
+        signs = {"energy_bought_kwh": 1, **dict.fromkeys(GENERATED, 1), "energy_exported_kwh": -1}
         unmetered_engine = "biogas_m3" in columns and "energy_generated_kwh" not in columns
         return {} if unmetered_engine else {name: sign for name, sign in signs.items() if name in columns}
     if total == STAGES and any(name.startswith("submeter_") for name in columns):

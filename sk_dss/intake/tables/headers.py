@@ -8,7 +8,7 @@ from pathlib import Path
 from sk_dss import glossary
 from sk_dss.config.base import read_toml
 from sk_dss.glossary import plain
-from sk_dss.intake.tables.units import split_unit
+from sk_dss.intake.tables.units import conversion, split_unit
 
 _SIDES = frozenset(("in", "out"))
 
@@ -25,7 +25,7 @@ class Meaning:
 class _Vocabulary:
     roles: dict[str, frozenset[str]]
     ideas: dict[str, str]
-    variables: dict[frozenset[str], str]
+    variables: dict[frozenset[str], list[str]]
     names: dict[str, str]
 
 
@@ -42,10 +42,14 @@ def _vocabulary() -> _Vocabulary:
     def words(listed: str) -> list[str]:
         return "".join(listed.split()).split(",")
 
+    variables: dict[frozenset[str], list[str]] = {}
+    for name, ways in tables["variables"].items():
+        for ideas in ways:
+            variables.setdefault(frozenset(ideas.split()), []).append(name)
     return _Vocabulary(
         {role: frozenset(words(listed)) for role, listed in tables["roles"].items()},
         {word: idea for idea, listed in tables["words"].items() for word in words(listed)},
-        {frozenset(ideas.split()): name for name, ways in tables["variables"].items() for ideas in ways},
+        variables,
         {squeezed(name): name for name in glossary.VARIABLES},
     )
 
@@ -105,7 +109,14 @@ def meaning(header: str, sheet_side: str = "", beside_weather: bool = False) -> 
         ideas |= {sheet_side}
     if beside_weather and ideas == {"temperature"}:
         ideas |= {"weather"}
-    return Meaning(vocabulary.variables[ideas]) if ideas in vocabulary.variables else None
+    return Meaning(_by_unit(vocabulary.variables[ideas], header)) if ideas in vocabulary.variables else None
+
+
+def _by_unit(names: list[str], header: str) -> str:
+    """Of variables with the same words, such as gas in m3 and in kWh, the first that the header's unit fits."""
+    if len(names) == 1 or not (unit := split_unit(header)[1]):
+        return names[0]
+    return next((name for name in names if conversion(unit, glossary.VARIABLES[name])), names[0])
 
 
 def _ideas(text: str) -> frozenset[str] | None:

@@ -11,7 +11,7 @@ from typing import Any
 from sk_dss.glossary import Variable
 
 _SPELLINGS = {
-    "m**3": "m3 m^3 cbm nm3 cum",
+    "m**3": "m3 m^3 cbm nm3 cum 立方米",
     "liter": "l ltr litre litres liter liters",
     "megaliter": "ml",
     "megaliter/day": "mld",
@@ -31,7 +31,7 @@ _SPELLINGS = {
     "foot**3/minute": "cfm scfm",
     "foot**3/second": "cfs",
     "Wh": "wh",
-    "kWh": "kwh",
+    "kWh": "kwh 度 千瓦时",
     "MWh": "mwh",
     "GWh": "gwh",
     "MJ": "mj",
@@ -39,6 +39,8 @@ _SPELLINGS = {
     "kW": "kw",
     "MW": "mw",
     "watt": "w",
+    "therm": "therm therms",
+    "tonne": "tonne tonnes 吨",
     "kilogram": "kg",
     "gram": "g",
     "milligram": "mg mgo2 mgn mgp",
@@ -51,12 +53,14 @@ _SPELLINGS = {
     "meter": "m",
     "centimeter": "cm",
     "millimeter": "mm",
+    "1/meter": "m-1",
+    "1/centimeter": "cm-1",
     "foot": "ft",
     "inch": "in inch inches",
     "microsiemens": "us μs umho umhos",
     "millisiemens": "ms",
     "percent": "% pct percent vol%",
-    "day": "d day dag tag dia jour j",
+    "day": "d day dag tag dia jour j giorno doba dobe dobę 日 天",
     "hour": "h hr hour std uur",
     "minute": "min",
     "second": "s sec",
@@ -64,7 +68,9 @@ _SPELLINGS = {
 }
 _USUAL_KWH_PER_M3 = 0.5  # product default; within five times of it is usual
 _PINT = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
-_OTHERS = frozenset(["hz", "ntu", "unt", "bar", "mbar", "hpa", "kpa", "rpm", "v", "t", "su", "s.u.", "ph", "upc"])
+_OTHERS = frozenset(
+    ["hz", "ntu", "fnu", "ftu", "unt", "bar", "mbar", "hpa", "kpa", "rpm", "v", "t", "su", "s.u.", "ph", "upc"]
+)
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 """Translates the full-width digits and signs of East Asian keyboards."""
 _TAIL = re.compile(r"(?:\s+in\s+|\s+en\s+|[\s_,;:]+)")
@@ -85,6 +91,7 @@ def expression(text: str) -> str | None:
     text = unicodedata.normalize("NFKC", text).casefold().replace("í", "i").strip().strip("[]")
     text = re.sub(r"[\s_]per[\s_]|\s*\((?=\w+\)$)", "/", text.removeprefix("("))
     text = re.sub(r"[\s_](?=(?:d|day|h|s|l|cm)$)", "/", re.sub(r"\)$|(?<=/l)\s(?:o2|n|p)$", "", text))
+    text = re.sub(r"^(?:1|abs)/(c?m)$", r"\1-1", text.replace("万", "10000"))
     match = re.fullmatch(r"(10\^\d|10+(?=\D))?([^/]+)(?:/([1-9]\d{0,3})?([^/]+))?", "".join(text.split()))
     if not match or match[2] not in _PINT or (match[4] and match[4] not in _PINT):
         return None
