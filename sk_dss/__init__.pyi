@@ -19,6 +19,7 @@ from .findings import ConfigError as ConfigError
 from .findings import DataError as DataError
 from .findings import Finding as Finding
 from .findings import SkDssError as SkDssError
+from .workspace.attention import attention as attention
 from .workspace.confirming import confirm as confirm
 from .workspace.confirming import withdraw_confirmation as withdraw_confirmation
 from .workspace.connect import add_plant as add_plant

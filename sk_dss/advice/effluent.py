@@ -29,7 +29,8 @@ _ROUNDING = 1e-9  # a value exactly at its limit meets it
 class LimitResult:
     """How one limit fared. ``failing`` and ``allowed`` count samples, and are None for a yearly mean.
 
-    It ``fails_by_one_sample`` if it kept to its count or mean, but a sample was over the ceiling.
+    It ``fails_by_one_sample`` if it kept to its count or mean, but a sample was over the ceiling. ``limit`` is
+    None if the plant's size, which selects it, is not known.
     """
 
     pollutant: str
@@ -41,6 +42,7 @@ class LimitResult:
     mean_mg_l: float | None = None
     removal_pct: float | None = None
     fails_by_one_sample: bool = False
+    limit: Limit | None = None
 
     @property
     def summary(self) -> str:
@@ -73,6 +75,11 @@ def allowed_failures(samples: int) -> int:
     return bisect_left(_SAMPLES, samples) + 1
 
 
+def in_year_to(dates: np.ndarray, end: date) -> NDArray[np.bool_]:
+    """Which of the dates are among the 365 days up to ``end``."""
+    return np.asarray((dates > np.datetime64(end - timedelta(days=365))) & (dates <= np.datetime64(end)))
+
+
 def measured(days: pd.DataFrame, name: str, rows: NDArray[np.bool_] | slice = slice(None)) -> Floats:
     """A variable on some rows, NaN if it is not recorded. A result below its detection limit is half that limit."""
     if name not in days:
@@ -82,7 +89,7 @@ def measured(days: pd.DataFrame, name: str, rows: NDArray[np.bool_] | slice = sl
     return np.where(days[flag].to_numpy()[rows] == 1, values / 2, values) if flag in days else values
 
 
-def _concentration(days: pd.DataFrame, pollutant: str, side: str, rows: NDArray[np.bool_]) -> Floats:
+def concentration(days: pd.DataFrame, pollutant: str, side: str, rows: NDArray[np.bool_]) -> Floats:
     """A pollutant at the inlet or the outlet. Total nitrogen may be the sum of its parts."""
     if pollutant == "tn":
         return total_nitrogen(lambda name: measured(days, name, rows), side)
@@ -157,7 +164,7 @@ def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None =
     Directive 91/271/EEC, via Real Decreto 509/1996, annex III.
     """
     dates = days.index.to_numpy().astype("datetime64[D]")
-    rows = (dates > np.datetime64(end - timedelta(days=365))) & (dates <= np.datetime64(end))
+    rows = in_year_to(dates, end)
     inflow = measured(days, "flow_m3", rows)
     discharged = discharged_share(inflow, measured(days, "flow_out_m3", rows))
     loads = (inflow * measured(days, f"{name}_in_mg_l", rows) / GRAMS_PER_PE[name] for name in _SIZED_BY)
@@ -166,18 +173,18 @@ def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None =
     due = permit.samples_at(size or 0)
 
     def test(limit: Limit, effluent: Floats) -> LimitResult:
-        influent = _concentration(days, limit.pollutant, "in", rows)
+        influent = concentration(days, limit.pollutant, "in", rows)
         return _test(limit, influent / discharged, effluent, inflow * discharged, permit.min_samples, due)
 
     results = []
     for limit in permit.limits_at(size or 0):
-        effluent = _concentration(days, limit.pollutant, "out", rows)
+        effluent = concentration(days, limit.pollutant, "out", rows)
         result = test(limit, effluent)
         if limit.pollutant == "tn" and result.status == "unknown" and "tin_out_mg_l" in days:
             at_least = test(limit, np.where(np.isnan(effluent), measured(days, "tin_out_mg_l", rows), effluent))
             result = _with_inorganic_nitrogen(result, at_least)
         if result.samples or not limit.optional:
-            results.append(result)
+            results.append(replace(result, limit=limit))
     if size is None:
         by_size = dict.fromkeys(limit.pollutant for limit in permit.limits if limit.above_pe)
         results += [LimitResult(name, "unknown", _about(name, "limit_needs_size")) for name in by_size]
@@ -219,12 +226,12 @@ def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_sa
     removal = float(100 - 100 * (effluent[paired] @ weights) / (influent[paired] @ weights)) if paired.any() else None
     tested = count if limit.mg_l else int(paired.sum())
 
-    passed = _passes(limit, effluent, 100 - 100 * effluent / np.where(paired, influent, np.nan))
+    passed = passes(limit, effluent, 100 - 100 * effluent / np.where(paired, influent, np.nan))
     worst_failure = effluent.max(where=~passed, initial=0)
     failing = allowed = None
     terms = Message("limit", {"mg_l": limit.mg_l, "removal_pct": limit.removal_pct})
     if limit.test == "mean":
-        failed = tested >= min_samples and not _passes(limit, np.array(mean), np.array(removal, float))
+        failed = tested >= min_samples and not passes(limit, np.array(mean), np.array(removal, float))
         note = _about(name, "limit_mean", mean_mg_l=mean, removal_pct=removal, limit=terms)
     else:
         failing = int((~passed & (paired | bool(limit.mg_l))).sum())
@@ -242,7 +249,8 @@ def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_sa
     return LimitResult(name, status, note, count, failing, allowed, mean, removal, status == "failed" and not failed)
 
 
-def _passes(limit: Limit, mg_l: Floats, removal_pct: Floats) -> NDArray[np.bool_]:
+def passes(limit: Limit, mg_l: Floats, removal_pct: Floats) -> NDArray[np.bool_]:
+    """Which samples meet a limit, by their concentration or by their removal."""
     return (mg_l <= (limit.mg_l or -np.inf) + _ROUNDING) | (removal_pct >= (limit.removal_pct or np.inf) - _ROUNDING)
 
 

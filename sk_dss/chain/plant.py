@@ -10,6 +10,7 @@ from sk_dss import advice, glossary, kpi
 from sk_dss.advice.diagnosis import diagnose, diagnosis_windows
 from sk_dss.chain import changes
 from sk_dss.chain.days import between, graded_days, graded_months
+from sk_dss.chain.incidents import incidents
 from sk_dss.chain.measuring import Measurements, cleaned, guessed_units, measurements
 from sk_dss.chain.models import ModelState, choose_model
 from sk_dss.chain.remarks import plant_findings
@@ -106,6 +107,8 @@ def run_plant(
         legal_pe=verdicts[-1].legal_pe if verdicts else None,
         detectable_step=watched.detectable_step,
     )
+    remarks = plant_findings(measured, plant, choice.model, between(days, year_ago), scheme)
+    amiss = incidents(sound, measured, doubts, plant, verdicts[-1] if verdicts else None)
     return PlantResult(
         plant=plant,
         permit=permit,
@@ -113,7 +116,7 @@ def run_plant(
         days=changed,
         bills=measured.bills,
         suspects=measured.suspects,
-        findings=(*doubts, *plant_findings(measured, plant, choice.model, between(days, year_ago), scheme)),
+        findings=(*doubts, *remarks, *amiss),
         records=sound,
         months=months,
         is_whole=kept is None,

@@ -14,6 +14,7 @@ MODULES = (
     "start",
     "plant",
     "daily",
+    "attention",
     "records",
     "ranking",
     "export",

@@ -27,9 +27,9 @@ def schedule(ctx: click.Context) -> None:
 @click.command()
 @format_option
 def status(style: str) -> None:
-    """Show the last runs, and each plant's freshness, model and open findings.
+    """Show the last runs, what needs attention, and each plant's freshness, model and open findings.
 
-    Exits with 0 if all is well, 1 if a run failed or a job is overdue, and 3 if some plants failed or are silent.
+    Exits with 0 if all is well, 1 if a run failed or a job is overdue, and 3 if some plants need action.
     """
     from sk_dss.reports.status import as_json, as_page
     from sk_dss.service.status import status

@@ -6,10 +6,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
-from sk_dss.config.base import Language, Model, TimeZone
+from sk_dss.config.base import Language, Model, TimeZone, unknown
 from sk_dss.config.sources import Confirmation, Exclusion, Source
 from sk_dss.findings import ConfigError
-from sk_dss.glossary import is_stage_meter, lookup, plain
+from sk_dss.glossary import VARIABLES, is_stage_meter, lookup, plain
 
 Address = Annotated[str, Field(pattern=r"^[^@\s<>,;?]+@[^@\s<>,;?]+$")]  # "=?" would open encoded text in a header
 Pollutant = Literal["cod", "bod"]
@@ -82,6 +82,7 @@ class Plant(Model):
     permit: str = "eu"
     legal_pe: PositiveFloat | None = None
     pumps: dict[str, Pump] = Field(default_factory=dict)
+    late_days: dict[str, Annotated[int, Field(ge=0, le=3650)]] = Field(default_factory=dict)
     recipients: tuple[Address, ...] = ()
 
     @field_validator("stage_meters")
@@ -91,6 +92,14 @@ class Plant(Model):
             if not (lookup(name) and is_stage_meter(name)):
                 raise ValueError(f"'{name}' is none of aeration_kwh, pump_<id>_kwh and submeter_<id>_kwh")
         return tuple(dict.fromkeys(names))
+
+    @field_validator("late_days")
+    @classmethod
+    def _known_variables(cls, days: dict[str, int]) -> dict[str, int]:
+        for name in days:
+            if lookup(name) is None:
+                raise ValueError(unknown("variable", name, list(VARIABLES)))
+        return days
 
     def is_active(self, day: date) -> bool:
         """Whether the plant still operates on ``day``."""

@@ -14,16 +14,29 @@ class ReportSettings(Model):
     keep_days: int = Field(default=400, ge=1, le=100_000)
 
 
+class OAuthSettings(Model):
+    """An application that signs in with a token, in place of a password. The default ``scope`` is Microsoft 365's.
+
+    Its secret comes from SK_DSS_SMTP_CLIENT_SECRET.
+    """
+
+    token_url: str = Field(pattern=r"^https://\S+$")
+    client_id: str
+    scope: str = "https://outlook.office365.com/.default"
+
+
 class MailSettings(Model):
     """The SMTP server, and who gets the whole fleet's mail. Without a ``host`` nothing is sent.
 
-    The password comes from SK_DSS_SMTP_PASSWORD. ``dashboard`` is the address at which readers reach the pages.
+    The password comes from SK_DSS_SMTP_PASSWORD, unless there is ``oauth``. ``dashboard`` is the address at which
+    readers reach the pages.
     """
 
     host: str | None = None
     port: int | None = Field(default=None, ge=1, le=65535)
     security: Literal["starttls", "tls", "none"] = "starttls"
-    username: str | None = None
+    username: str | None = Field(default=None, pattern=r"^[ -~]+$")
+    oauth: OAuthSettings | None = None
     sender: Address | None = None
     recipients: tuple[Address, ...] = ()
     dashboard: str | None = Field(default=None, pattern=r"^https?://\S+$")
@@ -32,6 +45,8 @@ class MailSettings(Model):
     def _complete(self) -> Self:
         if (self.host or self.recipients) and not (self.host and self.sender):
             raise ValueError("sending mail needs both host and sender")
+        if self.oauth and not self.username:
+            raise ValueError("oauth needs the mailbox's address as username")
         if self.username and self.security == "none":
             raise ValueError('a password is never sent in the clear: set security to "starttls" or "tls"')
         return self

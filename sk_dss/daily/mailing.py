@@ -1,10 +1,10 @@
-"""Sending each reader the day's summary and every new alert, once."""
+"""Sending each reader the day's summary, and every urgent line when it opens. Each is sent once."""
 
 import logging
 import smtplib
 import ssl
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.message import EmailMessage
@@ -12,33 +12,49 @@ from functools import partial
 
 import tenacity
 
-from sk_dss.reports import mail
+from sk_dss.chain.attention import Kind, Line
+from sk_dss.findings import Finding
+from sk_dss.reports import mail, smtp
+from sk_dss.reports.language import speaking
 from sk_dss.reports.views import FleetView
-from sk_dss.store.mail import forget_summaries, mark_sent, read_sent
+from sk_dss.store.mail import forget_all_but, mark_sent, read_sent
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
 _ATTEMPTS = 3
-_FIRST_PAUSE_S = 1.0
-_REFUSALS = (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError, smtplib.SMTPNotSupportedError, ValueError)
+_FIRST_PAUSE_S = 2.0
+_LASTING = (ssl.SSLError, smtplib.SMTPNotSupportedError, smtp.LoginError, smtp.UnansweredError)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    address: str
+    access: Access
+    language: str
 
 
 @dataclass(frozen=True)
 class _Letter:
-    topic: str
-    recipient: str
+    """A message that is due. Once it is sent, its reader has heard of the ``topics``.
+
+    Its ``identity`` is the same for a second copy, and differs for a line that has opened anew.
+    """
+
+    reader: _Reader
+    topics: tuple[str, ...]
+    identity: str
     compose: Callable[[], EmailMessage]
 
 
 def send_due(workspace: Workspace, fleet: FleetView) -> None:
     """Send what has not been sent. A failure is logged, and what is left goes with the next run."""
+    open_topics = {topic for line in fleet.attention for topic in _topics(fleet, line)}
     with workspace.database.writing() as connection:
-        forget_summaries(connection, fleet.day)
+        forget_all_but(connection, {_summary_topic(fleet), *open_topics})  # so a line that opens again is news again
         sent = read_sent(connection)
-    letters = _letters(workspace, fleet)
-    due = deque(letter for letter in letters if (letter.topic, letter.recipient.lower()) not in sent)
+    due = [letter for reader in _readers(workspace, fleet) for letter in _letters(workspace, fleet, reader, sent)]
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception(_may_pass),
         stop=tenacity.stop_after_attempt(_ATTEMPTS),
@@ -49,55 +65,90 @@ def send_due(workspace: Workspace, fleet: FleetView) -> None:
         if due:
             retrying(_deliver, workspace, due)
     except (OSError, UnicodeError) as error:
+        readers = ", ".join(dict.fromkeys(letter.reader.address for letter in due))
         host = workspace.settings.mail.host
-        log.warning("No mail could be sent through %s (%s). The next run tries again.", host, error)
+        log.warning("Mail to %s could not be sent through %s (%s). The next run tries again.", readers, host, error)
 
 
 def _may_pass(error: BaseException) -> bool:
     """Whether a failure is of the kind that a moment's wait can cure."""
     if isinstance(error, smtplib.SMTPResponseException):
         return error.smtp_code < 500
-    return isinstance(error, OSError) and not isinstance(error, (ssl.SSLError, smtplib.SMTPNotSupportedError))
+    return isinstance(error, OSError) and not isinstance(error, _LASTING)
 
 
-def _readers(workspace: Workspace, fleet: FleetView) -> dict[str, Access]:
-    """Each address once, however it is capitalised, with the plants that it hears of."""
-    settings = workspace.settings.mail
-    spelling = {address.lower(): address for address in settings.recipients}
-    own: dict[str, set[str]] = defaultdict(set)
-    for key, plant in fleet.plants.items():
-        for address in plant.definition.recipients if plant.definition and plant.active else ():
-            own[spelling.setdefault(address.lower(), address)].add(key)
-    readers = {address: Access(plants=frozenset(keys)) for address, keys in own.items()}
-    return readers | {spelling[address.lower()]: EVERYTHING for address in settings.recipients}
+def _summary_topic(fleet: FleetView) -> str:
+    return f"summary {fleet.day}"
 
 
-def _letters(workspace: Workspace, fleet: FleetView) -> Iterator[_Letter]:
-    settings = workspace.settings.mail
-
-    def summary(access: Access) -> EmailMessage:
-        own = {key: access.facts(plant) for key, plant in fleet.plants.items() if access.sees(key)}
-        return mail.summary_message(replace(fleet, plants=own), settings)
-
-    alerts = [(plant, alert) for plant in fleet.plants.values() if plant.active for alert in plant.open_alerts]
-    for address, access in _readers(workspace, fleet).items():
-        for plant, alert in alerts:
-            if access.sees(plant.id) and not alert.acknowledged:
-                yield _Letter(f"alert {alert.id}", address, partial(mail.alert_message, plant, alert, settings))
-        yield _Letter(f"summary {fleet.day}", address, partial(summary, access))
+def _topics(fleet: FleetView, line: Line) -> list[str]:
+    """What an urgent line tells, in keys that stay the same while it is open. A second dead meter is a new topic."""
+    if not line.is_urgent:
+        return []
+    if line.kind == Kind.ENERGY_RISE and (alerts := fleet.plants[line.plant].open_alerts):
+        return [f"alert {alerts[0].id}"]
+    variables = {note.variable for note in line.notes if isinstance(note, Finding) and note.severity == "error"}
+    return sorted(f"{line.kind} {variable or 'all'} {line.plant}" for variable in variables or {None})
 
 
-def _deliver(workspace: Workspace, due: deque[_Letter]) -> None:
-    """Empty the queue, recording each letter as soon as the server has taken it."""
-    settings = workspace.settings.mail
-    with mail.connected(settings) as server:
-        while due:
-            letter = due[0]
+def _readers(workspace: Workspace, fleet: FleetView) -> list[_Reader]:
+    """Each address once, however it is capitalised. A plant's own readers get its language, if their plants agree."""
+    settings = workspace.settings
+    readers = {address.lower(): _Reader(address, EVERYTHING, settings.language) for address in settings.mail.recipients}
+    spelling: dict[str, str] = {}
+    languages: dict[str, dict[str, str]] = defaultdict(dict)
+    for plant in fleet.plants.values():
+        if plant.definition and plant.active:
+            for address in plant.definition.recipients:
+                languages[spelling.setdefault(address.lower(), address)][plant.id] = plant.definition.language
+    for address, by_plant in languages.items():
+        language, *others = set(by_plant.values())
+        own = _Reader(address, Access(plants=frozenset(by_plant)), settings.language if others else language)
+        readers.setdefault(address.lower(), own)
+    return list(readers.values())
+
+
+def _letters(
+    workspace: Workspace, fleet: FleetView, reader: _Reader, sent: Collection[tuple[str, str]]
+) -> Iterator[_Letter]:
+    """All lines that have opened share one letter, so that a failed server does not send one for each plant."""
+    settings, access = workspace.settings.mail, reader.access
+    own = replace(fleet, plants={key: access.facts(plant) for key, plant in fleet.plants.items() if access.sees(key)})
+
+    def unsent(topics: list[str]) -> list[str]:
+        return [topic for topic in topics if (topic, reader.address.lower()) not in sent]
+
+    if opened := [line for line in own.attention if unsent(_topics(own, line))]:
+        topics = tuple(topic for line in opened for topic in unsent(_topics(own, line)))
+        identity = repr([(line.plant, line.kind.value, str(line.since)) for line in opened] + list(topics))
+        yield _Letter(reader, topics, identity, partial(mail.urgent_message, own, opened, settings))
+    for topic in unsent([_summary_topic(fleet)]):
+        yield _Letter(reader, (topic,), topic, partial(mail.summary_message, own, settings))
+
+
+def _deliver(workspace: Workspace, due: list[_Letter]) -> None:
+    """Send each letter, and take it off the list. One that is put off stays, and holds up no other."""
+    put_off = None
+    with smtp.connected(workspace.settings.mail) as server:
+        for letter in list(due):
             try:
-                mail.send(server, letter.compose(), str(settings.sender), letter.recipient, letter.topic)
-            except _REFUSALS as error:
-                log.warning("Mail to %s was refused (%s). The next run tries again.", letter.recipient, error)
-            else:
-                with workspace.database.writing() as connection:
-                    mark_sent(connection, letter.topic, letter.recipient, datetime.now(UTC))
-            due.popleft()
+                _send(workspace, server, letter)
+            except (smtp.RefusedError, ValueError) as error:
+                if _may_pass(error):
+                    put_off = error
+                    continue
+                log.warning("Mail to %s was refused (%s). The next run tries again.", letter.reader.address, error)
+            due.remove(letter)
+    if put_off:
+        raise put_off
+
+
+def _send(workspace: Workspace, server: smtplib.SMTP, letter: _Letter) -> None:
+    """A letter is recorded as soon as the server has taken it."""
+    address, now = letter.reader.address, datetime.now(UTC)
+    with speaking(letter.reader.language):
+        message = letter.compose()
+    smtp.send(server, message, str(workspace.settings.mail.sender), address, letter.identity)
+    with workspace.database.writing() as connection:
+        for topic in letter.topics:
+            mark_sent(connection, topic, address, now)

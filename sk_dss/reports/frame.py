@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from sk_dss.config.base import LANGUAGES
 from sk_dss.findings import ConfigError, Message
-from sk_dss.reports import language, numbers, wording, words
+from sk_dss.reports import attention, language, numbers, wording, words
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.json_values import json_value
 from sk_dss.reports.tables import cell
@@ -84,7 +84,7 @@ def _templates() -> jinja2.Environment:
     templates.filters.update(json=as_json, cell=cell, shell=shlex.quote, counted=wording.counted)
     templates.filters.update(day=language.day_words, month=language.month_words, spec=language.spelt)
     templates.filters.update(tell=words.tell, term=language.term, label=words.label, unit=words.unit)
-    templates.filters.update(number=words.number, about=numbers.about)
+    templates.filters.update(number=words.number, about=numbers.about, kind=attention.kind_words)
     for translate in (language._, language.ngettext, language.pgettext):
         templates.globals[translate.__name__] = _for_templates(translate)
     templates.globals.update(language=language.current_language, languages=LANGUAGES, own_name=language.own_name)

@@ -9,8 +9,9 @@ from sk_dss.chain import Standing
 from sk_dss.chain.inputs import energy_supply, energy_uses
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.records import Entry
-from sk_dss.reports import breakdown, charts, wording
+from sk_dss.reports import attention, breakdown, charts, wording
 from sk_dss.reports.frame import render
+from sk_dss.reports.language import day_words
 from sk_dss.reports.views import FleetView, PlantView, Visit, plant_link
 
 LAB_VARIABLES = {
@@ -24,12 +25,11 @@ _MOST_BARS = 8
 
 
 def _fleet_words(fleet: FleetView) -> dict[str, object]:
-    concerns = wording.concerns(fleet)
     return {
         "fleet": fleet,
-        "concerns": concerns,
-        "headline": wording.headline(fleet, concerns),
-        "age_warning": wording.age_warning(fleet),
+        "headline": attention.headline(fleet.plants.values(), fleet.day),
+        "blind_spots": attention.blind_spots(fleet.plants.values(), fleet.day),
+        "age_warning": attention.age_warning(fleet),
         "link": plant_link,
     }
 
@@ -42,7 +42,7 @@ def _leaders(fleet: FleetView, name: str) -> list[Standing]:
 def fleet_page(fleet: FleetView, visit: Visit | None = None) -> str:
     """The page of the whole fleet."""
     plants, query = fleet.plants.values(), visit.query if visit else ""
-    permits = [plant.year.compliance for plant in plants if plant.active]
+    permits = [plant.year.compliance for plant in plants if plant.active and plant.summary]
     return render(
         "fleet.html",
         root="",
@@ -87,7 +87,7 @@ def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "", sce
         "benchmark": details.scheme.indicators[RANKED_KPI].benchmark,
         "grades": [] if facts.treats_too_little else list(breakdown.grade_lines(details)),
         "readings": list(breakdown.kpi_lines(details)),
-        "period": f"{wording.day_words(details.recent.first_day)} to {wording.day_words(details.recent.last_day)}",
+        "period": f"{day_words(details.recent.first_day)} to {day_words(details.recent.last_day)}",
     }
     return render(
         "plant.html",

@@ -12,7 +12,7 @@ from sk_dss.serial import to_json
 
 @dataclass(frozen=True)
 class Status:
-    """The last runs, a row for each plant, the open findings, and the ``problems`` that call for someone to act.
+    """The last runs, a row for each plant, the open findings, what needs ``attention``, and the ``problems``.
 
     A plant's ``state`` is ok, new (not yet run), silent, failed or retired. A problem of the whole workspace has the
     severity "error", and one of a plant "warning".
@@ -23,6 +23,7 @@ class Status:
     findings: pd.DataFrame
     problems: tuple[Finding, ...]
     last_backup: datetime | None
+    attention: pd.DataFrame
 
     @property
     def exit_code(self) -> int:
@@ -36,6 +37,7 @@ def as_page(status: Status) -> str:
     tables = {
         "Runs (times in UTC)": status.runs.assign(**times).drop(columns="error"),
         "Plants": status.plants.drop(columns="error"),
+        "Attention (`sk-dss attention` says what to check)": status.attention.drop(columns="message"),
         "Open findings": status.findings[["plant", "message"]],
     }
     parts = [
@@ -47,7 +49,7 @@ def as_page(status: Status) -> str:
 
 def as_json(status: Status) -> bytes:
     """One object in UTF-8, for monitoring."""
-    tables = {"runs": status.runs, "plants": status.plants, "findings": status.findings}
+    tables = {"runs": status.runs, "plants": status.plants, "findings": status.findings, "attention": status.attention}
     summary = {
         "exit_code": status.exit_code,
         "problems": [

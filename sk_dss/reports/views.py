@@ -8,6 +8,8 @@ from urllib.parse import quote
 
 from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain import PeriodResult, PlantSummary, Standing
+from sk_dss.chain.attention import Line, in_order
+from sk_dss.chain.incidents import INCIDENTS
 from sk_dss.chain.models import ModelVersion
 from sk_dss.chain.results import Application, LoggedAlert
 from sk_dss.chain.solutions import TriedSolution
@@ -25,7 +27,7 @@ class PlantFacts:
 
     ``definition`` is None if its file is wrong, and ``summary`` if it has never been assessed. ``year`` and ``month``
     are its rows in the rankings over 365 and 30 days, and ``ranked`` is the number of plants with a rank in the first.
-    ``moved`` counts the places that it has gained.
+    ``moved`` counts the places that it has gained, and ``attention`` is what needs a person there.
     """
 
     id: str
@@ -49,6 +51,7 @@ class PlantFacts:
     suspects: Sequence[Suspect]
     confirmations: Sequence[ConfirmedSpell]
     run: int | None
+    attention: Sequence[Line] = ()
 
     @property
     def last_day(self) -> date | None:
@@ -78,9 +81,8 @@ class PlantFacts:
     def warnings(self) -> list[Finding]:
         """The other findings that call for action, and reach into the last year of records."""
         suspect = self.suspect_findings
-        return [
-            each for each in self.findings if each.severity != "info" and self.is_recent(each) and each not in suspect
-        ]
+        doubts = (each for each in self.findings if each.severity != "info" and each.code not in INCIDENTS)
+        return [each for each in doubts if self.is_recent(each) and each not in suspect]
 
     def is_recent(self, finding: Finding) -> bool:
         """Whether a finding reaches into the last year of records."""
@@ -108,6 +110,11 @@ class FleetView:
     benchmark: Benchmark | None
     currency: str
     silent_after_days: int
+
+    @cached_property
+    def attention(self) -> list[Line]:
+        """What needs a person at any of the plants, the most urgent first."""
+        return in_order((line for plant in self.plants.values() for line in plant.attention), self.day)
 
     @cached_property
     def ranked(self) -> list[Standing]:

@@ -1,49 +1,14 @@
-"""Results in sentences: what needs attention, and a plant's verdict."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import date
-from enum import Enum
+"""Results in sentences: a plant's verdict, and the figures in it."""
 
 from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain import PeriodResult, Standing
 from sk_dss.chain.solutions import TriedSolution
-from sk_dss.findings import Finding
 from sk_dss.glossary import VARIABLES
 from sk_dss.kpi import ENDS, RANKED_KPI
 from sk_dss.records import Entry
+from sk_dss.reports.language import day_words
 from sk_dss.reports.numbers import about, figure, with_range
 from sk_dss.reports.views import FleetView, PlantFacts
-
-
-class Kind(Enum):
-    """The kinds of concern, the most urgent first, each with its label and its level: "act" or "check"."""
-
-    NOT_UPDATED = "Not updated", "act"
-    PAST_REWRITTEN = "Past rewritten", "act"
-    ENERGY_RISE = "Energy rise", "act"
-    PERMIT = "Permit", "act"
-    SILENT = "Silent", "act"
-    SUSPECT_DATA = "Suspect data", "check"
-    DIAGNOSIS = "Diagnosis", "check"
-    DATA = "Data", "check"
-
-    def __init__(self, label: str, level: str) -> None:
-        self.label, self.level = label, level
-
-
-@dataclass(frozen=True)
-class Concern:
-    """Something about a plant that needs attention."""
-
-    plant: PlantFacts
-    kind: Kind
-    text: str
-
-
-def day_words(day: date | None) -> str:
-    """Such as "2 Jan 2027"."""
-    return f"{day.day} {day:%b %Y}" if day else ""
 
 
 def counted(count: int, noun: str) -> str:
@@ -82,74 +47,6 @@ def score_words(standing: Standing) -> tuple[str, str]:
 def scenario_words(scenario: Scenario) -> str:
     """Such as "Pump p1: pump wearing."."""
     return f"{scenario.subject.partition(':')[0]}: {scenario.name}."
-
-
-def plant_concerns(plant: PlantFacts, fleet_is_old: bool = False) -> Iterator[Concern]:
-    """A plant's concerns. Silence is not one where the whole fleet's data is old, which is said once."""
-    if plant.error:
-        yield Concern(plant, Kind.NOT_UPDATED, plant.error)
-    if not plant.active:
-        return
-    for finding in plant.findings:
-        if finding.code == "past_rewritten":
-            yield Concern(plant, Kind.PAST_REWRITTEN, finding.message)
-    for alert in plant.open_alerts:
-        if not alert.acknowledged:
-            yield Concern(plant, Kind.ENERGY_RISE, alert.message)
-    if failure := _permit_failure(plant):
-        yield Concern(plant, Kind.PERMIT, failure)
-    if plant.silent and not fleet_is_old:
-        yield Concern(plant, Kind.SILENT, f"No record has arrived since {day_words(plant.last_day)}.")
-    if plant.scenarios:
-        yield Concern(plant, Kind.DIAGNOSIS, " ".join(map(scenario_words, plant.scenarios)))
-    if suspects := list(filter(plant.is_recent, plant.suspect_findings)):
-        yield Concern(plant, Kind.SUSPECT_DATA, _latest_of(suspects))
-    if warnings := plant.warnings:
-        yield Concern(plant, Kind.DATA, _latest_of(warnings))
-
-
-def _permit_failure(plant: PlantFacts) -> str | None:
-    """The ranking may end before the plant's newest samples, which must not wait for it."""
-    summary, failed_in_ranking = plant.summary, plant.year.compliance == "failed"
-    if summary and summary.compliance == "failed":
-        is_newer = summary.last_day >= (plant.year.as_of or date.min)
-        return str(summary.compliance_summary) if is_newer or failed_in_ranking else None
-    return "The effluent failed its permit." if failed_in_ranking else None
-
-
-def _latest_of(findings: list[Finding]) -> str:
-    latest = max(reversed(findings), key=lambda finding: finding.end or date.max)
-    more = f" And {counted(len(findings) - 1, 'more warning')}." if len(findings) > 1 else ""
-    return latest.message + more
-
-
-def concerns(fleet: FleetView) -> list[Concern]:
-    """What needs attention: the most urgent kind first, and within a kind the plant that could save most."""
-    order, old = list(Kind), fleet.is_old
-    found = [concern for plant in fleet.plants.values() for concern in plant_concerns(plant, old)]
-    return sorted(found, key=lambda each: (order.index(each.kind), -(each.plant.year.saving_kwh_per_year or 0)))
-
-
-def headline(fleet: FleetView, found: list[Concern]) -> str:
-    """The day in one sentence."""
-    urgent = {each.plant.id for each in found if each.kind.level == "act"}
-    others = {each.plant.id for each in found} - urgent
-    if urgent:
-        more = f", and {len(others):,} more {'is' if len(others) == 1 else 'are'} worth a look" if others else ""
-        return f"{counted(len(urgent), 'plant')} {'needs' if len(urgent) == 1 else 'need'} action{more}."
-    if fleet.is_old:
-        return "The data is too old to say what needs action today."
-    if others:
-        return f"Nothing is urgent; {counted(len(others), 'plant')} {'is' if len(others) == 1 else 'are'} worth a look."
-    return "Nothing needs attention."
-
-
-def age_warning(fleet: FleetView) -> str | None:
-    """A sentence for the top of the page if the data is old."""
-    if fleet.as_of is None or not fleet.is_old:
-        return None
-    days = counted((fleet.day - fleet.as_of).days, "day")
-    return f"This data is old: the figures end on {day_words(fleet.as_of)}, {days} before this report."
 
 
 def fleet_saving(fleet: FleetView, name: str) -> tuple[str, str]:

@@ -72,8 +72,9 @@ class Live:
         with workspace.database.reading() as connection:
             rulebook = workspace.rules_in_force(connection)
             facts = pages.read_facts(workspace, connection, ranked, day)
-        if on:
-            facts = {key: pages.as_it_stood(plant, on) for key, plant in facts.items()}
+            if on:
+                own = (plant for key, plant in facts.items() if access.sees(key))
+                facts = {plant.id: pages.as_it_stood(workspace, connection, plant, on) for plant in own}
         return pages.fleet_view(workspace, rulebook, ranked, facts, day, access)
 
     def plant(self, access: Access, plant: str, on: date | None = None) -> PlantView:
@@ -82,7 +83,7 @@ class Live:
         solutions = access.solutions(read_solutions(workspace))
         with workspace.database.reading() as connection:
             facts = pages.read_facts(workspace, connection, ranked, on or workspace.today(), plant)[plant]
-            facts = access.facts(pages.as_it_stood(facts, on) if on else facts)
+            facts = access.facts(pages.as_it_stood(workspace, connection, facts, on) if on else facts)
             rulebook = workspace.rules_in_force(connection)
             return pages.plant_view(connection, facts, rulebook, solutions, workspace.settings.currency, on)
 

@@ -7,12 +7,15 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
+from sk_dss.chain.attention import Kind, Line
 from sk_dss.chain.models import ModelVersion
 from sk_dss.config.schedule import Job, load_schedule
 from sk_dss.findings import ConfigError, Finding
 from sk_dss.reports.status import Status
 from sk_dss.service.timetable import due_at, last_done
 from sk_dss.store import items, models, plants, runs
+from sk_dss.workspace import pages
+from sk_dss.workspace.attention import attention_table
 from sk_dss.workspace.folder import Workspace
 
 _RUNS_SHOWN = 5
@@ -70,11 +73,14 @@ def status(workspace: Workspace, now: datetime | None = None) -> Status:
         for key, state in states.items()
     ]
     finding_rows = [[key, each.severity, each.code, each.message] for key in states for each in open_findings[key]]
+    day = now.astimezone(ZoneInfo(workspace.settings.timezone)).date()
+    with workspace.database.reading() as connection:
+        facts = pages.read_facts(workspace, connection, pages.NO_RANKINGS, day)
     last_backup = last_done(workspace, "backup", now)
     problems = [
         *_run_problems(last_runs, last_run),
         *_overdue(workspace, {"run": last_run, "backup": last_backup}, now),
-        *(problem for state in states.values() for problem in _plant_problems(state)),
+        *(problem for state in states.values() for problem in _plant_problems(state, facts[state.stored.id].attention)),
     ]
     return Status(
         pd.DataFrame(map(vars, last_runs), columns=_RUNS).astype(_RUN_TYPES),
@@ -82,6 +88,7 @@ def status(workspace: Workspace, now: datetime | None = None) -> Status:
         pd.DataFrame(finding_rows, columns=_FINDINGS),
         tuple(problems),
         last_backup,
+        attention_table(list(facts.values()), day),
     )
 
 
@@ -130,12 +137,15 @@ def _plant_row(state: _PlantHealth, model: ModelVersion | None, open_findings: i
     ]
 
 
-def _plant_problems(state: _PlantHealth) -> list[Finding]:
+def _plant_problems(state: _PlantHealth, lines: Sequence[Line]) -> list[Finding]:
+    """A rise in energy use costs only money, and never sets off the monitoring."""
+    plant = state.stored.id
     if state.state == "failed":
-        return [Finding("plant_failed", {"plant": state.stored.id, "error": state.error})]
+        return [Finding("plant_failed", {"plant": plant, "error": state.error})]
     if state.state == "silent":
-        return [Finding("plant_silent", {"plant": state.stored.id, "last": state.last_day})]
-    return []
+        return [Finding("plant_silent", {"plant": plant, "last": state.last_day})]
+    urgent = [line for line in lines if line.is_urgent and line.kind != Kind.ENERGY_RISE and state.state == "ok"]
+    return [Finding("plant_needs_action", {"plant": plant, "line": line.message}) for line in urgent]
 
 
 def _run_problems(last_runs: list[runs.Run], last_completed: datetime | None) -> list[Finding]:

@@ -1,6 +1,7 @@
-"""Which mail has been sent. A topic is such as "summary 2024-03-01" or "alert 7"."""
+"""Which mail has been sent. A topic is such as "summary 2024-03-01", "alert 7" or "effluent cod_out_mg_l north"."""
 
-from datetime import date, datetime
+from collections.abc import Set
+from datetime import datetime
 
 import sqlalchemy as sa
 
@@ -18,7 +19,8 @@ def mark_sent(connection: sa.Connection, topic: str, recipient: str, now: dateti
     insert(connection, schema.mail, [{"topic": topic, "recipient": recipient.lower(), "sent": now}])
 
 
-def forget_summaries(connection: sa.Connection, before: date) -> None:
-    """Forget the summaries of earlier days, which are never due again."""
-    topic = schema.mail.c.topic
-    connection.execute(schema.mail.delete().where(topic.startswith("summary "), topic < f"summary {before}"))
+def forget_all_but(connection: sa.Connection, topics: Set[str]) -> None:
+    """Forget the messages on all other topics."""
+    if over := {topic for topic, _ in read_sent(connection)} - topics:
+        forgetting = schema.mail.delete().filter_by(topic=sa.bindparam("over"))
+        connection.execute(forgetting, [{"over": topic} for topic in over])

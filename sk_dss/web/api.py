@@ -26,6 +26,7 @@ from sk_dss.web.messages import (
     table_response,
 )
 from sk_dss.workspace import confirming, entries, solutions, tables
+from sk_dss.workspace.attention import attention_table, read_plants
 from sk_dss.workspace.explain import explain
 
 router = APIRouter(prefix="/api/v1")
@@ -87,6 +88,20 @@ def ranking(
     if as_of and reported:
         raise HTTPException(422, "Give either as_of or reported.")
     return table_response(live.ranking(access, int(window), as_of, reported), style)
+
+
+@router.get("/attention", tags=["results"])
+def attention(
+    live: Served,
+    access: Reader,
+    chosen: Chosen,
+    on: Annotated[Day | None, Query(description="A past day, judged on the records up to it.")] = None,
+    style: Style = "json",
+) -> Response:
+    """What needs a person, the most urgent first: `plant`, `kind`, `since`, `message` and `urgent`."""
+    day = on or live.workspace.today()
+    plants = read_plants(live.workspace, day, chosen)
+    return table_response(attention_table([access.facts(plant) for plant in plants], day), style)
 
 
 @router.get("/plants", tags=["plants"])

@@ -27,6 +27,7 @@ _OF_PLANTS: dict[str, tuple[str, Callable[[PlantFacts], float | None]]] = {
     "silent": ("1 if an active plant's records have stopped.", lambda plant: plant.silent),
     "failed": ("1 if the plant's last run failed.", lambda plant: bool(plant.error)),
     "open_alerts": ("The number of open alerts.", lambda plant: len(plant.open_alerts)),
+    "urgent": ("The number of urgent lines.", lambda plant: sum(line.is_urgent for line in plant.attention)),
 }
 
 
@@ -47,6 +48,14 @@ class _Collector:
                 if (value := value_of(plant)) is not None:
                     family.add_metric([plant.id], float(value))
             yield family
+        yield self._attention()
+
+    def _attention(self) -> GaugeMetricFamily:
+        description = "1 for each line of what needs attention."
+        family = GaugeMetricFamily("sk_dss_plant_attention", description, labels=["plant", "kind", "urgent"])
+        for line in self.fleet.attention:
+            family.add_metric([line.plant, line.kind.value, str(line.is_urgent).lower()], 1)
+        return family
 
 
 @router.get("/health", include_in_schema=False)

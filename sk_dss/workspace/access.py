@@ -45,7 +45,10 @@ class Access:
 
     def facts(self, facts: PlantFacts) -> PlantFacts:
         """What the reader may know of a plant that is open to them."""
-        return replace(facts, error=self.error(facts.error)) if facts.error else facts
+        if not facts.error:
+            return facts
+        error = self.error(facts.error)
+        return replace(facts, error=error, attention=[line.with_error(error) for line in facts.attention])
 
     def solutions(self, solutions: Sequence[TriedSolution]) -> Sequence[TriedSolution]:
         """The solutions, without their sources where those could name a closed plant."""

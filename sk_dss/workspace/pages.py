@@ -4,11 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from sk_dss import chain, kpi
+from sk_dss import chain, intake, kpi
 from sk_dss.advice.diagnosis import diagnose
+from sk_dss.chain.attention import Situation, plant_lines
 from sk_dss.chain.fleet import MONTH, WINDOWS, YEAR, as_frame
+from sk_dss.chain.incidents import Review, review
+from sk_dss.chain.results import LoggedAlert
 from sk_dss.chain.solutions import TriedSolution, safe_to_act_on, scenarios_to_solve, suitable
 from sk_dss.chain.standings import METER_RANGES
+from sk_dss.config.plant import Plant
+from sk_dss.findings import DataError, Message
 from sk_dss.records import Columns
 from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, PlantView
 from sk_dss.store import Connection, entries, items, models, plants, rankings, series
@@ -43,6 +48,9 @@ class Rankings:
         return cls(fleet, {window: fleet.standings(window) for window in WINDOWS}, {})
 
 
+NO_RANKINGS = Rankings(chain.FleetResult({}), dict.fromkeys(WINDOWS, ()), {})
+
+
 def reported_rankings(connection: Connection, today: date) -> Rankings:
     """The latest rankings, beside that of a week ago or, in a younger workspace, of yesterday."""
     standings = {window: rankings.read_ranking(connection, window) for window in WINDOWS}
@@ -68,7 +76,6 @@ def read_facts(
     for key in workspace.definitions if only is None else [only]:
         plant, stored = workspace.plants.get(key), on_record.get(key, plants.StoredPlant(key))
         standing, is_active = year.get(key, chain.Standing()), plant is None or plant.is_active(today)
-        quiet_days = (today - stored.summary.last_day).days if stored.summary else 0
         facts[key] = PlantFacts(
             id=key,
             name=plant.name if plant else stored.name or key,
@@ -76,7 +83,7 @@ def read_facts(
             summary=stored.summary,
             error=stored.error if plant else str(workspace.definitions[key]),
             active=is_active,
-            silent=is_active and quiet_days > workspace.settings.silent_after_days,
+            silent=is_active and _is_silent(workspace, stored.summary, today),
             year=standing,
             month=month.get(key, chain.Standing()),
             ranked=count,
@@ -92,22 +99,67 @@ def read_facts(
             confirmations=confirmations[key],
             run=stored.run,
         )
-    return facts
+    return {key: _with_attention(plant, today) for key, plant in facts.items()}
 
 
-def as_it_stood(facts: PlantFacts, day: date) -> PlantFacts:
-    """The facts without what came after a past ``day``. Only the latest run's errors and scenarios are on record."""
-    opened = [alert for alert in facts.alerts if alert.opened <= day]
-    return replace(
+def _is_silent(workspace: Workspace, summary: chain.PlantSummary | None, day: date) -> bool:
+    return summary is not None and (day - summary.last_day).days > workspace.settings.silent_after_days
+
+
+def _with_attention(facts: PlantFacts, day: date) -> PlantFacts:
+    if not facts.active and not facts.error:
+        return replace(facts, attention=())
+    waiting = [finding for finding in facts.suspect_findings if not facts.is_confirmed(finding)]
+    summary = facts.summary if facts.active else None
+    known = Situation(facts.id, summary, facts.error, facts.silent, facts.findings, waiting, facts.alerts)
+    return replace(facts, attention=plant_lines(known, day))
+
+
+def as_it_stood(workspace: Workspace, connection: Connection, facts: PlantFacts, day: date) -> PlantFacts:
+    """The facts as the records up to a past ``day`` give them. Only the latest run's errors and scenarios are kept."""
+    facts = replace(
         facts,
-        summary=facts.summary
-        and replace(facts.summary, compliance=None, compliance_summary=None, treats_too_little=False),
         error=None if facts.definition else facts.error,
         scenarios=[],
-        alerts=[replace(alert, closed=None) if alert.closed and alert.closed > day else alert for alert in opened],
-        findings=[finding for finding in facts.findings if finding.start and finding.start <= day],
+        alerts=[_alert_on(alert, day) for alert in facts.alerts if alert.opened <= day],
         applications=[each for each in facts.applications if each.applied <= day],
     )
+    if not (facts.definition and facts.summary and (then := _reviewed(workspace, connection, facts.definition, day))):
+        unknown = replace(facts, summary=None, silent=False, findings=[], suspects=[], attention=())
+        return _with_attention(unknown, day) if facts.error else unknown
+    summary = replace(
+        facts.summary,
+        last_day=then.last_day,
+        last_energy_day=then.last_energy_day,
+        compliance=then.compliance.status,
+        compliance_summary=then.compliance.note,
+        treats_too_little=then.compliance.treats_too_little,
+    )
+    is_silent = facts.active and _is_silent(workspace, summary, day)
+    facts = replace(facts, summary=summary, silent=is_silent, findings=then.findings, suspects=then.suspects)
+    return _with_attention(facts, day)
+
+
+def _reviewed(workspace: Workspace, connection: Connection, plant: Plant, day: date) -> Review | None:
+    """None if the records had not begun by that day."""
+    sources, entered = plants.read_sources(connection, plant.id), entries.read_entered(connection, plant.id)
+    try:
+        read = intake.ingest(plant.sources, [], sources, timezone=plant.timezone, today=day + timedelta(1))
+        entered = replace(entered, results=tuple(each for each in entered.results if each.day <= day))
+        return review(read.records, plant, workspace.permits[plant.permit], entered)
+    except DataError:
+        return None
+
+
+def _alert_on(alert: LoggedAlert, day: date) -> LoggedAlert:
+    """An alert without an end or an acknowledgement that came after the ``day``."""
+    if alert.acknowledged and alert.acknowledged.date() > day:
+        alert = replace(alert, acknowledged=None, acknowledged_by=None)
+    if alert.closed and alert.closed > day:
+        values = alert.note.values
+        note = Message(alert.note.code, {**values, "closed": None}) if "closed" in values else alert.note
+        alert = replace(alert, closed=None, note=note)
+    return alert
 
 
 def fleet_view(

@@ -104,8 +104,9 @@ def test_a_plants_reader_hears_of_no_other_plant_and_names_stay_text(post):
         assert FORMULA in part.get_content()
         assert not any(other in part.get_content() for other in ("Hidden", "alert(1)", "unmetered", "billed"))
     alert, summary = (message for message in post.inbox if message["To"] == FLEET)
-    assert alert["Subject"].endswith(f"% at {SCRIPT}")
-    assert "https://dss.example.org/plants/a%20%231%20100%25.html" in alert.get_content()
+    assert alert["Subject"].endswith("and 3 more")
+    assert post.inbox[2]["Subject"].endswith(f"Urgent: Energy rise at {SCRIPT}")
+    assert "https://dss.example.org/plants/a%20%231%20100%25.html" in alert.get_body(["plain"]).get_content()
     assert SCRIPT in summary.get_body(["plain"]).get_content()
     assert "<script" not in summary.get_body(["html"]).get_content()
 
@@ -116,7 +117,7 @@ def test_mail_needs_no_server_that_takes_eight_bits(post):
     post.open()
     post.run()
     alert = next(message for message in post.inbox if message["To"] == FLEET)
-    assert "Kläranlage" in alert.get_content()
+    assert "Kläranlage" in alert.get_body(["plain"]).get_content()
     assert all(message.as_bytes().isascii() for message in post.inbox)
 
 
@@ -168,6 +169,6 @@ def test_a_name_cannot_add_a_header(post):
     post.open()
     post.run()
     subjects = [letter["Subject"] for letter in post.inbox if "Ivy" in letter["Subject"]]
-    assert len(subjects) == 2
+    assert len(subjects) == 1
     assert all(subject.endswith("Reply-To:_x@example.net?=") for subject in subjects)
     assert not any("Reply-To" in letter for letter in post.inbox)

@@ -43,7 +43,7 @@ def scale_energy(root, plant, factor):
 
 def test_the_fleet_page_starts_with_what_needs_attention_and_gives_each_reason(root):
     text = words(page(root))
-    order = ["4 plants need action", "Not updated", f"Energy rise {SCRIPT} Since", "Silent unmetered", "Ranking"]
+    order = ["4 plants need action", "Not updated", "unmetered No record has", f"{SCRIPT} Since", "Ranking"]
     places = [text.index(each, text.index("Fleet report")) for each in order]
     assert places == sorted(places)
     for reason in ("miswritten its definition is wrong", "unmetered no energy data", "unsampled no influent COD"):
@@ -62,7 +62,7 @@ def test_every_plant_has_a_page_that_says_how_it_stands(root):
         "billed": "by the bills",
         "miswritten": "unknown key 'colour'",
         "unreadable": "missing.csv",
-        "unmetered": "no record has arrived since 1 Dec 2024",
+        "unmetered": "No record has arrived since 1 Dec 2024",
         "unsampled": "There is no load model",
     }.items():
         assert said in words(page(root, plant))

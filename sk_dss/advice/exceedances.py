@@ -1,0 +1,131 @@
+"""Effluent samples that are over their limit now. All figures here are product defaults."""
+
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sk_dss.advice.effluent import (
+    Compliance,
+    LimitResult,
+    concentration,
+    discharged_share,
+    in_year_to,
+    measured,
+    passes,
+)
+from sk_dss.config.permits import Limit
+from sk_dss.findings import Finding, Message, Value
+from sk_dss.metrics import Floats
+from sk_dss.screening import median
+
+_FAR = 2  # times the plant's usual value, or times a limit on the mean
+_TOLD_DAYS = 14  # before the newest result, since a laboratory may send several results at once
+_URGENT_DAYS = 45  # leaves time for a late result
+_PASSES_TO_END = 3  # samples in a row
+
+
+class _Samples(NamedTuple):
+    """The year's samples of one pollutant, in order of date."""
+
+    dates: np.ndarray
+    mg_l: Floats
+    removal_pct: Floats
+
+
+def exceedances(days: pd.DataFrame, verdict: Compliance, end: date) -> list[Finding]:
+    """A finding for each pollutant whose latest samples are over their limit.
+
+    A sample counts if it fails its limit. One that is over the concentration but passes by its removal counts only at
+    twice the plant's usual value, since strong sewage may pass that way all year. Where the limit is on the yearly
+    mean, a failing sample counts if that mean fails too, or at twice the limit.
+
+    Parameters
+    ----------
+    days : pandas.DataFrame
+        As for ``compliance``: a row for each sample, with concentrations in mg/L.
+    verdict : Compliance
+        What ``compliance`` gives for the same samples and ``end``.
+    end : datetime.date
+        The last day of the records.
+
+    Returns
+    -------
+    list of Finding
+        The severity is "error" if the pollutant's newest sample counts and is at most 45 days old. It is "warning" if
+        that sample is older, or if a later one has passed within 14 days. A limit that is failed for the year also
+        has a finding of the severity "info", which starts with its first failing sample.
+    """
+    dates = days.index.to_numpy().astype("datetime64[D]")
+    rows = in_year_to(dates, end)
+    discharged = discharged_share(measured(days, "flow_m3", rows), measured(days, "flow_out_m3", rows))
+    findings: dict[tuple[str, str], Finding] = {}
+    for result in verdict.parameters:
+        if (limit := result.limit) is None or not result.samples:
+            continue
+        effluent = concentration(days, limit.pollutant, "out", rows)
+        if limit.pollutant == "tn":  # the total is at least its inorganic part
+            effluent = np.where(np.isnan(effluent), measured(days, "tin_out_mg_l", rows), effluent)
+        influent = concentration(days, limit.pollutant, "in", rows) / discharged
+        removal = 100 - 100 * effluent / np.where(influent > 0, influent, np.nan)
+        tested = ~np.isnan(effluent if limit.mg_l else removal)
+        samples = _Samples(dates[rows][tested], effluent[tested], removal[tested])
+        for finding in (_latest(result, limit, samples, end), _first_failure(result, limit, samples)):
+            if finding:
+                findings.setdefault((finding.code, limit.pollutant), finding)
+    return list(findings.values())
+
+
+def _first_failure(result: LimitResult, limit: Limit, samples: _Samples) -> Finding | None:
+    """Since when a limit that is failed for the year has been failing."""
+    failing = samples.dates[~passes(limit, samples.mg_l, samples.removal_pct)]
+    if result.status != "failed" or not len(failing):
+        return None
+    values = {"pollutant": Message("pollutant", {"name": limit.pollutant})}
+    return Finding("permit_failing", values, "info", f"{limit.pollutant}_out_mg_l", failing[0].item())
+
+
+def _latest(result: LimitResult, limit: Limit, samples: _Samples, end: date) -> Finding | None:
+    """The finding about the latest sample that counts, if that is recent."""
+    dates, mg_l, removal_pct = samples
+    if not len(dates):
+        return None
+    fails, is_far = ~passes(limit, mg_l, removal_pct), mg_l > _FAR * median(mg_l)
+    if limit.test == "mean":
+        counts = (fails & (result.status == "failed")) | ((fails | is_far) & (mg_l >= _FAR * (limit.mg_l or np.inf)))
+    else:
+        counts = fails | (is_far & (mg_l > (limit.mg_l or np.inf)))
+    if not counts.any() or dates[-1] - dates[counts][-1] >= np.timedelta64(_TOLD_DAYS, "D"):
+        return None
+    day = dates[counts][-1]
+    worst = int(np.argmax(np.where(counts & (dates == day), mg_l, -1)))
+    # At a plant that often fails, a much higher value is news, with a start of its own.
+    start = _start_of_spell(counts & is_far if is_far[worst] else counts, dates)
+    values: dict[str, Value] = {
+        "pollutant": Message("pollutant", {"name": limit.pollutant}),
+        "mg_l": float(mg_l[worst]),
+        "limit": Message("limit", {"mg_l": limit.mg_l, "removal_pct": limit.removal_pct}),
+        "passing_removal_pct": None if fails[worst] else float(removal_pct[worst]),
+        "passed_on": None if day == dates[-1] else dates[-1].item(),
+        "year": _allowance(result),
+    }
+    is_urgent = day == dates[-1] and (end - day.item()).days <= _URGENT_DAYS
+    variable = f"{limit.pollutant}_out_mg_l"
+    return Finding("effluent_over_limit", values, "error" if is_urgent else "warning", variable, start, day.item())
+
+
+def _start_of_spell(counts: NDArray[np.bool_], dates: np.ndarray) -> date:
+    """The first day of the last spell. One or two good samples do not end a spell."""
+    rows = np.flatnonzero(counts)
+    starts = rows[np.diff(rows, prepend=-np.inf) > _PASSES_TO_END]
+    day: date = dates[starts[-1]].item()
+    return day
+
+
+def _allowance(result: LimitResult) -> Message:
+    """How much of the year's allowance is used."""
+    if result.failing is None:
+        return Message("allowance_mean", {"mean_mg_l": result.mean_mg_l})
+    return Message("allowance_count", {"failing": result.failing, "samples": result.samples, "allowed": result.allowed})
