@@ -9,7 +9,7 @@ import pytest
 from fleets import add_plant, records
 
 import sk_dss
-from sk_dss.intake.sources import web
+from sk_dss.intake.sources import deadline
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -20,7 +20,7 @@ class QuietHandler(SimpleHTTPRequestHandler):
 @pytest.fixture
 def address(tmp_path_factory, monkeypatch):
     """A local server, with a plant's records at /export/hush-hush."""
-    monkeypatch.setattr(web, "FIRST_WAIT_S", 0)
+    monkeypatch.setattr(deadline, "FIRST_WAIT_S", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     folder = tmp_path_factory.mktemp("served")
     (folder / "export").mkdir()

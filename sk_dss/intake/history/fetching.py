@@ -75,12 +75,13 @@ def fetch(
     Raises
     ------
     SourceUnavailableError
-        A source cannot be reached now.
+        A source cannot be reached now, is locked, or gave no whole answer within its ``timeout_s``.
     DataError
         A source refuses the request, or holds more than the limits allow.
     ConfigError
         A source does not say where it is.
     """
+    shared = shared or SharedSources()
     return [
         _fetch_one(key, source, root, known.get(key), today, shared)
         for key, source in zip(source_keys(sources), sources, strict=True)
@@ -88,15 +89,15 @@ def fetch(
 
 
 def _fetch_one(
-    key: str, source: Source, root: Path, state: SourceState | None, today: date, shared: SharedSources | None
+    key: str, source: Source, root: Path, state: SourceState | None, today: date, shared: SharedSources
 ) -> Fetched:
     definition = _definition_digest(source)
     edited = state is not None and not state.fingerprint.startswith(definition)
     since = _BEGINNING if state is None or edited else _first_day_wanted(source, state)
-    read = partial(obtain, source, Request(root, since, today))
+    read = partial(obtain, source, Request(root, since, today, shared.servers))
     # If the cells are now read in another way, the former way needs the file itself once more.
     needs_whole_file = state is not None and edited and not same_cells(SourceHistory.from_state(state).source, source)
-    content_digest, parts = shared.delivery(source, since, read) if shared and not needs_whole_file else read()
+    content_digest, parts = read() if needs_whole_file else shared.delivery(source, since, read)
     fingerprint = definition + content_digest
     changed = state is None or state.fingerprint != fingerprint or _pending_day_has_ended(state, today)
     return Fetched(key, fingerprint, changed, parts)

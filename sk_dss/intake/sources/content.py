@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 
+from sk_dss.intake.sources.deadline import Servers
 from sk_dss.intake.tables.grid import Grid
 
 RawParts: TypeAlias = Sequence[tuple[str, bytes | pd.DataFrame]]
@@ -21,11 +22,15 @@ Parts: TypeAlias = Sequence[tuple[str, Content]]
 
 @dataclass(frozen=True)
 class Request:
-    """The days that are wanted, from ``since`` to ``today``, and the folder to which paths are relative."""
+    """The days that are wanted, from ``since`` to ``today``, and the folder to which paths are relative.
+
+    ``servers`` gives a source on another machine its deadline.
+    """
 
     root: Path
     since: date
     today: date
+    servers: Servers = field(default_factory=Servers)
 
 
 def digest(content: bytes) -> str:

@@ -7,7 +7,7 @@ from sk_dss.config.sources import FileSource
 from sk_dss.findings import SourceUnavailableError
 from sk_dss.intake.sources.content import RawParts, Request
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.formats import about, read_file
+from sk_dss.intake.tables.formats import about
 
 
 def place(source: FileSource) -> str:
@@ -24,10 +24,10 @@ def read(source: FileSource, _name: str, request: Request) -> RawParts:
         names = [name for name in matches if (root / name).is_file() and not Path(name).name.startswith("~$")]
     if not names:
         raise SourceUnavailableError(f"{pattern}: there is no such file in {root.resolve()}")
-    with about(pattern):
-        limits.check(sum((root / name).stat().st_size for name in names), limits.FILE_BYTES, "bytes")
-    parts = []
-    for name in names:
-        with about(name):
-            parts.append((name, read_file(root / name)))
-    return parts
+    try:
+        with about(pattern):
+            limits.check(sum((root / name).stat().st_size for name in names), limits.FILE_BYTES, "bytes")
+        return [(name, (root / name).read_bytes()) for name in names]
+    except OSError as error:  # on Windows, a file that another program has open looks like one that is forbidden
+        name = Path(error.filename).name if error.filename and names != [pattern] else pattern
+        raise SourceUnavailableError(f"{name}: cannot be read: {error.strerror}") from None

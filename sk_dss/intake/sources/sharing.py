@@ -8,6 +8,7 @@ from datetime import date
 from sk_dss.config.sources import FileSource, ReadingOptions, Source
 from sk_dss.findings import DataError
 from sk_dss.intake.sources.content import Parts, RawParts
+from sk_dss.intake.sources.deadline import Servers
 from sk_dss.intake.tables.formats import about, grids_of
 from sk_dss.intake.tables.selection import Selector
 from sk_dss.serial import to_json
@@ -25,10 +26,12 @@ class _Indexed:
 class SharedSources:
     """Holds a delivery that several of ``sources`` select from, until the last of them has had its rows.
 
-    Without it, each plant would read the rows of all, and the work would grow with the square of their number.
+    Without it, each plant would read the rows of all, and the work would grow with the square of their number. It
+    lasts for one run, so it also holds what that run has learnt about the ``servers``.
     """
 
     def __init__(self, sources: Iterable[Source] = ()) -> None:
+        self.servers = Servers()
         self._waiting = Counter(_table_key(source) for source in sources if source.where)
         self._held: dict[str, tuple[date, _Indexed | DataError]] = {}
 

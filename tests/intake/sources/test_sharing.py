@@ -29,7 +29,7 @@ def calls(monkeypatch):
         step = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *args: taken.append(name) or step(*args))
 
-    for step in ((files, "read_file"), (query, "run_query"), (sharing, "grids_of")):
+    for step in ((files, "read"), (query, "_attempt"), (sharing, "grids_of")):
         count(*step)
     return taken
 
@@ -53,7 +53,7 @@ def of_plants(*plants, **keys):
 def test_a_file_is_read_once_and_each_plant_gets_its_own_rows(tmp_path, calls):
     (tmp_path / "all.csv").write_text(TABLE, encoding="utf-8")
     assert flows(read_all(tmp_path, of_plants("elan", "007", path="all.csv"))) == [[100, 110], [500, 510]]
-    assert calls == ["read_file", "grids_of"]
+    assert calls == ["read", "grids_of"]
 
 
 def test_a_query_is_asked_once(tmp_path, calls):
@@ -62,7 +62,7 @@ def test_a_query_is_asked_once(tmp_path, calls):
         lims.executemany("INSERT INTO t VALUES (?, ?, ?, ?)", [line.split(",") for line in TABLE.splitlines()[1:]])
     sources = of_plants("elan", "007", database="sqlite:///lims.db", query="SELECT * FROM t WHERE Date >= :since")
     assert flows(read_all(tmp_path, sources)) == [[100, 110], [500, 510]]
-    assert calls == ["run_query", "grids_of"]
+    assert calls == ["_attempt", "grids_of"]
 
 
 def test_a_plant_that_is_further_behind_is_asked_for_again():
@@ -86,7 +86,7 @@ def test_every_plant_hears_why_the_file_cannot_be_read(tmp_path, calls):
     for source in sources:
         with pytest.raises(DataError, match=r"all\.csv: unknown column 'Point'"):
             intake.fetch([source], tmp_path, {}, TODAY, shared)
-    assert calls.count("read_file") == 1
+    assert calls.count("read") == 1
 
 
 def test_a_corrected_order_of_dates_moves_the_values(tmp_path):

@@ -1,42 +1,66 @@
 import json
+import sys
 import threading
+import time
+from contextlib import suppress
+from datetime import date
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
+from sk_dss import intake
+from sk_dss.config.sources import parse_source
 from sk_dss.findings import DataError, SourceUnavailableError
-from sk_dss.intake.sources import web
+from sk_dss.intake.sources import deadline, web
 from sk_dss.intake.tables import limits
 
-ROWS = json.dumps({"meta": [], "data": {"rows": [{"date": "2024-03-01", "flow_m3": 5}]}}).encode()
+ROWS = {"meta": [], "data": {"rows": [{"date": "2024-03-01", "flow_m3": 5}]}}
+SILENCE, TRICKLE = "silence", "trickle"
+
+
+def answer(body=ROWS, status=200, **headers):
+    return status, {name.replace("_", "-"): value for name, value in headers.items()}, body
 
 
 @pytest.fixture
 def server(monkeypatch):
-    """A local server that gives the statuses in ``answers``, then 200; None is an answer that never comes."""
-    monkeypatch.setattr(web, "FIRST_WAIT_S", 0)
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    state, done = SimpleNamespace(answers=[], requests=[]), threading.Event()
+    """A local server that gives the ``answers`` in turn, and then ``ROWS``."""
+    monkeypatch.setattr(deadline, "FIRST_WAIT_S", 0)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    state, done = SimpleNamespace(answers=[], requests=[], times=[]), threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.requests.append((self.path, self.headers["Authorization"]))
-            if (status := state.answers.pop(0) if state.answers else 200) is None:
+            state.times.append(time.monotonic())
+            given = state.answers.pop(0) if state.answers else answer()
+            if given == SILENCE:
                 done.wait()
-                return
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(ROWS)
+            elif given == TRICKLE:
+                with suppress(OSError):
+                    self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+                    while not done.wait(0.05):
+                        self.wfile.write(b"x")
+            else:
+                status, headers, body = given
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
         threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
-        url = f"http://127.0.0.1:{httpd.server_port}/flow?from={{since}}&key=hush"
-        state.source = {"url": url, "records": "data.rows", "look_back_days": 10}
+        state.base = f"http://127.0.0.1:{httpd.server_port}"
+        state.url = f"{state.base}/flow?from={{since}}&key=hush"
+        state.source = {"url": state.url, "records": "data.rows", "look_back_days": 10}
         yield state
         done.set()
         httpd.shutdown()
@@ -46,9 +70,13 @@ def flows(read):
     return read.records.days["flow_m3"].dropna().tolist()
 
 
+def rows(*days):
+    return [{"date": f"2024-03-{day:02}", "flow_m3": day} for day in days]
+
+
 def test_an_address_is_asked_for_recent_days_with_its_token_and_no_secret_is_stored(run, server, monkeypatch):
     monkeypatch.setenv("TOKEN", "hush")
-    server.answers = [503, 429]
+    server.answers = [answer(status=503), answer(status=429)]
     for _ in range(2):
         read = run(server.source | {"token_env": "TOKEN"})
     assert flows(read) == [5]
@@ -59,18 +87,129 @@ def test_an_address_is_asked_for_recent_days_with_its_token_and_no_secret_is_sto
 
 
 @pytest.mark.parametrize(
-    ("answer", "error", "cause", "requests"),
+    ("given", "is_passing", "cause", "requests"),
     [
-        (500, SourceUnavailableError, "500", 3),
-        (None, SourceUnavailableError, "timeout_s", 3),
-        (404, DataError, "404", 1),
+        (answer(status=500), True, "500", 3),
+        (answer(status=429, Retry_After="3600"), True, "asks to wait 3,600 s", 1),
+        (answer(status=503, Retry_After=formatdate(time.time() + 9e4, usegmt=True)), True, "asks to wait", 1),
+        (answer(status=503, Retry_After="soon"), True, "503", 3),
+        (answer(status=404), False, "404", 1),
+    ],
+    ids=["error", "long wait", "wait until", "unreadable wait", "not found"],
+)
+def test_retries_are_bounded(run, server, given, is_passing, cause, requests):
+    server.answers = [given] * 9
+    with pytest.raises(DataError, match=cause) as raised:
+        run(server.source)
+    assert (isinstance(raised.value, SourceUnavailableError), len(server.requests)) == (is_passing, requests)
+    assert "hush" not in str(raised.value)
+
+
+def test_the_wait_that_a_server_asks_for_is_kept(run, server):
+    server.answers = [answer(status=429, Retry_After="1")]
+    assert flows(run(server.source)) == [5]
+    assert server.times[1] - server.times[0] >= 1
+
+
+@pytest.mark.parametrize("stall", [SILENCE, TRICKLE])
+def test_a_stalled_answer_fails_at_the_deadline(run, server, stall):
+    server.answers = [stall] * 9
+    with pytest.raises(SourceUnavailableError, match=r"timeout_s = 0\.5"):
+        run(server.source | {"timeout_s": 0.5})
+    assert time.monotonic() - server.times[0] < 1.4
+
+
+def test_a_server_that_keeps_failing_gets_less_time_until_it_answers(server, tmp_path):
+    server.answers = [*[answer(status=500)] * 6, SILENCE, answer(), answer(status=429, Retry_After="1")]
+    shared, outcomes = intake.SharedSources(), []
+    for _ in range(5):
+        try:
+            intake.fetch([parse_source(server.source | {"timeout_s": 8})], tmp_path, {}, date(2025, 1, 1), shared)
+            outcomes.append("read")
+        except SourceUnavailableError as error:
+            outcomes.append("cut short" if "within 0.8 s" in str(error) else "failed")
+    assert outcomes == ["failed", "failed", "cut short", "read", "read"]
+
+
+PAGED = {
+    "Link": lambda data, link: answer(
+        data, **({"Link": f'</first>; rel="first", <{link}>; rel="next"'} if link else {})
+    ),
+    "next": lambda data, link: answer({"count": 6, "next": link, "results": data}),
+    "OData": lambda data, link: answer({"value": data} | ({"@odata.nextLink": link} if link else {})),
+    "JSON:API": lambda data, link: answer({"data": data, "links": {"next": link}}),
+    "HAL": lambda data, link: answer({"items": data, "_links": {"next": {"href": link}} if link else {}}),
+    "CSV": lambda data, link: answer(
+        "date,flow_m3\n" + "".join(f"{row['date']},{row['flow_m3']}\n" for row in data),
+        **({"Link": f"<{link}>; rel=next"} if link else {}),
+    ),
+}
+
+
+@pytest.mark.parametrize("style", PAGED)
+def test_pages_are_followed_to_the_end_with_the_token(run, server, style, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hush")
+    page = PAGED[style]
+    first, second = page(rows(1, 2), f"{server.base}/flow?page=2"), page(rows(3, 4), "?page=3")
+    server.answers = [first, answer(status=502), second, page(rows(5), None)]
+    assert flows(run({"url": server.url, "token_env": "TOKEN"})) == [1, 2, 3, 4, 5]
+    assert server.requests[1:] == [(f"/flow?page={number}", "Bearer hush") for number in (2, 2, 3)]
+
+
+def test_a_day_that_two_pages_share_is_whole(run, server):
+    hours = [{"date": f"2024-03-01 {hour:02}:00", "Inflow (m3)": 10} for hour in range(24)]
+    hours[20]["remark"] = "cleaned"
+    server.answers = [PAGED["next"](hours[:10], "?page=2"), PAGED["next"](hours[10:], None)]
+    assert flows(run({"url": server.url})) == [240]
+
+
+def test_an_empty_page_is_the_last_except_in_odata(run, server):
+    always = [
+        {"result": {"records": data, "_links": {"next": f"?p={n}"}}} for n, data in enumerate([rows(1), rows(2), []])
+    ]
+    server.answers = list(map(answer, always))
+    assert flows(run({"url": server.url, "records": "result.records"})) == [1, 2]
+    run.known.clear()
+    server.answers = [PAGED["OData"]([], "?p=2"), PAGED["OData"](rows(3), None)]
+    assert flows(run({"url": server.base})) == [3]
+
+
+@pytest.mark.parametrize("way", ["link", "redirection"])
+def test_a_page_on_another_host_is_not_asked_for(run, server, way):
+    elsewhere = server.base.replace("127.0.0.1", "localhost") + "/hush"  # this same server, under another name
+    server.answers = [PAGED["next"](rows(1), elsewhere if way == "link" else "?p=2")]
+    server.answers += [answer(status=302, Location=elsewhere)]
+    with pytest.raises(DataError, match=r"another server \(localhost") as raised:
+        run({"url": server.url})
+    assert "/hush" not in [path for path, _ in server.requests]
+    assert "hush" not in str(raised.value)
+
+
+def test_a_further_page_keeps_the_login_and_the_encryption():
+    first, link = httpx.URL("https://me:pw@lims.example/a"), httpx.URL("http://lims.example/a?page=2")
+    assert web._on_same_server(link, first) == httpx.URL("https://me:pw@lims.example/a?page=2")
+
+
+@pytest.mark.parametrize(
+    ("pages", "cause"),
+    [
+        ([{"rows": rows(1), "next": link} for link in ("?p=2", "?p=3", "?p=2")], "no end"),
+        ([{"rows": rows(1), "next_page": 2}], "more rows follow"),
+        ([{"rows": rows(1), "meta": {"hasMore": True}}], "more rows follow"),
     ],
 )
-def test_retries_are_bounded(run, server, answer, error, cause, requests):
-    server.answers = [answer] * 9
-    with pytest.raises(error, match=cause) as raised:
-        run(server.source | {"timeout_s": 0.3 if answer is None else 30})
-    assert len(server.requests) == requests
+def test_pages_that_cannot_be_followed_are_never_taken_for_the_whole(run, server, pages, cause):
+    server.answers = list(map(answer, pages))
+    with pytest.raises(DataError, match=cause):
+        run({"url": server.url})
+
+
+@pytest.mark.parametrize(("scheme", "cause"), [("socks5", "pip install socksio"), ("socks4", "must be like")])
+def test_a_proxy_that_cannot_be_used_is_named(run, server, monkeypatch, scheme, cause):
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setenv("all_proxy", server.base.replace("http://", f"{scheme}://me:hush@"))
+    with pytest.raises(DataError, match=cause) as raised:
+        run(server.source)
     assert "hush" not in str(raised.value)
 
 
