@@ -113,7 +113,9 @@ def _letters(
 ) -> Iterator[_Letter]:
     """All lines that have opened share one letter, so that a failed server does not send one for each plant."""
     settings, access = workspace.settings.mail, reader.access
-    own = replace(fleet, plants={key: access.facts(plant) for key, plant in fleet.plants.items() if access.sees(key)})
+    with speaking(reader.language):  # of the sentence that stands for an error which the reader may not see
+        plants = {key: access.facts(plant) for key, plant in fleet.plants.items() if access.sees(key)}
+    own = replace(fleet, plants=plants)
 
     def unsent(topics: list[str]) -> list[str]:
         return [topic for topic in topics if (topic, reader.address.lower()) not in sent]

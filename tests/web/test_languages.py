@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 from reported import OWN, RISING, SECRET, TODAY, assessed_fleet
 
 from sk_dss.daily.job import run
+from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
 from sk_dss.web.languages import browser_language
 from sk_dss.workspace.folder import Workspace
@@ -73,6 +74,12 @@ def test_the_api_stays_english(workspace, path):
     english, asked_in_german = (client.get(f"/api/v1/{path}", headers=headers) for headers in ({}, GERMAN))
     assert english.status_code == 200
     assert asked_in_german.text == english.text
+
+
+def test_a_reader_who_may_not_see_why_a_plant_failed_is_told_so_in_their_language(workspace):
+    token = create_token(workspace, "Ann", plants=["unreadable"])
+    page = client_of(workspace).get("/", headers=GERMAN | {"Authorization": f"Bearer {token}"}).text
+    assert "Ihre Daten konnten nicht gelesen werden" in page
 
 
 def test_written_pages_follow_their_plant_and_else_the_workspace(workspace):
