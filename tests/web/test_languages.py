@@ -77,7 +77,7 @@ def test_the_api_stays_english(workspace, path):
 
 
 def test_a_reader_who_may_not_see_why_a_plant_failed_is_told_so_in_their_language(workspace):
-    token = create_token(workspace, "Ann", plants=["unreadable"])
+    token = create_token(workspace, "Ann", only=["unreadable"])
     page = client_of(workspace).get("/", headers=GERMAN | {"Authorization": f"Bearer {token}"}).text
     assert "Ihre Daten konnten nicht gelesen werden" in page
 
