@@ -95,25 +95,32 @@ def open_workspace() -> "Workspace":
     return Workspace(click.get_current_context().obj)
 
 
-def _toml_pairs(ctx: click.Context, parameter: click.Parameter, lines: tuple[str, ...]) -> dict[str, Any]:
-    """Read KEY=VALUE options as TOML, in which a value that is not TOML counts as text."""
+def toml_value(text: str) -> Any:
+    """A value as in TOML. What is not TOML counts as text."""
     import tomllib
 
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def toml_pairs(lines: Iterable[str]) -> dict[str, Any]:
+    """The keys and values of arguments that read KEY=VALUE."""
     pairs: dict[str, Any] = {}
     for line in lines:
         key, equals, value = (part.strip() for part in line.partition("="))
         if not equals:
             raise click.BadParameter(f"'{line}' does not read KEY=VALUE")
-        try:
-            pairs[key] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            pairs[key] = value
+        pairs[key] = toml_value(value)
     return pairs
 
 
 def pairs_option(flag: str, name: str, help: str) -> Callable[[Command], Command]:
     """An option that can be repeated, and gives a dictionary."""
-    return click.option(flag, name, multiple=True, metavar="KEY=VALUE", callback=_toml_pairs, help=help)
+    return click.option(
+        flag, name, multiple=True, metavar="KEY=VALUE", callback=lambda _, __, lines: toml_pairs(lines), help=help
+    )
 
 
 plants_option = click.option("--plant", "only", multiple=True, metavar="ID", help="Only this plant; can be repeated.")
@@ -134,15 +141,17 @@ def _hints_as_options(reword: Callable[[str, Hint], str]) -> Iterator[None]:
         raise type(error)("\n".join(lines)) from None
 
 
-def _as_pair(problem: str, hint: Hint) -> str:
-    """The error, followed by the --source or --column option that gives its hint."""
+def as_option(problem: str, hint: Hint, prefix: str = "") -> str:
+    """The error, followed by the --source or --column option that gives its hint, for the file in ``prefix``."""
     message = f"{problem} {hint.advice()}"
     if hint.table is None:
         return message
     option = "--source" if hint.table == "[[source]]" else "--column"
     is_plain_word = re.fullmatch(r'"([.,]|[a-zA-Z][\w.]*)"', hint.value)  # which needs no quoting in any shell
     value = hint.value.strip('"') if is_plain_word else hint.value
-    return f"{message}\nGive this command such a line as an option: {option} {shlex.quote(f'{hint.key}={value}')}"
+    return (
+        f"{message}\nGive this command such a line as an option: {option} {shlex.quote(f'{prefix}{hint.key}={value}')}"
+    )
 
 
 def _as_flags(problem: str, hint: Hint) -> str:
@@ -155,7 +164,7 @@ def _as_flags(problem: str, hint: Hint) -> str:
 source_options = together(
     pairs_option("--column", "columns", "Map a column as in a source: flow_m3=Q, or 'flow_m3={unit=\"MGD\"}'."),
     pairs_option("--source", "source", "Set a key of the source, such as sheet=2 or date_order=dmy."),
-    _hints_as_options(_as_pair),
+    _hints_as_options(as_option),
 )
 table_options = together(
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates such as 01/02/2024."),

@@ -1,5 +1,7 @@
 """Commands that manage the workspace's plants."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +16,14 @@ from sk_dss.cli.common import (
     tell,
     tell_by_kind,
     tell_findings,
+    toml_pairs,
 )
-from sk_dss.findings import DataError, SkDssError
+from sk_dss.cli.questions import settled
+from sk_dss.findings import DataError, Doubt, SkDssError
 
 if TYPE_CHECKING:
-    from sk_dss.workspace.connect import AddedPlant, Draft
+    from sk_dss.workspace.connect import AddedPlant
+    from sk_dss.workspace.drafts import Draft
 
 
 @click.group()
@@ -33,31 +38,55 @@ def plant() -> None:
 @click.option("--id", "plant_id", help="The plant's id; by default made from its name.")
 @click.option("--name", help="The plant's name; by default the file's.")
 @click.option("--timezone", help="The plant's time zone, such as Europe/Berlin; by default the workspace's.")
+@click.option("--to", metavar="ID", help="Add the files to this plant, as further sources.")
+@click.option("--replace", is_flag=True, help="Replace the plant's sources; with --to, only those of these files.")
 @source_options
 @click.pass_obj
-def add(
-    root: Path,
-    paths: tuple[Path, ...],
-    plant_id: str | None,
-    name: str | None,
-    timezone: str | None,
-    columns: dict[str, Any],
-    source: dict[str, Any],
-) -> None:
+def add(root: Path, /, columns: dict[str, Any], source: dict[str, Any], **wishes: Any) -> None:
     """Write a definition for each plant in these files or folders, and show how the columns were understood.
 
-    A file is one plant's records, unless a column names several plants; --column plant=HEADER says which.
-    """
-    from sk_dss.workspace.connect import add_draft, draft_plants
+    A file is one plant's records, unless a column names several plants; --column plant=HEADER says which. With --id,
+    --name or --to, all files are that plant's. An option such as --source lab.csv:date_order=dmy is for one file.
 
-    keys = {"columns": columns} | source
-    drafts = draft_plants(root, paths, plant_id=plant_id, name=name, timezone=timezone, source=keys)
-    if len(drafts) > 1 or (paths[0].is_dir() and not (name or plant_id)):
-        _add_many(root, drafts)
-        return
-    added = add_draft(root, drafts[0])
-    _show_columns([added])
+    At a terminal, the command asks about whatever is ambiguous.
+    """
+    from sk_dss.workspace.connect import add_draft
+    from sk_dss.workspace.drafts import Addition, draft_plants
+    from sk_dss.workspace.file_options import scope_of
+
+    addition = Addition(**wishes)
+    files = addition.files(root)
+
+    def attempt(keys: dict[str, Any]) -> None:
+        drafts = draft_plants(root, addition, keys)
+        if len(drafts) > 1 or (addition.paths[0].is_dir() and not addition.is_for_one_plant()):
+            _add_many(root, drafts)
+        else:
+            _show_added(add_draft(root, drafts[0]))
+
+    def scope(doubt: Doubt) -> str | None:
+        return scope_of(doubt, files, has_other_sources=bool(addition.to))
+
+    settled(attempt, {"columns": columns} | source, scope)
+
+
+def _show_added(added: "AddedPlant") -> None:
+    from sk_dss.glossary import lookup
+    from sk_dss.reports.numbers import rounded
+
+    def newest(name: str) -> str:
+        values, variable = added.samples.get(name), lookup(name)
+        if not (values and variable):
+            return ""
+        shown = "; ".join(rounded(value, 0) if abs(value) >= 100 else f"{value:.3g}" for value in values)
+        return f"{shown} {variable.unit}".strip()
+
+    understood = added.understood.copy()
+    understood.insert(len(understood.columns) - 1, "newest days", understood["variable"].map(newest))
+    _show_columns([replace(added, understood=understood)])
     tell_findings(finding for finding in added.findings if finding.code != "outlier")
+    if added.backup:
+        tell(f"The plant keeps its other settings and its history. Its former definition is in {added.backup}.")
     tell(f"Wrote {added.path}, with records from {added.first_day} to {added.last_day}. Next: sk-dss run")
 
 
@@ -65,7 +94,8 @@ def _add_many(root: Path, drafts: list["Draft"]) -> None:
     """Add those that are new and can be read, and say once what they have in common."""
     from tqdm import tqdm
 
-    from sk_dss.workspace.connect import add_drafts, unconnected
+    from sk_dss.workspace.connect import add_drafts
+    from sk_dss.workspace.drafts import unconnected
 
     new, added, failed = unconnected(root, drafts), {}, []
     for plant, outcome in tqdm(add_drafts(root, new), total=len(new), unit="plant", disable=None, leave=False):
@@ -76,13 +106,24 @@ def _add_many(root: Path, drafts: list["Draft"]) -> None:
     if added:
         _show_columns(list(added.values()))
     tell_by_kind({plant: each.findings for plant, each in added.items()}, "`sk-dss check` shows all")
-    whole_failure = len(failed) == len(drafts)
-    for plant, reason in failed[1:5] if whole_failure else failed:
+    if len(failed) == len(drafts):
+        raise _whole_failure(failed)
+    for plant, reason in failed:
         tell(f"Error: {plant}: {reason}")
-    if whole_failure:
-        raise DataError(f"none of the {len(drafts)} plants could be added. {failed[0][0]}: {failed[0][1]}")
     tell(f"Plants: {len(added)} added, {len(drafts) - len(new)} there already, {len(failed)} failed. Next: sk-dss run")
     raise click.exceptions.Exit(3 if failed else 0)
+
+
+def _whole_failure(failed: list[tuple[str, SkDssError]]) -> DataError:
+    """The first plant's doubts, since an option that settles them may well do so for all the files."""
+    plant, error = failed[0]
+    first, *others = error.doubts if isinstance(error, DataError) else [Doubt(str(error))]
+    for other, reason in [(other, reason) for other, reason in failed[1:] if str(reason) != str(error)][:4]:
+        tell(f"Error: {other}: {reason}")
+    problem = f"none of the {len(failed)} plants could be added. {plant}: {first.problem}"
+    return DataError.of(
+        [replace(first, problem=problem), *(replace(d, problem=f"{plant}: {d.problem}") for d in others)]
+    )
 
 
 def _show_columns(added: list["AddedPlant"]) -> None:
@@ -96,17 +137,44 @@ def _show_columns(added: list["AddedPlant"]) -> None:
 
 
 @plant.command("set")
-@click.argument("table", type=FILE, required=False)
+@click.argument("words", nargs=-1, metavar="[ID... KEY=VALUE... | TABLE]")
 @pairs_option("--all", "for_all", "Set a key for every plant, such as tariff_per_kwh=0.21; can be repeated.")
 @source_options
-def set_(table: Path | None, for_all: dict[str, Any], columns: dict[str, Any], source: dict[str, Any]) -> None:
-    """Set many plants' region, process, treatment, capacity and tariff, from a TABLE with a row for each."""
+def set_(words: tuple[str, ...], for_all: dict[str, Any], columns: dict[str, Any], source: dict[str, Any]) -> None:
+    """Set keys of a plant's definition, as in: plant set riverside region=North tariff_per_kwh=0.21.
+
+    KEY= removes a key. A TABLE with a row for each plant sets their region, process, treatment, capacity and tariff.
+    """
+    pairs = [word for word in words if "=" in word and not os.path.isfile(word)]  # noqa: PTH113 (it never raises)
+    names = [word for word in words if word not in pairs]
+    if pairs and names and not (for_all or columns or source):
+        _set_for_some(names, toml_pairs(pairs))
+    elif not pairs and len(names) <= 1 and (names or for_all):
+        _set_for_many(_table(names[0]) if names else None, for_all, columns, source)
+    else:
+        raise click.UsageError("give a plant's ID and KEY=VALUE, or a TABLE, or --all KEY=VALUE")
+
+
+def _table(name: str) -> Path:
+    if name in open_workspace().definitions and not Path(name).is_file():
+        raise click.UsageError(f"say what to set, as in: plant set {name} region=North")
+    return Path(FILE.convert(name, None, None))
+
+
+def _set_for_some(plants: list[str], keys: dict[str, Any]) -> None:
+    from sk_dss.workspace.definitions import inline
+    from sk_dss.workspace.describing import set_keys
+
+    for key, value in set_keys(open_workspace(), plants, keys).items():
+        click.echo(f"{', '.join(plants)}: {key} {'removed' if value is None else f'= {inline(value)}'}")
+    tell("Next: sk-dss run")
+
+
+def _set_for_many(table: Path | None, for_all: dict[str, Any], columns: dict[str, Any], source: dict[str, Any]) -> None:
     from collections import Counter
 
     from sk_dss.workspace.describing import describe_plants
 
-    if not table and not for_all:
-        raise click.UsageError("give a TABLE, or --all KEY=VALUE")
     workspace = open_workspace()
     done = describe_plants(workspace, table, for_all, columns, source)
     tell_findings(done.findings)

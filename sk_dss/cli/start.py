@@ -17,7 +17,9 @@ from sk_dss.cli.common import (
     tell_findings,
 )
 from sk_dss.cli.daily import run_and_tell
+from sk_dss.cli.questions import with_options
 from sk_dss.cli.ranking import show_ranking
+from sk_dss.findings import DataError
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -38,15 +40,22 @@ def demo(folder: Path) -> None:
 
 
 @click.command()
-@click.argument("file", type=FILE)
+@click.argument("files", type=FILE, nargs=-1, required=True, metavar="FILE...")
 @click.option("--monthly", is_flag=True, help="Print months, not days.")
 @source_options
 @format_option
-def assess(file: Path, monthly: bool, columns: dict[str, Any], source: dict[str, Any], style: str) -> None:
-    """Assess one plant's FILE, with no workspace and nothing stored."""
-    from sk_dss.workspace.standalone import assess
+def assess(files: tuple[Path, ...], monthly: bool, columns: dict[str, Any], source: dict[str, Any], style: str) -> None:
+    """Assess one plant's FILE, or several, with no workspace and nothing stored.
 
-    assessment = assess(file, {"columns": columns} | source)
+    An option such as --source lab.csv:date_order=dmy is for that file alone.
+    """
+    from sk_dss.workspace.file_options import scope_of
+    from sk_dss.workspace.standalone import assess, named_tables
+
+    try:
+        assessment = assess(files, {"columns": columns} | source)
+    except DataError as error:
+        raise with_options(error, lambda doubt: scope_of(doubt, named_tables(files))) from None
     show_results(assessment.monthly if monthly else assessment.daily, style)
     tell_findings(assessment.findings)
 

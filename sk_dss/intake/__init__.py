@@ -17,9 +17,10 @@ from sk_dss.intake.sources.sharing import SharedSources
 from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import NOTHING_FOUND, SOMETHING_FOUND, Cells, is_missing, read_numbers
 from sk_dss.intake.tables.dates import read_stamps
-from sk_dss.intake.tables.formats import about
+from sk_dss.intake.tables.formats import about, read_file
 from sk_dss.intake.tables.headers import meaning, roles, squeezed
 from sk_dss.intake.tables.matching import ColumnReading
+from sk_dss.intake.tables.mentions import columns_in
 from sk_dss.intake.tables.number_words import parse_number
 from sk_dss.intake.tables.plant_table import read_plants
 from sk_dss.intake.tables.plants import PlantRows, plants_in
@@ -41,6 +42,7 @@ __all__ = [
     "SharedSources",
     "Table",
     "about",
+    "columns_in",
     "continues",
     "conversion",
     "fetch",
@@ -52,6 +54,7 @@ __all__ = [
     "name_key",
     "parse_number",
     "plants_in",
+    "read_file",
     "read_numbers",
     "read_plants",
     "read_records",

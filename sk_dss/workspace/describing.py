@@ -1,20 +1,18 @@
-"""Setting the region, the tariff and the like in many plants' definitions at once."""
+"""Setting the region, the tariff and the like in plants' definitions."""
 
-import re
-import tomllib
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from sk_dss import intake
-from sk_dss.config.base import unknown, validate
+from sk_dss.config.base import read_toml, unknown, validate
 from sk_dss.config.plant import Plant, id_for
+from sk_dss.config.sources import FileSource
 from sk_dss.findings import ConfigError, DataError, Finding
+from sk_dss.glossary import lookup
 from sk_dss.reports.files import write_atomically
+from sk_dss.workspace.definitions import with_keys, with_values
 from sk_dss.workspace.folder import Workspace
 
 
@@ -38,9 +36,7 @@ def describe_plants(
 
     A row finds its plant by id or by name, and a blank cell sets nothing. If any value is wrong, no file is changed.
     """
-    if "id" in (for_all or {}):
-        raise ConfigError("a plant's id is the name of its file: `sk-dss plant rename` changes it")
-    keys = {plant: dict(for_all or {}) for plant in workspace.definitions}
+    keys = {plant: _typed(for_all or {}) for plant in workspace.definitions}
     unmatched, findings = [], tuple[Finding, ...]()
     if table:
         rows, findings = intake.read_plants(table, columns, source)
@@ -57,27 +53,56 @@ def describe_plants(
             else:
                 unmatched.append(f"several plants are called '{label}'" if found else unknown("plant", label, [*keys]))
     keys = {plant: own for plant, own in keys.items() if own}
-    paths = {plant: workspace.root / "plants" / f"{plant}.toml" for plant in keys}
-    texts = {path: _with_keys(workspace, path, keys[plant]) for plant, path in paths.items()}
-    for path, text in texts.items():
-        write_atomically(path, text.encode())
+    _write(workspace, keys)
     return Described(keys, unmatched, findings)
 
 
-def _with_keys(workspace: Workspace, path: Path, keys: dict[str, Any]) -> str:
-    """A definition's text with these top-level keys, and all else as its author wrote it."""
-    workspace.plant(path.stem)
-    text = path.read_text(encoding="utf-8-sig")
-    wanted = tomllib.loads(text) | keys
-    plant = validate(Plant, {"id": path.stem, "name": path.stem} | wanted, f"cannot set for {path.stem}")
-    if plant.permit not in workspace.permits:
-        raise ConfigError(unknown("permit", plant.permit, list(workspace.permits)))
-    # tomlkit would put a new key between the first table and the comments that lead to it, so it gets the head alone.
-    end = re.search(r"(?m)(?:^[ \t]*(?:#.*)?\n)*^[ \t]*\[", text)
-    head, tables = (text[: end.start()], text[end.start() :]) if end else (text, "")
-    with suppress(ValueError):  # as both libraries' errors of syntax are
-        document = tomlkit.parse(head)
-        document.update(keys)
-        if tomllib.loads(edited := document.as_string() + tables) == wanted:
-            return edited
-    raise ConfigError(f"{path}: {', '.join(keys)} cannot be set without disturbing the rest; edit this file by hand")
+def set_keys(workspace: Workspace, plants: Sequence[str], keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Write the keys into these plants' definitions, or into none if any is wrong. Returns them as they were written.
+
+    A key may lead into a table, as ``pumps.inlet.head_m`` does. An empty text removes a key.
+    """
+    for plant in set(plants) - workspace.definitions.keys():
+        raise ConfigError(unknown("plant", plant, list(workspace.definitions)))
+    typed = _typed(keys)
+    _write(workspace, dict.fromkeys(plants, typed))
+    return typed
+
+
+def _typed(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys as a definition needs them. On a command line, 12 may be a region, and a list may lack its brackets."""
+    typed: dict[str, Any] = {}
+    for key, value in keys.items():
+        top = key.partition(".")[0]
+        if top == "id":
+            raise ConfigError("a plant's id is the name of its file: `sk-dss plant rename` changes it")
+        if top not in Plant.model_fields and (top in ("source", *FileSource.model_fields) or lookup(top)):
+            raise ConfigError(
+                f"{key} belongs to a source. Edit the definition, or give --source or --column to "
+                "`sk-dss plant add FILE --to ID --replace`"
+            )
+        if top not in Plant.model_fields:
+            raise ConfigError(unknown("key", top, list(Plant.model_fields)))
+        if value == "":
+            typed[key] = None
+        elif key in ("name", "region", "process", "permit") and type(value) in (int, float):
+            typed[key] = str(value)
+        elif key in ("recipients", "stage_meters") and isinstance(value, str):
+            typed[key] = [each.strip() for each in value.split(",")]
+        else:
+            typed[key] = value
+    return typed
+
+
+def _write(workspace: Workspace, keys: Mapping[str, Mapping[str, Any]]) -> None:
+    """Set each plant's keys. A definition that is wrong now will do, if the keys mend it."""
+    texts = {}
+    for key, own in keys.items():
+        path = workspace.root / "plants" / f"{key}.toml"
+        wanted = with_values(read_toml(path), own)
+        plant = validate(Plant, {"id": key, "name": key} | wanted, f"cannot set for {key}")
+        if plant.permit not in workspace.permits:
+            raise ConfigError(unknown("permit", plant.permit, list(workspace.permits)))
+        texts[path] = with_keys(path, path.read_text(encoding="utf-8-sig"), own)
+    for path, text in texts.items():
+        write_atomically(path, text.encode())
