@@ -31,7 +31,8 @@ def trial(seed, count, window=365):
         truth = fleet[name].truth
         year = truth[: table.loc[name, "as_of"]].tail(window)
         kpi = 365 * year["energy_kwh"].sum() / year["pe"].sum()
-        scheme = scheme_for(workspace.rulebook, workspace.plant(name), Basis("cod", truth["pe"].mean()))
+        basis = Basis("cod", truth["pe"].mean(), truth["flow_m3"].mean())
+        scheme = scheme_for(workspace.rulebook, workspace.plant(name), basis)
         table.loc[name, "true_position"] = scheme.indicators[RANKED_KPI].benchmark.position(kpi)
     return table.assign(
         inside=table["true_position"].rank().between(table["rank_low"], table["rank_high"]),

@@ -23,6 +23,7 @@ WINDOWS = (YEAR, MONTH)
 GROUPS = ("region", "process", "treatment", "size_class")
 AsOf = date | Literal["each"] | None
 
+_OF_RANKED = [name + end for name in ("score", "percentile") for end in kpi.ENDS]
 _DTYPES = {int: "Int64", float: "float", str: "str", bool: "boolean", date: "datetime64[s]", Message: "object"}
 _TYPES = {name: _DTYPES[get_args(hint)[0]] for name, hint in get_type_hints(PlantFigures).items()}
 
@@ -116,12 +117,12 @@ def rank_fleet(
 def league_table(
     figures: pd.DataFrame, settings: Settings, rulebook: kpi.Rulebook, group: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """Score and rank a frame with some columns of ``PlantFigures``. Savings targets come from the whole fleet."""
+    """Score and rank a frame with some columns of ``PlantFigures``."""
     table = figures.reindex(columns=[name for name in _TYPES if not name.startswith(("saving_", "target_"))])
     table["size_class"] = ranking.size_class(table["long_run_pe"])
     table["converted"] = table["pe_basis"].notna() & (table["pe_basis"] != settings.pe_basis)
     table = ranking.with_savings(ranking.with_scores(table, rulebook), settings.tolerance)
-    table.loc[table["reason"].notna(), ["score", "score_low", "score_high", "grade"]] = None
+    table.loc[table["reason"].notna(), [*_OF_RANKED, "grade", "outside_fit"]] = None
     table["target_basis"] = table["target_basis"].astype(object).map(Message, na_action="ignore")
     for name, value in (group or {}).items():
         table = _members(table, name, str(value))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sk_dss import glossary
-from sk_dss.chain.periods import Ranged
+from sk_dss.kpi.ranged import Ranged
 from sk_dss.records import Columns, Entry
 
 _WHOLE_PERCENT = 99.5  # meters that add up to this leave no rest worth showing

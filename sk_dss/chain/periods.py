@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,20 +11,8 @@ from sk_dss import fuzzy, kpi
 from sk_dss.chain.days import between
 from sk_dss.config.rules import BlockRule
 from sk_dss.findings import Message
+from sk_dss.kpi.ranged import Ranged
 from sk_dss.records import Bill, Columns
-
-
-class Ranged(NamedTuple):
-    """A value and the ends of its 90 % range."""
-
-    value: float
-    low: float
-    high: float
-
-    @classmethod
-    def first_of(cls, columns: Columns, name: str) -> Self:
-        """From the first row of a column, and of its ends if it has any."""
-        return cls(*(float(columns.get(name + end, columns[name])[0]) for end in kpi.ENDS))
 
 
 class FiredRule(NamedTuple):

@@ -1,6 +1,7 @@
 """One plant, from its records to its result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -74,7 +75,11 @@ def run_plant(
     choice = choose_model(
         measured, records.days, plant, settings, previous.model if previous else ModelState(), retrain
     )
-    scheme = kpi.scheme_for(rulebook, plant, choice.state.basis, tuple(guessed_units(measured, guessed)))
+    duty = kpi.duty(plant, permit, measured.values)
+    basis = replace(
+        choice.state.basis, removes_nitrogen=duty.removes_nitrogen, filters=duty.filters, lift_m=duty.lift_m
+    )
+    scheme = kpi.scheme_for(rulebook, plant, basis, tuple(guessed_units(measured, guessed)))
 
     digests = changes.monthly_digests(measured)
     kept = previous if previous and not regrade and _still_holds(previous, measured, choice.state, scheme) else None
@@ -116,7 +121,7 @@ def run_plant(
         days=changed,
         bills=measured.bills,
         suspects=measured.suspects,
-        findings=(*doubts, *remarks, *amiss),
+        findings=(*doubts, *duty.findings, *remarks, *amiss),
         records=sound,
         months=months,
         is_whole=kept is None,

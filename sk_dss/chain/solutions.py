@@ -7,9 +7,9 @@ import numpy as np
 
 from sk_dss import advice, kpi
 from sk_dss.advice.diagnosis import Scenario
-from sk_dss.chain.periods import Ranged
 from sk_dss.chain.results import Application
 from sk_dss.config.solutions import Solution
+from sk_dss.kpi.ranged import Ranged
 
 ALERT_SCENARIO = "energy_rise"
 """The scenario of a plant with an open alert."""

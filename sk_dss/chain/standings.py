@@ -43,7 +43,12 @@ class Standing:
     as_of: date | None = None
     benchmark_good: float | None = None
     benchmark_poor: float | None = None
+    percentile: float | None = None
+    percentile_low: float | None = None
+    percentile_high: float | None = None
+    outside_fit: str | None = None
     long_run_pe: float | None = None
+    long_run_flow_m3: float | None = None
     pe: float | None = None
     pe_low: float | None = None
     pe_high: float | None = None
@@ -124,6 +129,7 @@ def plant_figures(
         grid_kg_co2_per_kwh=plant.grid_kg_co2_per_kwh,
         as_of=day,
         long_run_pe=summary.basis.long_run_pe,
+        long_run_flow_m3=summary.basis.long_run_flow_m3,
         pe_basis=summary.basis.pollutant,
         model_status=summary.model_status,
         compliance=compliance,

@@ -1,6 +1,7 @@
 """Ranking plants of which only a year's figures are known."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -13,6 +14,7 @@ from sk_dss.config.plant import Plant, Treatment
 from sk_dss.config.settings import Settings
 from sk_dss.findings import DataError, Finding, Message, Value
 from sk_dss.kpi import RANKED_KPI
+from sk_dss.kpi.benchmarks import Circumstances, ranked_marks
 from sk_dss.records import Columns
 
 # A year's mean as COD, in mg/L. Product defaults: sewage of 250 is weak, and some real plants average over 1,200.
@@ -26,16 +28,28 @@ def rank_years(
     """Rank a row for each ``plant``, with the year's totals and mean concentrations under their variables' names."""
     rulebook = rulebook.limited_to(["pe", RANKED_KPI, "energy_kwh_per_m3"])
     figures, notes = _figures(plants, rulebook, settings), []
-    benchmarks = [each for each in rulebook.benchmarks if each.kpi == RANKED_KPI]
+    like = _circumstances(plants, figures)
+    figures["benchmark_good"], figures["benchmark_poor"] = ranked_marks(rulebook.benchmarks, like)
     if settings.benchmarks == "fleet" and (quartiles := ranking.fleet_benchmark(figures)):
-        benchmarks.append(quartiles)
+        rulebook = replace(rulebook, benchmarks=(*rulebook.benchmarks, quartiles))
+        figures["benchmark_good"], figures["benchmark_poor"] = ranked_marks(rulebook.benchmarks, like)
     elif settings.benchmarks == "fleet":
         notes.append(Finding("fleet_too_small", {"needed": ranking.MIN_PEERS}))
-    for each in benchmarks:
-        applies = figures[(figures["treatment"] == each.treatment) | (each.treatment is None)]
-        ends = kpi.benchmark_ends(each, applies["pe"].to_numpy(), applies["flow_m3_d"].to_numpy())
-        figures.loc[applies.index, ["benchmark_good", "benchmark_poor"]] = np.column_stack(ends)
     return FleetResult({YEAR: league_table(figures, settings, rulebook, group)}, tuple(notes))
+
+
+def _circumstances(plants: pd.DataFrame, figures: pd.DataFrame) -> Circumstances:
+    """A plant's treatment and lift count as in a workspace: unless its other figures contradict them."""
+    day, lifts = _mean_day(plants), plants.get("lift_m", pd.Series(np.nan, plants.index)).to_numpy(float)
+    day |= {name: plants[name].to_numpy(float) for name in plants if name.endswith("_out_mg_l")}
+    removes_nitrogen, filters, lift_m = np.zeros((3, len(plants)))
+    treatments = figures["treatment"].to_numpy()
+    for row in np.flatnonzero(np.isin(treatments, ["nitrification", "filtration"]) | (lifts > 0)):
+        plant = Plant(id="", name="", treatment=treatments[row], lift_m=lifts[row] if lifts[row] > 0 else None)
+        duty = kpi.duty(plant, None, {name: column[row : row + 1] for name, column in day.items()})
+        removes_nitrogen[row], filters[row], lift_m[row] = duty.removes_nitrogen, duty.filters, duty.lift_m
+    pe, flow = figures[["long_run_pe", "long_run_flow_m3"]].to_numpy(float).T
+    return Circumstances(pe, flow, treatments, removes_nitrogen > 0, filters > 0, lift_m)
 
 
 def _figures(plants: pd.DataFrame, rulebook: kpi.Rulebook, settings: Settings) -> pd.DataFrame:
@@ -55,6 +69,7 @@ def _figures(plants: pd.DataFrame, rulebook: kpi.Rulebook, settings: Settings) -
         name=plants.get("name", plants["plant"]),
         treatment=treatment,
         long_run_pe=day["pe"],
+        long_run_flow_m3=day["flow_m3"],
         flow_m3_d=day["flow_m3"],
         pe_basis=np.where(np.isnan(first), *pollutants[::-1]),
         reason=_reasons(day, scheme),

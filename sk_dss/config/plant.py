@@ -73,6 +73,9 @@ class Plant(Model):
     process: str | None = None
     treatment: Treatment = "activated_sludge"
     capacity_m3_d: PositiveFloat | None = None
+    lift_m: PositiveFloat | None = None
+    primary_settling: bool | None = None
+    sludge_age_d: float | None = Field(default=None, ge=1, le=100)
     digester_volume_m3: PositiveFloat | None = None
     generates_power: bool | None = None
     stage_meters: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from sk_dss.config.base import Model
 from sk_dss.config.plant import Treatment
@@ -18,24 +18,50 @@ class Kpi(Model):
     source: str = "the utility's own"
 
 
+class Allowances(Model):
+    """How a benchmark of kWh/PE/y allows for the sewage's strength, the treatment that is demanded, and lift.
+
+    ``nitrogen`` and ``filtration`` are factors. Each metre of lift beyond the usual earns ``wh_per_m3_m``.
+    """
+
+    reference_cod_mg_l: PositiveFloat
+    strength_power: float = Field(gt=-1, le=0)
+    fitted_cod_mg_l: tuple[PositiveFloat, PositiveFloat]
+    nitrogen: PositiveFloat = 1
+    filtration: PositiveFloat = 1
+    usual_lift_m: NonNegativeFloat = 0
+    wh_per_m3_m: NonNegativeFloat = 0
+
+
 class Benchmark(Model):
-    """Where a KPI counts as good and as poor: numbers, formulas, or one number for each size in ``pe``."""
+    """Where a KPI counts as good and as poor: numbers, formulas, or a number for each size in ``pe`` or ``flow_m3_d``.
+
+    ``percentiles`` pairs a per cent of plants with the position that they stay under, from good (0) to poor (1).
+    """
 
     kpi: str
     source: str
     good: float | tuple[float, ...] | str
     poor: float | tuple[float, ...] | str
     pe: tuple[PositiveFloat, ...] = ()
+    flow_m3_d: tuple[PositiveFloat, ...] = ()
+    allowances: Allowances | None = None
+    percentiles: tuple[tuple[float, float], ...] = ()
     set: str = "published"
     treatment: Treatment | None = None
     location: Literal["plant", "sewer"] | None = None
 
     @model_validator(mode="after")
     def _one_value_a_size(self) -> Self:
-        if any(isinstance(end, tuple) and len(end) != len(self.pe) for end in (self.good, self.poor)):
-            raise ValueError("good and poor need one value for each size in pe")
-        if list(self.pe) != sorted(self.pe):
-            raise ValueError("the sizes in pe must rise")
+        sizes, by_size = self.pe or self.flow_m3_d, [end for end in (self.good, self.poor) if isinstance(end, tuple)]
+        if (self.pe and self.flow_m3_d) or any(len(end) != len(sizes) or not end for end in by_size):
+            raise ValueError("good and poor need one value for each size in pe, or else in flow_m3_d")
+        if list(sizes) != sorted(sizes):
+            raise ValueError("the sizes must rise")
+        if self.flow_m3_d and any(min(end) <= 0 for end in by_size):
+            raise ValueError("values by flow must be above zero")
+        if any(list(column) != sorted(column) for column in zip(*self.percentiles, strict=True)):
+            raise ValueError("the percentiles and their positions must rise")
         if self.good == self.poor:
             raise ValueError("good and poor must differ")
         return self

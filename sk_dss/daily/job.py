@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from sk_dss import estimation, intake, ranking
+from sk_dss.chain.fleet import YEAR
 from sk_dss.config.base import listed
 from sk_dss.config.plant import Plant
 from sk_dss.daily.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
@@ -236,7 +237,8 @@ class _Run:
             is_outdated = rankings.is_fleet_benchmark_outdated(connection)
         if frozen and not self.retrain and not is_outdated:
             return False
-        benchmark = ranking.fleet_benchmark(league.rank(self.workspace))
+        by_published = league.rank_stored(self.workspace, [YEAR], rulebook=self.workspace.rulebook)
+        benchmark = ranking.fleet_benchmark(by_published.rankings[YEAR])
         if benchmark is None:
             return False
         with self.database.writing() as connection:

@@ -34,7 +34,8 @@ class Basis:
     """What is frozen for a plant at each training, so that a new day never regrades its history.
 
     ``pollutant`` is the one that its PE comes from. ``filled_flow_error`` is the 90 % quantile of the log error that
-    filling a gap in its flow makes. ``correlation`` is that of its model's errors.
+    filling a gap in its flow makes. ``correlation`` is that of its model's errors. The last three fields are the
+    plant's ``Duty``. They are not frozen, but seldom change.
     """
 
     pollutant: str | None = None
@@ -42,6 +43,9 @@ class Basis:
     long_run_flow_m3: float | None = None
     filled_flow_error: float = 0.5
     correlation: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    removes_nitrogen: bool = False
+    filters: bool = False
+    lift_m: float = 0.0
 
 
 def grows_with_flow(column: str) -> bool:
@@ -144,9 +148,14 @@ def with_loads(days: Columns, plant: Plant, basis: Basis) -> Columns:
         if f"{source}_load_kg_d" in derived:
             derived |= {name + end: derived[f"{source}_load_kg_d{end}"] * 1000 / grams for end in ENDS}
     if "biogas_m3" in days:
-        methane = np.nan_to_num(days.get("methane_pct", np.nan), nan=70.0)
-        derived["biogas_energy_kwh"] = days["biogas_m3"] * KWH_PER_M3_BIOGAS * methane / 70
+        derived["biogas_energy_kwh"] = biogas_energy_kwh(days)
     return days | derived
+
+
+def biogas_energy_kwh(days: Columns) -> Floats:
+    """The energy in ``biogas_m3``, by its ``methane_pct`` or else at 70 %."""
+    methane = np.nan_to_num(days.get("methane_pct", np.nan), nan=70.0)
+    return np.asarray(days["biogas_m3"] * KWH_PER_M3_BIOGAS * methane / 70)
 
 
 def _log_spread(days: Columns, name: str, end: str) -> Floats:

@@ -10,13 +10,13 @@ import numpy as np
 from sk_dss.estimation import pause_variance, period_sd
 from sk_dss.findings import ConfigError
 from sk_dss.glossary import ELECTRICITY
+from sk_dss.kpi.benchmarks import RANKED_KPI
 from sk_dss.kpi.bills import with_bills
 from sk_dss.kpi.indicators import central, computable, implausible, with_range
 from sk_dss.kpi.inputs import grows_with_flow
 from sk_dss.kpi.meter_doubt import doubted_meters, other_readings
 from sk_dss.kpi.missing_days import KnownDays
 from sk_dss.kpi.period_ranges import joined, missing_days_half_width
-from sk_dss.kpi.rulebook import RANKED_KPI
 from sk_dss.kpi.scheme import Indicator, Scheme
 from sk_dss.metrics import Z90, Floats
 from sk_dss.records import DAY, Bill, Columns

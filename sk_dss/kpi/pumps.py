@@ -13,6 +13,15 @@ FAULT_DAYS = 15
 AGEING_DAYS = 180  # product default
 
 
+def pump_lift(pump: Pump, kwh: Floats, m3: Floats, level_m: Floats | None) -> Floats:
+    """The volume that a pump lifted times its head, in m3 m; NaN on idle days, and where the head is unknown."""
+    if pump.discharge_level_m is None:
+        head: Floats | float | None = pump.head_m
+    else:
+        head = pump.discharge_level_m - (np.nan if level_m is None else level_m)
+    return np.where((m3 > 0) & (kwh > 0), m3 * np.asarray(head), np.nan)
+
+
 def pump_inputs(pump: Pump, kwh: Floats, m3: Floats, level_m: Floats | None) -> Columns:
     """A pump's lift and condition, day by day.
 
@@ -43,13 +52,9 @@ def pump_inputs(pump: Pump, kwh: Floats, m3: Floats, level_m: Floats | None) -> 
     ----------
     The condition indicators are those of the review in Mathematics 11(1) 173, 2023.
     """
-    if pump.discharge_level_m is None:
-        head: Floats | float | None = pump.head_m
-    else:
-        head = None if level_m is None else pump.discharge_level_m - level_m
-    if head is None:
+    if pump.head_m is None and level_m is None:
         return {}
-    lift = np.where((m3 > 0) & (kwh > 0), m3 * head, np.nan)
+    lift = pump_lift(pump, kwh, m3, level_m)
     efficiency = pd.Series(WH_PER_M3_M / 10 * lift / np.where(kwh > 0, kwh, np.nan))
     efficiency = efficiency.where(efficiency.between(0, 100))
     trend = efficiency.rolling(TREND_DAYS, min_periods=30).median().shift()

@@ -10,13 +10,12 @@ from sk_dss import fuzzy, glossary
 from sk_dss.config.base import unknown
 from sk_dss.config.rules import Benchmark, Block, Kpi
 from sk_dss.findings import ConfigError
-from sk_dss.kpi.formulas import evaluate, inputs_of
+from sk_dss.kpi.benchmarks import FORMULA_INPUTS, RANKED_KPI, Circumstances, benchmark_marks
+from sk_dss.kpi.formulas import inputs_of
 from sk_dss.kpi.inputs import DERIVED
 
-Number = np.ndarray | float
-
 RANKED_BLOCK = "energy"
-RANKED_KPI = "energy_kwh_per_pe_year"
+_ALL_SIZES = Circumstances(pe=np.logspace(2, 7, 21), flow_m3_d=np.logspace(1.3, 6.3, 21))
 
 # The outer grades reach past 0 and 100, so that a centroid can reach the ends of the scale.
 GRADES: fuzzy.Terms = {
@@ -83,36 +82,6 @@ def compile_rulebook(
     return Rulebook(kpis, in_force, blocks, engines)
 
 
-def benchmark_ends(benchmark: Benchmark, pe: Number, flow_m3: Number) -> list[Number]:
-    """The values at which a KPI is good and poor, for a plant of some size.
-
-    Sizes are interpolated in log PE. Beyond the outermost size, its values hold.
-
-    Parameters
-    ----------
-    benchmark : Benchmark
-        It names its own source.
-    pe : float or numpy.ndarray
-        The long-run size, in PE.
-    flow_m3 : float or numpy.ndarray
-        The long-run flow, in m3/d.
-
-    Returns
-    -------
-    list
-        Good and then poor, in the KPI's unit.
-    """
-
-    def at_size(end: float | tuple[float, ...] | str) -> Number:
-        if isinstance(end, str):
-            return evaluate(end, {"long_run_pe": pe, "long_run_flow_m3": flow_m3})
-        if isinstance(end, tuple):
-            return np.asarray(np.interp(np.log(np.maximum(pe, 1)), np.log(benchmark.pe), end))
-        return np.full(pe.shape, end) if isinstance(pe, np.ndarray) else end
-
-    return [at_size(benchmark.good), at_size(benchmark.poor)]
-
-
 @contextmanager
 def _blaming(file: str, table: str) -> Iterator[None]:
     try:
@@ -140,10 +109,12 @@ def _check_kpi(name: str, kpi: Kpi) -> None:
 
 def _check_benchmark(benchmark: Benchmark, kpis: Mapping[str, Kpi]) -> None:
     _require("KPI", benchmark.kpi, list(kpis))
+    if benchmark.allowances and benchmark.kpi != RANKED_KPI:
+        raise ValueError(f"only a benchmark of {RANKED_KPI} can have allowances")
     for end in (benchmark.good, benchmark.poor):
         if isinstance(end, str):
             for variable in inputs_of(end):
-                _require("input", variable, ["long_run_pe", "long_run_flow_m3"])
+                _require("input", variable, list(FORMULA_INPUTS))
 
 
 def _compile(block: Block) -> fuzzy.RuleBlock:
@@ -177,7 +148,7 @@ def _check_inputs(name: str, block: Block, kpis: Mapping[str, Kpi], benchmarks: 
         if not spec.direction:
             continue
         for anchor in anchors:
-            good, poor = benchmark_ends(anchor, np.logspace(2, 7, 21), np.logspace(1.3, 6.3, 21))
+            good, poor = benchmark_marks(anchor, _ALL_SIZES, plant_good=30.0)
             if not np.all(good < poor if spec.direction == "lower is better" else good > poor):
                 raise ValueError(f"{spec.kpi} is declared '{spec.direction}', but its benchmark runs the other way")
 

@@ -1,7 +1,7 @@
 """The rulebook as it applies to one plant: its pumps, constants and benchmark ranges."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -9,11 +9,21 @@ import numpy as np
 
 from sk_dss import fuzzy
 from sk_dss.config.plant import Plant
-from sk_dss.config.rules import Block
+from sk_dss.config.rules import Benchmark, Block
 from sk_dss.glossary import GENERATED
+from sk_dss.kpi.benchmarks import (
+    RANKED_KPI,
+    Circumstances,
+    benchmark_marks,
+    builds_on_another,
+    marks_in_force,
+    ranked_marks,
+)
 from sk_dss.kpi.formulas import inputs_of
 from sk_dss.kpi.inputs import CONSTANTS, PUMP_INPUTS, Basis
-from sk_dss.kpi.rulebook import RANKED_BLOCK, Rulebook, benchmark_ends
+from sk_dss.kpi.rulebook import RANKED_BLOCK, Rulebook
+
+_UNKNOWN = Circumstances(np.nan, np.nan)
 
 
 @dataclass(frozen=True)
@@ -64,7 +74,10 @@ class PlantBlock:
 
 @dataclass(frozen=True)
 class Scheme:
-    """How one plant is assessed. ``pollutants`` names the estimate on which each uncertain input depends."""
+    """How one plant is assessed. ``pollutants`` names the estimate on which each uncertain input depends.
+
+    It is ``ranked_by`` the last of some benchmarks, which builds on the others, among plants that are ``like`` it.
+    """
 
     indicators: Mapping[str, Indicator]
     blocks: Mapping[str, PlantBlock]
@@ -72,10 +85,12 @@ class Scheme:
     pollutants: Mapping[str, str]
     basis: Basis
     guessed: Collection[str] = ()
+    like: Circumstances = _UNKNOWN
+    ranked_by: Sequence[Benchmark] = ()
 
 
 def scheme_for(rulebook: Rulebook, plant: Plant, basis: Basis, guessed: Collection[str] = ()) -> Scheme:
-    """Give each pump its own KPIs and blocks, and place each benchmark at the plant's long-run size.
+    """Give each pump its own KPIs and blocks, and place each benchmark for a plant like this one.
 
     Parameters
     ----------
@@ -105,7 +120,8 @@ def scheme_for(rulebook: Rulebook, plant: Plant, basis: Basis, guessed: Collecti
             columns = [column for name in block.inputs.values() for column in indicators[name].inputs.values()]
             behind = variables_behind(columns, pollutants)
             blocks[key] = replace(block, guessed=tuple(name for name in behind if name in guessed))
-    return Scheme(indicators, blocks, constants, pollutants, basis, guessed)
+    ranked_by = marks_in_force(rulebook.benchmarks, plant.treatment)
+    return Scheme(indicators, blocks, constants, pollutants, basis, guessed, _circumstances(plant, basis), ranked_by)
 
 
 def variables_behind(columns: Iterable[str], pollutants: Mapping[str, str]) -> list[str]:
@@ -139,18 +155,28 @@ def _indicators(rulebook: Rulebook, plant: Plant, basis: Basis) -> Iterator[tupl
             yield _of_pump(name, pump), Indicator(label, kpi.unit, formula, inputs, kpi.plausible, benchmark)
 
 
+def _circumstances(plant: Plant, basis: Basis) -> Circumstances:
+    pe, flow = basis.long_run_pe or np.nan, basis.long_run_flow_m3 or np.nan
+    return Circumstances(pe, flow, plant.treatment, basis.removes_nitrogen, basis.filters, basis.lift_m)
+
+
 def _benchmark(rulebook: Rulebook, kpi: str, plant: Plant, pump: str | None, basis: Basis) -> BenchmarkRange | None:
     location = plant.pumps[pump].location if pump else None
-    for benchmark in reversed(rulebook.benchmarks):
-        if (
-            benchmark.kpi == kpi
-            and benchmark.treatment in (None, plant.treatment)
-            and benchmark.location in (None, location)
-        ):
-            ends = benchmark_ends(benchmark, basis.long_run_pe or np.nan, basis.long_run_flow_m3 or np.nan)
-            good, poor = map(float, ends)
-            return BenchmarkRange(good, poor, benchmark.source) if abs(good - poor) > 0 else None
-    return None
+    applying = [
+        each
+        for each in rulebook.benchmarks
+        if each.kpi == kpi and each.treatment in (None, plant.treatment) and each.location in (None, location)
+    ]
+    if not applying:
+        return None
+    like = _circumstances(plant, basis)
+    if kpi == RANKED_KPI:
+        marks = ranked_marks(applying, like)
+    else:
+        plant_good = ranked_marks(rulebook.benchmarks, like).good if builds_on_another(applying[-1]) else np.nan
+        marks = benchmark_marks(applying[-1], like, plant_good)
+    good, poor = map(float, marks)
+    return BenchmarkRange(good, poor, applying[-1].source) if abs(good - poor) > 0 else None
 
 
 def _blocks(rulebook: Rulebook, plant: Plant) -> Iterator[tuple[str, PlantBlock]]:

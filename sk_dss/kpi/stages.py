@@ -1,5 +1,6 @@
-"""Which of a plant's stage meters add up to its consumption, so that each stage counts once."""
+"""Which stage each of a plant's meters measures, and which add up to its consumption with no stage counted twice."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +14,7 @@ _FEWEST_DAYS = 30
 _WORDS = {
     "aeration": ("aerat", "blower", "biolog", "beleb", "beluft", "belueft", "geblase", "aireac", "beluch", "reactor"),
     "pump": ("pump", "pomp", "bomb", "lift", "hebewerk", "gemaal"),
+    "sludge": ("sludge", "dewater", "digest", "thicken", "centrifug", "schlamm", "boue", "lodo", "fango", "slib"),
 }
 
 
@@ -32,8 +34,24 @@ def stage_meters(meters: Columns) -> list[str]:
     return [*submeters, *(name for name in others if not _is_included(meters[name], name.split("_")[0], submeters))]
 
 
+def meters_by_stage(names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The meters of "aeration", "pumping" and "sludge": a stage's own, or else the sub-meters that are named for it."""
+    meters: dict[str, list[str]] = {"aeration": [], "pump": [], "sludge": []}
+    for name in (name for name in names if name.startswith("submeter_") and is_stage_meter(name)):
+        # A sludge pump belongs to the sludge line.
+        if kind := next((kind for kind in ("sludge", "aeration", "pump") if _is_named_for(name, kind)), None):
+            meters[kind].append(name)
+    pumps = [name for name in names if name.startswith("pump_") and is_stage_meter(name)]
+    aeration = ["aeration_kwh"] if "aeration_kwh" in names else meters["aeration"]
+    return {"aeration": tuple(aeration), "pumping": tuple(pumps or meters["pump"]), "sludge": tuple(meters["sludge"])}
+
+
+def _is_named_for(name: str, kind: str) -> bool:
+    return any(word in name for word in _WORDS[kind])
+
+
 def _is_included(stage: np.ndarray, kind: str, submeters: Columns) -> bool:
-    named = [values for name, values in submeters.items() if any(word in name for word in _WORDS[kind])]
+    named = [values for name, values in submeters.items() if _is_named_for(name, kind)]
     if named and _is_within(stage, np.sum(named, axis=0)):
         return True
     pairs = [one + other for one, other in combinations(submeters.values(), 2)] if len(submeters) <= 12 else []

@@ -1,16 +1,21 @@
 """Scores and ranks, with their ranges."""
 
+from dataclasses import replace
+from typing import get_args
+
 import numpy as np
 import pandas as pd
 
-from sk_dss import fuzzy
+from sk_dss.config.plant import Treatment
 from sk_dss.config.settings import Tolerance
-from sk_dss.kpi import RANKED_BLOCK, RANKED_KPI, BenchmarkRange, Rulebook, benchmark_ends, grade_word, score
+from sk_dss.kpi import ENDS, RANKED_BLOCK, RANKED_KPI, BenchmarkRange, Rulebook, grade_word, score
+from sk_dss.kpi.benchmarks import Circumstances, marks_in_force, outside_fit, percentile, ranked_marks
 from sk_dss.metrics import Z90, Floats
 
 # PE from BOD and from COD agree at COD/BOD = 2. IPCC 2019 gives 1.5 to 3.5, which is taken as a 90 % range.
 CONVERSION_SD = np.log(3.5 / 1.5) / (2 * Z90)
 _DRAWS = 1000
+_NUDGE = 1.01
 
 
 def _benchmark(plants: pd.DataFrame) -> BenchmarkRange:
@@ -18,39 +23,49 @@ def _benchmark(plants: pd.DataFrame) -> BenchmarkRange:
 
 
 def with_scores(plants: pd.DataFrame, rulebook: Rulebook) -> pd.DataFrame:
-    """The plants with their score and grade.
+    """The plants with their score, grade and percentile.
 
-    The range of a plant whose PE is converted from another pollutant is widened.
+    The ranges of a plant whose PE is converted from another pollutant are widened.
 
     Parameters
     ----------
     plants : pandas.DataFrame
         A row for each plant, with the columns that ``sk_dss.ranking`` lists.
     rulebook : Rulebook
-        Supplies the block that plants are ranked by.
+        Supplies the block that plants are ranked by, and the benchmark.
 
     Returns
     -------
     pandas.DataFrame
-        A copy with ``score``, ``score_low`` and ``score_high`` from 0 to 100, and with ``grade``. ``size_slope`` is the
-        slope of the log benchmark over the log size.
+        A copy with ``score`` from 0 to 100 and ``percentile``, each with its range, and with ``grade``. The percentile
+        is the share of like plants that use less, and NaN if the benchmark does not tell it. ``outside_fit`` names what
+        of "size" and "strength" lies outside the plants that the benchmark was fitted on. ``load_sd``, ``lab_effect``
+        and ``flow_effect`` are for ``total_sd``.
 
     References
     ----------
     IPCC 2019 gives 1.5 to 3.5 for COD/BOD, which is taken as the 90 % range of the conversion.
     """
-    engine: fuzzy.RuleBlock = rulebook.engines[RANKED_BLOCK]
-    value = plants[RANKED_KPI].to_numpy(float)
+    value, low, high = (plants[RANKED_KPI + end].to_numpy(float) for end in ENDS)
+    pe, flow = plants[["long_run_pe", "long_run_flow_m3"]].to_numpy(float).T
+    like = Circumstances(pe, flow, plants["treatment"].to_numpy())
+    lab_effect, flow_effect = _effects(like, rulebook)
     conversion = Z90 * CONVERSION_SD * plants["converted"].to_numpy(float)
-    low, high = (
-        value * np.exp(sign * np.hypot(np.log(plants[RANKED_KPI + end].to_numpy(float) / value), conversion))
-        for end, sign in (("_low", -1), ("_high", 1))
-    )
-    positions = (dict.fromkeys(engine.inputs, _benchmark(plants).position(each)) for each in (value, low, high))
-    scores = score(engine, *positions)
+
+    def widened(by: Floats) -> list[Floats]:
+        below, above = np.hypot(np.log(low / value), by), np.hypot(np.log(high / value), by)
+        return [value, value * np.exp(-below), value * np.exp(above)]
+
+    against_benchmark = widened(conversion * lab_effect)
+    positions = [_benchmark(plants).position(each) for each in against_benchmark]
+    engine = rulebook.engines[RANKED_BLOCK]
+    scores = score(engine, *(dict.fromkeys(engine.inputs, each) for each in positions))
     return plants.assign(
-        **{f"{RANKED_KPI}_low": low, f"{RANKED_KPI}_high": high},
-        size_slope=_size_slope(plants, rulebook),
+        **{RANKED_KPI + end: each for end, each in zip(ENDS, widened(conversion), strict=True)},
+        **_among_like_plants(positions, like, rulebook),
+        load_sd=np.log(against_benchmark[2] / against_benchmark[1]) / (2 * Z90),
+        lab_effect=lab_effect,
+        flow_effect=flow_effect,
         score=scores.value,
         score_low=scores.low,
         score_high=scores.high,
@@ -58,26 +73,37 @@ def with_scores(plants: pd.DataFrame, rulebook: Rulebook) -> pd.DataFrame:
     )
 
 
-def _size_slope(plants: pd.DataFrame, rulebook: Rulebook) -> Floats:
-    """The slope of the log benchmark over the log size, at each plant's size, by the last one that applies."""
-    pe, flow = plants[["long_run_pe", "flow_m3_d"]].to_numpy(float).T
-    slopes = np.zeros(len(plants))
-    for benchmark in (each for each in rulebook.benchmarks if each.kpi == RANKED_KPI):
-        smaller, larger = (benchmark_ends(benchmark, pe * factor, flow * factor)[0] for factor in np.exp([-0.05, 0.05]))
-        applies = benchmark.treatment is None or (plants["treatment"] == benchmark.treatment).to_numpy()
-        slopes = np.where(applies, np.nan_to_num(np.log(larger / smaller) / 0.1), slopes)
-    return slopes
+def _effects(plants: Circumstances, rulebook: Rulebook) -> tuple[Floats, Floats]:
+    """How much of an error in the laboratory, and of one in the flow meter, is left against the benchmark.
+
+    A load that is measured too high lowers kWh/PE/y. But it also makes the plant seem larger or its sewage stronger,
+    and so its benchmark stricter.
+    """
+
+    def effect(changed: Circumstances) -> Floats:
+        before, after = (ranked_marks(rulebook.benchmarks, each).good for each in (plants, changed))
+        return np.asarray(1 + np.nan_to_num(np.log(after / before) / np.log(_NUDGE)))
+
+    stronger = replace(plants, pe=plants.pe * _NUDGE)
+    return effect(stronger), effect(replace(stronger, flow_m3_d=plants.flow_m3_d * _NUDGE))
+
+
+def _among_like_plants(positions: list[Floats], plants: Circumstances, rulebook: Rulebook) -> dict[str, np.ndarray]:
+    percentiles, outside = np.full(np.shape(positions), np.nan), np.full(len(positions[0]), None)
+    for treatment in get_args(Treatment):
+        in_force, rows = marks_in_force(rulebook.benchmarks, treatment), np.asarray(plants.treatment == treatment)
+        if in_force and rows.any():
+            percentiles = np.where(rows, percentile(in_force[-1], np.array(positions)), percentiles)
+            for matter, is_outside in outside_fit(in_force[0], plants).items():
+                outside[rows & is_outside] = [f"{each or ''} {matter}".strip() for each in outside[rows & is_outside]]
+    return {f"percentile{end}": each for end, each in zip(ENDS, percentiles, strict=True)} | {"outside_fit": outside}
 
 
 def total_sd(plants: pd.DataFrame, tolerance: Tolerance) -> Floats:
-    """The standard deviation of each scored plant's log kWh/PE/y, against its benchmark.
-
-    It joins the range and the tolerances. A load that is measured too high lowers kWh/PE/y, but also makes the plant
-    seem larger, and so its benchmark stricter, which cancels a part of the error.
-    """
-    spread = np.log(plants[f"{RANKED_KPI}_high"] / plants[f"{RANKED_KPI}_low"]).to_numpy(float) / (2 * Z90)
-    load = np.hypot(tolerance.flow, tolerance.lab) * (1 + plants["size_slope"].to_numpy(float))
-    return np.asarray(np.sqrt(spread**2 + load**2 + tolerance.energy**2))
+    """The standard deviation of each plant's log kWh/PE/y against its benchmark, by its range and the tolerances."""
+    load_sd, lab_effect, flow_effect = plants[["load_sd", "lab_effect", "flow_effect"]].to_numpy(float).T
+    lasting = (tolerance.lab * lab_effect) ** 2 + (tolerance.flow * flow_effect) ** 2 + tolerance.energy**2
+    return np.asarray(np.sqrt(load_sd**2 + lasting))
 
 
 def with_ranks(plants: pd.DataFrame, tolerance: Tolerance, seed: int = 0) -> pd.DataFrame:

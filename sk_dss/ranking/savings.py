@@ -6,15 +6,14 @@ import pandas as pd
 from sk_dss.config.settings import Tolerance
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.metrics import Z90
-from sk_dss.ranking.peers import MIN_PEERS, best_quarter
 from sk_dss.ranking.ranks import total_sd
 
 
 def with_savings(plants: pd.DataFrame, tolerance: Tolerance) -> pd.DataFrame:
     """What each ranked plant would save in a year at its target.
 
-    The saving is the energy used, less the target kWh/PE/y times the PE, and never below zero. The target is the best
-    quarter of comparable plants if 20 or more are ranked, else the benchmark's "good". The range is that of the PE.
+    The saving is the energy used, less the benchmark's "good" times the PE, and never below zero. Its range is that of
+    the plant's kWh/PE/y against the benchmark.
 
     Parameters
     ----------
@@ -28,17 +27,11 @@ def with_savings(plants: pd.DataFrame, tolerance: Tolerance) -> pd.DataFrame:
     pandas.DataFrame
         A copy with ``saving_kwh_per_year``, ``saving_money_per_year`` and ``saving_kg_co2_per_year``, each with its 90
         % range. Money is NaN without a tariff, and CO2 without a grid factor. ``target_kwh_per_pe_year`` is the target,
-        and ``target_basis`` has the code of the one that is used.
-
-    Notes
-    -----
-    The choice of the target is a product default.
+        and ``target_basis`` the code of what it stands for.
     """
     peers = plants[plants["reason"].isna()]
-    if len(peers) >= MIN_PEERS:
-        target, basis = best_quarter(peers), "target_best_quarter"
-    else:
-        target, basis = peers["benchmark_good"].to_numpy(float), "target_benchmark"
+    target = peers["benchmark_good"].to_numpy(float)
+    basis = np.where(peers["percentile"].isna(), "target_benchmark", "target_best_quarter")
     savings = pd.DataFrame({"target_kwh_per_pe_year": target, "target_basis": basis}, index=peers.index)
     spread = np.exp(Z90 * total_sd(peers, tolerance))
     for end, pe_factor in (("", 1.0), ("_low", spread), ("_high", 1 / spread)):

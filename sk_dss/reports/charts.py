@@ -11,9 +11,9 @@ import numpy as np
 
 from sk_dss.advice import Alert
 from sk_dss.chain import Standing
-from sk_dss.config.rules import Benchmark
-from sk_dss.kpi import ENDS, RANKED_KPI, BenchmarkRange, benchmark_ends
+from sk_dss.kpi import ENDS, RANKED_KPI, BenchmarkRange
 from sk_dss.records import Columns
+from sk_dss.reports.language import _
 from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, plant_link
 from sk_dss.reports.wording import ranged
 
@@ -183,7 +183,7 @@ def size_chart(fleet: FleetView, query: str) -> Figure | None:
     rows = [row for row in fleet.ranked if row.plant in fleet.plants]
     if not rows:
         return None
-    traces = _benchmark_by_size(fleet.benchmark, _values(rows, "long_run_pe")) if fleet.benchmark else []
+    traces = [_own_benchmarks(rows)]
     for name, symbol, is_provisional in (("plant", "circle", False), ("provisional model", "diamond-open", True)):
         if group := [row for row in rows if (row.model_status == "provisional") == is_provisional]:
             mode = "markers+text" if len(rows) <= _MOST_LABELS else "markers"
@@ -197,10 +197,19 @@ def _values(rows: Sequence[Standing], name: str) -> np.ndarray:
     return np.array([getattr(row, name) for row in rows], float)
 
 
-def _benchmark_by_size(benchmark: Benchmark, plants_pe: np.ndarray) -> list[Figure]:
-    sizes = np.geomspace(plants_pe.min() / 2.5, plants_pe.max() * 2.5, 50)
-    good, poor = np.transpose([benchmark_ends(benchmark, size, np.nan) for size in sizes])
-    return _benchmark(sizes, BenchmarkRange(good, poor, benchmark.source))
+def _own_benchmarks(rows: Sequence[Standing]) -> Figure:
+    """A bar from good to poor behind each plant, since no two plants have the same marks."""
+    size, good, poor = (_values(rows, name) for name in ("long_run_pe", "benchmark_good", "benchmark_poor"))
+    gaps = np.full(len(rows), np.nan)
+    bars = {"x": np.column_stack([size, size, gaps]).round().ravel(), "y": np.column_stack([good, poor, gaps]).ravel()}
+    line = {"color": "rgba(190,160,70,.45)", "width": 10 if len(rows) <= _MOST_LABELS else 2}
+    return bars | {
+        "y": _short(bars["y"]),
+        "name": _("good to poor"),
+        "mode": "lines",
+        "line": line,
+        "hoverinfo": "skip",
+    }
 
 
 def _plant_points(rows: Sequence[Standing], query: str) -> Figure:

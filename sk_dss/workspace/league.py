@@ -95,10 +95,14 @@ def rank_stored(
     as_of: fleet.AsOf = None,
     group: Mapping[str, str] | None = None,
     pool: Pool | None = None,
+    rulebook: kpi.Rulebook | None = None,
 ) -> chain.FleetResult:
-    """A ranking for each window, from one reading of the days. A run, which holds the lock, may lend its ``pool``."""
+    """A ranking for each window, from one reading of the days, by the rules in force or by another ``rulebook``.
+
+    A run, which holds the lock, may lend its ``pool``.
+    """
     with workspace.database.reading() as connection:
-        rulebook = workspace.rules_in_force(connection).limited_to(standings.KPIS)
+        rulebook = (rulebook or workspace.rules_in_force(connection)).limited_to(standings.KPIS)
         stored = [each for key, each in plants.read_plants(connection).items() if key in workspace.definitions]
         if not stored:
             raise ConfigError("there is nothing to rank yet: `sk-dss run` assesses the plants")

@@ -14,6 +14,7 @@ from sk_dss.chain.solutions import TriedSolution, safe_to_act_on, scenarios_to_s
 from sk_dss.chain.standings import METER_RANGES
 from sk_dss.config.plant import Plant
 from sk_dss.findings import DataError, Message
+from sk_dss.kpi.benchmarks import marks_in_force
 from sk_dss.records import Columns
 from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, PlantView
 from sk_dss.store import Connection, entries, items, models, plants, rankings, series
@@ -171,14 +172,13 @@ def fleet_view(
     access: Access = EVERYTHING,
 ) -> FleetView:
     """The fleet as a reader may see it."""
-    general = (each for each in reversed(rulebook.benchmarks) if each.kpi == kpi.RANKED_KPI and not each.treatment)
     return FleetView(
         day=day,
         plants={key: access.facts(plant) for key, plant in facts.items() if access.sees(key)},
         ranking=access.standings(ranked.standings[YEAR]),
         compared_with=ranked.earlier_day,
         findings=ranked.fleet.findings() if access.plants is None else [],
-        benchmark=next(general, None),
+        benchmark=next(reversed(marks_in_force(rulebook.benchmarks)), None),
         currency=workspace.settings.currency,
         silent_after_days=workspace.settings.silent_after_days,
     )

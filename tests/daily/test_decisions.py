@@ -39,7 +39,7 @@ def test_explain_reproduces_the_stored_grade_and_the_ranked_one(demo, cli):
     year = sk_dss.explain(demo, "dunmere", ranked["as_of"].date(), 365)
     assert year.blocks.loc[0, "score"] == pytest.approx(ranked["score"])
     text = cli("-C", demo.root, "explain", "dunmere").stdout
-    assert all(words in text for words in ("oxygen held higher than needed", "Vaccari", "Model 1", "not graded"))
+    assert all(words in text for words in ("oxygen held higher than needed", "like plants", "Model 1", "not graded"))
     assert "has records from" in cli("-C", demo.root, "explain", "dunmere", "1999-01-01", exit_code=2).stderr
 
 

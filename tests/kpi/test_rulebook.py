@@ -35,7 +35,7 @@ def scores(values, pe=1e6, spread=1.0):
 
 
 def test_the_score_spans_its_scale_and_is_anchored_on_the_benchmark():
-    assert scores([5, 23, 34.5, 46, 200])["score"].tolist() == [100, 75, 50, 25, 0]
+    assert scores([5, 27.5, 33.5, 39.5, 200], pe=150_000)["score"].tolist() == [100, 75, 50, 25, 0]
 
 
 @given(st.floats(3, 2000), st.floats(1, 3), st.floats(100, 5e6))
@@ -46,20 +46,29 @@ def test_more_energy_never_raises_the_score_and_the_range_follows_the_kpis(value
     assert (graded["score_low"][1], graded["score_high"][1]) == (worse, better)
 
 
-def test_benchmarks_are_published_figures_and_have_no_cliff():
+def test_benchmarks_are_near_published_figures_and_have_no_cliff():
     def good(pe, name=kpi.RANKED_KPI, **plant):
         return scheme(pe, **plant).indicators[name].benchmark.good
 
-    assert [good(pe) for pe in (100, 4472, 31623, 1e6)] == pytest.approx([76, 48, 42, 23])  # Vaccari et al. 2018
-    assert [good(99_999), good(100_001)] == pytest.approx([32.5, 32.5], abs=0.01)
+    assert [good(pe) for pe in (632, 4472, 31623, 316228)] == pytest.approx([76, 48, 42, 23], rel=0.35)  # Vaccari 2018
+    assert good(149_999) == pytest.approx(good(150_001), abs=0.01)
+    assert good(150_000, "aeration_kwh_per_pe_year") == pytest.approx(0.65 * 27.5)
     assert good(50_000, "energy_kwh_per_m3", treatment="nitrification") == pytest.approx(0.424 + 1362 / 10_000)  # ECAM
+
+
+def test_the_set_by_size_only_is_vaccaris():
+    rulebook = load_rulebook(None, "size_only")
+    schemes = (kpi.scheme_for(rulebook, Plant(id="p", name="p"), kpi.Basis("cod", pe, 99)) for pe in (100, 4472, 1e5))
+    assert [each.indicators[kpi.RANKED_KPI].benchmark.good for each in schemes] == pytest.approx(
+        [76, 48, 32.5], abs=0.01
+    )
 
 
 def test_an_own_set_outranks_the_published_one_only_when_chosen(tmp_path):
     text = '[ours]\nset = "ours"\nkpi = "energy_kwh_per_pe_year"\ngood = 30\npoor = 50\nsource = "ours"'
-    for rulebook, good in ((load(tmp_path, "benchmarks", text, "ours"), 30), (load_rulebook(tmp_path), 23)):
-        own = kpi.scheme_for(rulebook, Plant(id="p", name="p"), kpi.Basis("cod", 1e6, 2e5))
-        assert own.indicators[kpi.RANKED_KPI].benchmark.good == good
+    for rulebook, good in ((load(tmp_path, "benchmarks", text, "ours"), 30), (load_rulebook(tmp_path), 27.5)):
+        own = kpi.scheme_for(rulebook, Plant(id="p", name="p"), kpi.Basis("cod", 150_000, 30_000))
+        assert own.indicators[kpi.RANKED_KPI].benchmark.good == pytest.approx(good)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Ranks, peers and savings, through `benchmark`."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,32 +53,35 @@ def test_implausible_and_incomplete_rows_are_listed_unranked():
     assert result["score"].count() == result["saving_kwh_per_year"].count() == 1
 
 
-def test_a_small_fleets_target_is_the_published_good():
-    table = ranked(fleet([20, 33]))
-    assert table["saving_kwh_per_year"].tolist() == pytest.approx([0, 10e6])
-    assert table.loc["p001", "saving_kwh_per_year_low"] < 10e6 < table.loc["p001", "saving_kwh_per_year_high"]
-    assert set(table["target_basis"]) == {"benchmark's good"}
+def test_a_single_plants_target_is_the_best_quarter_of_like_plants():
+    (plant,) = ranked(fleet([37.5], pe=150_000)).itertuples()  # 30,000 m3 a day, where the table says 27.5
+    assert plant.saving_kwh_per_year == pytest.approx(10 * 150_000)
+    assert plant.saving_kwh_per_year_low < plant.saving_kwh_per_year < plant.saving_kwh_per_year_high
+    assert plant.target_basis == "best quarter of like plants"
 
 
-def test_a_large_fleets_target_recovers_the_planted_effects_of_size_strength_and_treatment():
-    random = np.random.default_rng(0)
-    pe, cod, nitrifying = 10 ** random.uniform(3, 6, 900), random.uniform(150, 900, 900), random.random(900) < 0.5
-    usual = 40 * (pe / 1e4) ** -0.15 * (cod / 500) ** -0.6 * np.where(nitrifying, 1.3, 1)
-    treatment = np.where(nitrifying, "Nitrification", "activated sludge")
-    table = ranked(fleet(usual * random.lognormal(0, 0.2, 900), pe, cod, treatment=treatment))
-    assert table["target_kwh_per_pe_year"].to_numpy() == pytest.approx(usual * np.exp(-0.6745 * 0.2), rel=0.12)
-    assert (table["saving_kwh_per_year"] == 0).mean() == pytest.approx(0.25, abs=0.01)
+def test_a_plant_outside_the_fitted_plants_is_marked():
+    table = ranked(fleet([30] * 4, pe=[1e4, 100, 1e4, 1e7], cod=[600, 600, 900, 900]))
+    assert table["outside_fit"].fillna("").tolist() == ["", "size", "strength", "size strength"]
 
 
-def test_a_misfit_is_reported_and_the_fleets_own_quartiles_mend_it():
+def test_a_treatment_earns_its_allowance_unless_the_effluent_contradicts_it():
+    treatment = ["activated sludge", "Nitrification", "nitrification", "nitrification", "filtration", "filtration"]
+    effluent = {"nh4_out_mg_l": [1, 1, np.nan, 30, 1, 1], "tss_out_mg_l": [5, 5, 5, 5, 5, 25]}
+    good = ranked(fleet([30] * 6, treatment=treatment, **effluent))["benchmark_good"]
+    assert (good / good.iloc[0]).tolist() == pytest.approx([1, 1.12, 1.12, 1, 1.16, 1])
+
+
+def test_a_misfit_is_reported_and_the_fleets_own_quartiles_mend_it_with_the_same_allowances():
     random = np.random.default_rng(1)
-    table = fleet(130 * random.lognormal(0, 0.3, 80), 10 ** random.uniform(4, 6, 80), cod=200.0)
-    (finding,) = sk_dss.benchmark(table).findings
-    assert finding.code == "benchmark_misfit"
-    assert "weak" in finding.message
+    table = fleet(250 * random.lognormal(0, 0.3, 80), 10 ** random.uniform(4, 6, 80), random.uniform(150, 600, 80))
+    published = sk_dss.benchmark(table)
+    assert [finding.code for finding in published.findings] == ["benchmark_misfit"]
     own = sk_dss.benchmark(table, settings=sk_dss.Settings(benchmarks="fleet"))
     assert not own.findings
     assert ((own.ranking["score"] > 75).sum(), (own.ranking["score"] < 25).sum()) == (20, 20)
+    ratios = own.ranking.set_index("plant")["benchmark_good"] / published.ranking.set_index("plant")["benchmark_good"]
+    assert ratios.to_numpy() == pytest.approx(ratios.mean())
 
 
 def test_a_ranking_can_be_limited_to_a_group():
@@ -95,4 +101,23 @@ def test_the_chinese_plants(real_data):
     result = sk_dss.benchmark(real_data / "raw/multi-china-93/wwtp_data_final.csv", columns)
     assert len(result.ranking) == 93
     assert 88 <= result.ranking["rank"].count() <= 92
-    assert [finding.code for finding in result.findings] == ["benchmark_misfit"]
+    assert not result.findings  # by size alone, over half of these plants were "poor"
+
+
+def test_real_plants_reach_the_best_quarter_whatever_their_sewage_and_size(real_data):
+    path = real_data / "yearly/china-15-provinces.csv"
+    table = ranked(path).dropna(subset="rank").join(pd.read_csv(path, index_col="plant")[["cod_in_mg_l", "flow_m3"]])
+    for name in ("cod_in_mg_l", "flow_m3"):
+        shares = (table["rank"] <= len(table) / 4).groupby(pd.qcut(table[name], 5), observed=True).mean()
+        assert shares.max() / shares.min() < 1.4
+    assert [(table["percentile"] < percent).mean() for percent in (25, 50, 75)] == pytest.approx(
+        [0.25, 0.5, 0.75], abs=0.01
+    )
+
+
+def test_the_shipped_benchmark_is_what_its_script_fits(real_data):
+    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/fit_like_plants.py"))
+    fitted = script["fit"](script["plausible_plants"](real_data / "yearly/china-15-provinces.csv"))
+    shipped = sk_dss.load_rulebook().benchmarks[0].model_dump()
+    for name, figures in fitted.items():
+        np.testing.assert_allclose((shipped | shipped["allowances"])[name], figures, rtol=0.005, atol=0.011)

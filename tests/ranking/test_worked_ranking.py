@@ -26,7 +26,7 @@ def scored(kwh_per_pe_year, pe=10_000.0, cod_mg_l=600, **columns):
         "benchmark_poor": 80.0,
         "pe": pe,
         "long_run_pe": pe,
-        "flow_m3_d": pe * 120 / cod_mg_l,
+        "long_run_flow_m3": pe * 120 / cod_mg_l,
         "treatment": "activated_sludge",
         "converted": False,
         "reason": None,
@@ -44,11 +44,15 @@ def test_money_is_by_the_tariff_and_co2_by_the_grid_factor():
         assert table[f"saving_kg_co2_per_year{end}"].tolist() == pytest.approx([35_000, np.nan], nan_ok=True)
 
 
-@pytest.mark.parametrize(("count", "basis", "target"), [(19, "target_benchmark", 40), (20, "target_best_quarter", 55)])
-def test_the_fleet_sets_the_target_from_twenty_plants_on(count, basis, target):
-    table = ranking.with_savings(scored([55] * 10 + [90] * (count - 10)), EXACT)
-    assert set(table["target_basis"]) == {basis}
-    assert table["target_kwh_per_pe_year"].to_numpy() == pytest.approx(target)
+@pytest.mark.parametrize("count", [2, 30])
+def test_the_target_is_the_benchmarks_good_in_a_fleet_of_any_size(count):
+    table = ranking.with_savings(scored([55] * count), EXACT)
+    assert set(table["target_basis"]) == {"target_best_quarter"}
+    assert set(table["target_kwh_per_pe_year"]) == {40}
+
+
+def test_good_and_poor_are_the_25th_and_the_75th_percentile():
+    assert scored([40, 80, 1, 999])["percentile"].tolist() == pytest.approx([25, 75, 1, 99])
 
 
 def test_the_benchmarks_ends_are_graded_good_and_poor():
@@ -56,24 +60,27 @@ def test_the_benchmarks_ends_are_graded_good_and_poor():
     assert grades.fillna("").tolist() == ["excellent", "good", "fair", "poor", "very poor", ""]
 
 
-def test_the_size_slope_is_that_of_the_published_benchmark():
-    # Good falls from 42 to 23 kWh/PE/y over a tenfold size, in a straight line over log PE. 100,000 PE is midway.
-    slope = (23 - 42) / np.log(10) / 32.5
-    assert scored([50, 50], pe=np.array([1e5, 1e6]))["size_slope"].tolist() == pytest.approx([slope, 0], abs=1e-3)
+def test_an_error_in_the_load_partly_cancels_against_the_benchmark():
+    # Good falls from 39.2 to 27.5 over a tenfold flow, and with the strength to the power 0.675.
+    (plant,) = scored([50], pe=5e4).itertuples()
+    assert (plant.lab_effect, plant.flow_effect) == pytest.approx((1 - 0.675, 1 + np.log10(27.5 / 39.2)))
 
 
-def test_a_benchmark_for_one_treatment_changes_no_other_plants_slope():
+def test_a_benchmark_for_one_treatment_changes_nothing_for_other_plants():
     flat = Benchmark(kpi=RANKED_KPI, source="a test", good=30, poor=60, treatment="activated_sludge")
-    plants = scored([50, 50], pe=1e5, treatment=["activated_sludge", "filtration"])
+    plants = scored([40, 40], pe=1e5, treatment=["activated_sludge", "filtration"])
     rescored = ranking.with_scores(plants, replace(RULEBOOK, benchmarks=(*RULEBOOK.benchmarks, flat)))
-    assert rescored["size_slope"].tolist() == pytest.approx([0, (23 - 42) / np.log(10) / 32.5], abs=1e-3)
+    assert rescored["lab_effect"].tolist() == pytest.approx([1, 0.325])
+    assert rescored["percentile"].tolist() == pytest.approx([np.nan, 25], nan_ok=True)
+    assert ranking.with_savings(rescored, EXACT)["target_basis"].tolist() == ["target_benchmark", "target_best_quarter"]
 
 
 def test_the_range_and_the_tolerances_add_as_variances():
     low, high = stats.lognorm(0.06, scale=50).ppf([0.05, 0.95])
-    plants = pd.DataFrame({f"{RANKED_KPI}_low": [low], f"{RANKED_KPI}_high": high, "size_slope": -0.4})
-    # The load's 5 % becomes 3 % against a benchmark with this slope, and 6² + 3² + 2² = 7².
-    assert total_sd(plants, Tolerance(flow=0.03, lab=0.04, energy=0.02)) == pytest.approx([0.07], rel=1e-4)
+    plants = scored([50], **{f"{RANKED_KPI}_low": low, f"{RANKED_KPI}_high": high})
+    # The load's 5 % becomes 3 % where the benchmark cancels 40 % of it, and 6² + 3² + 2² = 7².
+    found = total_sd(plants.assign(lab_effect=0.6, flow_effect=0.6), Tolerance(flow=0.03, lab=0.04, energy=0.02))
+    assert found == pytest.approx([0.07], rel=1e-4)
 
 
 def test_a_ranking_is_indexed_by_its_order():
@@ -97,11 +104,7 @@ def test_plants_that_are_all_alike_give_no_benchmark():
     assert ranking.fleet_benchmark(scored(np.linspace(50, 50.2, 20))) is None
 
 
-@pytest.mark.parametrize(
-    ("kwh_per_pe_year", "cod_mg_l", "are_better", "weak_cod_mg_l"),
-    [(100, 349.5, False, 349.5), (100, 350.5, False, None), (30, 200, True, None)],
-)
-def test_weak_sewage_is_blamed_only_for_a_fleet_that_is_worse(kwh_per_pe_year, cod_mg_l, are_better, weak_cod_mg_l):
-    (finding,) = ranking.benchmark_misfit(scored([kwh_per_pe_year] * 7 + [60], cod_mg_l=cod_mg_l))
-    expected = {"count": 7, "plants": 8, "are_better": are_better, "weak_cod_mg_l": weak_cod_mg_l}
-    assert dict(finding.values) == pytest.approx(expected)
+@pytest.mark.parametrize(("kwh_per_pe_year", "are_better"), [(100, False), (30, True)])
+def test_a_misfit_says_which_way_the_fleet_lies(kwh_per_pe_year, are_better):
+    (finding,) = ranking.benchmark_misfit(scored([kwh_per_pe_year] * 7 + [60]))
+    assert finding.values == {"count": 7, "plants": 8, "are_better": are_better}

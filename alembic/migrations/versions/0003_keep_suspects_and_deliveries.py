@@ -40,6 +40,11 @@ def upgrade() -> None:
     for name in ("below_limit", "confirmed", "counter"):
         op.add_column("entry", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("bill", sa.Column("origin", sa.Text(), nullable=False, server_default="billed"))
+    for name in ("percentile", "percentile_low", "percentile_high", "long_run_flow_m3"):
+        op.add_column("ranking", sa.Column(name, sa.Double()))
+    op.add_column("ranking", sa.Column("outside_fit", sa.Text()))
+    # The fleet's quartiles allowed for size alone, so the next run freezes them anew.
+    op.execute(sa.table("plant", sa.column("corrected", sa.Boolean())).update().values(corrected=True))
     for table, column in _MESSAGES:
         op.add_column(table, sa.Column(f"{column}_coded", sa.JSON()))
     _plant_table(

@@ -1,0 +1,173 @@
+"""What a stage takes or gives for its work, day by day, and since when that has been worse.
+
+The method and its figures are product defaults. Everything is counted in days on which the stage worked.
+"""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sk_dss.advice.baseline import EnergyDays, fit_weights, trailing_mean
+from sk_dss.kpi.ranged import Ranged
+from sk_dss.metrics import Floats
+
+MONTH = 30
+FEWEST_BEFORE, FEWEST_AFTER = 112, 14
+_REFERENCE = 365  # days before a change that set the earlier level, so that every season is among them
+_OLDEST_CHANGE = 730
+_LONGEST_NOW = 180
+_CLEAR = 3  # a change must be this many times the scatter of earlier months
+_LAST_DAYS = 7  # a fault that is mostly gone on these has been mended
+_IDLE_SHARE = 0.1  # of the usual work: a day with less says little about the stage
+WORK_SD, _WORK_SD_SHORT_RECORD = 0.04, 0.2  # how far a year's work may lie from that of the last
+
+
+@dataclass(frozen=True)
+class Performance:
+    """A stage's ``amount`` and ``work`` on the ``dates`` that have both. Its level is the one over the other.
+
+    A pump's amount is its kWh, and its work the water that it lifted. An engine's amount is what it generated, and more
+    of that is better. ``yearly_work`` is the total of a year like the last.
+    """
+
+    dates: np.ndarray
+    amount: Floats
+    work: Floats
+    yearly_work: Ranged
+    more_is_better: bool = False
+
+    @classmethod
+    def of(cls, dates: np.ndarray, amount: Floats, work: Floats, more_is_better: bool = False) -> Self | None:
+        """From values for every calendar day, with no work as 0 and unknown work as NaN. None if it never worked."""
+        worked = ~np.isnan(amount) & (work > 0)
+        if not worked.any():
+            return None
+        worked &= work > _IDLE_SHARE * np.median(work[worked])
+        last_year = work[~np.isnan(work)][-365:]
+        sd = WORK_SD if len(last_year) >= _LONGEST_NOW else _WORK_SD_SHORT_RECORD
+        yearly = Ranged.normal(1, sd).times(365 * float(last_year.mean()))
+        return cls(dates[worked], amount[worked], work[worked], yearly, more_is_better)
+
+    @classmethod
+    def against_baseline(cls, days: pd.DataFrame, meter: str, more_is_better: bool = False) -> Self | None:
+        """A meter whose work is what flow, load and weather lead one to expect of it, on any scale."""
+        if meter not in days or not len(energy := EnergyDays.of(days.assign(energy_kwh=days[meter]))):
+            return None
+        slopes = -fit_weights(energy.table)[-1, 1:]
+        expected = np.exp((energy.table[:, 1:] - energy.table[:, 1:].mean(axis=0)) @ slopes)
+        return cls.of(energy.dates, energy.kwh, expected, more_is_better)
+
+    def __len__(self) -> int:
+        return len(self.dates)
+
+    def level(self, start: int, stop: int | None = None) -> float:
+        """The total amount over the total work of some rows."""
+        return float(self.amount[start:stop].sum() / self.work[start:stop].sum())
+
+    def row_of(self, day: date) -> int:
+        """The first row on or after a day."""
+        return int(np.searchsorted(self.dates, np.datetime64(day)))
+
+    def monthly_levels(self, start: int, stop: int) -> Floats:
+        """The level of each whole block of 30 rows, counted back from ``stop``."""
+        return np.array([self.level(end - MONTH, end) for end in range(stop, start + MONTH - 1, -MONTH)])
+
+    @property
+    def worse(self) -> int:
+        """The sign of a change for the worse."""
+        return -1 if self.more_is_better else 1
+
+
+@dataclass(frozen=True)
+class Change:
+    """A level ``before`` a day and ``now``. ``loss`` is by how much it is worse, and ``scatter`` that of a month."""
+
+    since: date
+    before: float
+    now: float
+    loss: Ranged
+    scatter: float
+    is_gradual: bool = False
+
+
+def worsening(stage: Performance, smallest_share: float) -> Change | None:
+    """The change for the worse that still lasts, if there is a clear one.
+
+    It began where the days since then differ most surely from the year before, or where a steady slope fits those days
+    better than a step does. It is clear if it is three times the scatter of that year's months.
+
+    Parameters
+    ----------
+    stage : Performance
+        It needs 112 days before the change, and 14 after it.
+    smallest_share : float
+        A smaller change, as a share of the earlier level, is passed over.
+
+    Returns
+    -------
+    Change or None
+        None too if two thirds of the change are gone in the last seven days.
+    """
+    if len(stage) < FEWEST_BEFORE + FEWEST_AFTER:
+        return None
+    daily = stage.amount / stage.work
+    badness = stage.worse * np.minimum(daily, 3 * np.quantile(daily, 0.75))  # so that one wild reading weighs little
+    start = _likeliest_step(badness, max(FEWEST_BEFORE, len(stage) - _OLDEST_CHANGE))
+    if (change := _if_clear(stage, start, smallest_share)) is None:
+        return None
+    was_mended = trailing_mean(badness, MONTH) - stage.worse * change.before < change.loss.value / 4
+    last_good = int(np.flatnonzero(was_mended)[-1]) if was_mended.any() else 0
+    if last_good > start + MONTH:  # an earlier fault was mended, and this is another
+        start = _likeliest_step(badness, min(last_good - MONTH, len(stage) - FEWEST_AFTER))
+    slope_start = _likeliest_slope(badness, start)
+    return _if_clear(stage, slope_start or start, smallest_share, is_gradual=slope_start is not None)
+
+
+def change_from(stage: Performance, start: int, is_gradual: bool = False) -> Change | None:
+    """The level now against that of the year before a row; None with too few days on either side of it."""
+    if not FEWEST_BEFORE <= start <= len(stage) - FEWEST_AFTER:
+        return None
+    first = max(start - _REFERENCE, 0)
+    before, scatter = stage.level(first, start), float(stage.monthly_levels(first, start).std(ddof=1))
+    days = min(len(stage) - start, _LONGEST_NOW)
+    if is_gradual or abs(stage.level(-MONTH) - stage.level(-days)) > _CLEAR * scatter:
+        days = min(days, MONTH)  # it is still moving
+    now = stage.level(-days)
+    sd = scatter * np.sqrt(MONTH / min(days, 3 * MONTH) + MONTH / (start - first))  # months are not independent
+    loss = Ranged.normal(stage.worse * (now - before), sd)
+    return Change(stage.dates[start].item(), before, now, loss, scatter, is_gradual)
+
+
+def has_recovered(stage: Performance, level: float, reference: float) -> bool:
+    """Whether the last seven days have come two thirds of the way from a level to a better ``reference``."""
+    return stage.worse * (stage.level(-_LAST_DAYS) - reference) < stage.worse * (level - reference) / 3
+
+
+def _if_clear(stage: Performance, start: int, smallest_share: float, is_gradual: bool = False) -> Change | None:
+    change = change_from(stage, start, is_gradual)
+    if change is None or has_recovered(stage, change.now, change.before):
+        return None
+    is_clear = change.loss.value > max(smallest_share * change.before, _CLEAR * change.scatter)
+    return change if is_clear and change.loss.low > 0 else None
+
+
+def _likeliest_step(badness: Floats, earliest: int) -> int:
+    """The row from which the mean exceeds that of the year before by the most standard errors."""
+    totals = np.concatenate([[0], np.cumsum(badness)])
+    starts = np.arange(earliest, len(badness) - FEWEST_AFTER + 1)
+    days_before, days_after = np.minimum(starts, _REFERENCE), len(badness) - starts
+    before = (totals[starts] - totals[starts - days_before]) / days_before
+    after = (totals[-1] - totals[starts]) / days_after
+    return int(starts[np.argmax((after - before) / np.sqrt(1 / days_before + 1 / days_after))])
+
+
+def _likeliest_slope(badness: Floats, step: int) -> int | None:
+    """The row from which a steady slope fits best, if that fits better than the step does."""
+    rows = np.arange(max(step - _REFERENCE, 0), len(badness))
+    starts = np.arange(step, max(rows[0], FEWEST_BEFORE) - 1, -7)
+    shapes = np.vstack([rows >= step, np.maximum(rows - starts[:, None], 0)])
+    best = int(np.argmax(np.corrcoef(badness[rows], shapes)[0, 1:]))
+    return int(starts[best - 1]) if best else None

@@ -1,0 +1,84 @@
+"""The stages of a plant that have a meter of their own, each as what it takes or gives for its work."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from sk_dss.advice.performance import MONTH, Performance
+from sk_dss.config.plant import Plant
+from sk_dss.kpi.inputs import biogas_energy_kwh
+from sk_dss.kpi.pumps import pump_lift
+from sk_dss.records import Columns, as_columns
+
+_AGAINST_BASELINE = {"plant": "energy_kwh", "aeration": "aeration_kwh", "air": "air_m3", "gas": "biogas_m3"}
+
+
+@dataclass(frozen=True)
+class Stages:
+    """A plant's measured ``days``, with a row for every calendar day, and none of the variables with a guessed unit.
+
+    ============ ============================ =============================================
+    Stage        Amount                       Work
+    ============ ============================ =============================================
+    pump_<id>    kWh                          m3 x m lifted
+    pumps        kWh of all pumps             m3 x m lifted
+    blowers      kWh                          m3 of air
+    engine       kWh generated                kWh in the gas
+    oxygen, feed mg/L; m3 fed to the digester one day
+    plant        kWh consumed                 what flow, load and weather lead one to expect
+    aeration     kWh                          the same
+    air, gas     m3                           the same
+    ============ ============================ =============================================
+    """
+
+    days: pd.DataFrame
+    plant: Plant
+    _known: dict[str, Performance | None] = field(default_factory=dict)
+
+    @cached_property
+    def columns(self) -> Columns:
+        """The days as arrays."""
+        return as_columns(self.days)
+
+    @cached_property
+    def dates(self) -> np.ndarray:
+        """The days' dates."""
+        return np.asarray(self.days.index.to_numpy(), "datetime64[D]")
+
+    def get(self, stage: str) -> Performance | None:
+        """A stage's performance; None if the plant lacks its meters."""
+        if stage not in self._known:
+            self._known[stage] = self._performance(stage)
+        return self._known[stage]
+
+    def running(self, stage: str) -> Performance | None:
+        """Like ``get``, but None too if the stage has not worked in the last 30 days."""
+        found = self.get(stage)
+        return found if found and found.dates[-1] >= self.dates[-MONTH:][0] else None
+
+    def _performance(self, stage: str) -> Performance | None:
+        columns = self.columns
+        if stage in _AGAINST_BASELINE:
+            return Performance.against_baseline(self.days, _AGAINST_BASELINE[stage], more_is_better=stage == "gas")
+        if stage.startswith("pump"):
+            pumps = [self._pump(key) for key in self.plant.pumps if stage in ("pumps", f"pump_{key}")]
+            metered = [each for each in pumps if each is not None]
+            return Performance.of(self.dates, *np.sum(metered, axis=0)) if metered else None
+        if stage == "engine" and {"energy_generated_kwh", "biogas_m3"} <= columns.keys():
+            gas_kwh = biogas_energy_kwh(columns)
+            return Performance.of(self.dates, columns["energy_generated_kwh"], gas_kwh, more_is_better=True)
+        if stage == "blowers" and {"aeration_kwh", "air_m3"} <= columns.keys():
+            return Performance.of(self.dates, columns["aeration_kwh"], columns["air_m3"])
+        if (name := {"oxygen": "oxygen_mg_l", "feed": "digester_feed_m3"}.get(stage, "")) in columns:
+            return Performance.of(self.dates, columns[name], np.ones(len(self.dates)))
+        return None
+
+    def _pump(self, key: str) -> np.ndarray | None:
+        """A pump's kWh and lift."""
+        kwh, m3 = self.columns.get(f"pump_{key}_kwh"), self.columns.get(f"pump_{key}_m3")
+        if kwh is None or m3 is None:
+            return None
+        lift = pump_lift(self.plant.pumps[key], kwh, m3, self.columns.get("level_m"))
+        return np.array([kwh, np.where(m3 == 0, 0, lift)])
