@@ -24,10 +24,11 @@ _PAST_DAYS = 730
 _WEEK = 7
 # The smallest change that is told, by the number of readings that show it. One high day is no emergency.
 _SMALLEST = {FALL: {1: -np.log(0.65), 2: -np.log(0.75)}, RISE: {2: np.log(1.5), 4: np.log(1.3)}}
-_RARE = 0.05  # the share of the plant's past changes that are larger than its ordinary one
-_TIMES_ORDINARY = 2.3
+_TIMES_ORDINARY = 2.0
 _STOPPED = 0.02  # of the median; a reading of zero is taken as this, which has a logarithm
 _HOLIDAY_READINGS = 2
+_MOST_OF_TWO_WEEKS = 0.6
+_LONG_HELD = 0.3  # the share of its past for which a plant must have held a level, to return to it
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def abrupt_change(values: Floats, flow: Floats, direction: Direction) -> AbruptC
 
     Each day is held against the median of its weekday in the eight weeks before the change. What a change of flow in
     the same direction explains is taken off. The rest must be large: for a fall, 35 % on one day or 25 % on several.
-    It must also be 2.3 times what the plant's own past shows on one day in twenty. A return from an opposite change
+    It must also be twice what the plant's own past shows on one day in twenty. A return from an opposite change
     does not count.
 
     Parameters
@@ -82,7 +83,7 @@ def _stands_out(logs: Floats, direction: Direction) -> bool:
     """A quick test that spares a calm plant the rest: whether the last day is far from its weekday's recent values."""
     same_weekday = logs[::-_WEEK][: _WEEKS + LONGEST_DAYS // _WEEK]
     changes = np.sort(direction * (logs[-1] - same_weekday[~np.isnan(same_weekday)]))
-    return len(changes) > _FEWEST_WEEKS and changes[-2] > min(_SMALLEST[direction].values()) / 2
+    return len(changes) <= _FEWEST_WEEKS or changes[-2] > min(_SMALLEST[direction].values()) / 2
 
 
 class _Series:
@@ -90,7 +91,7 @@ class _Series:
 
     def __init__(self, logs: Floats, flow: Floats, direction: Direction) -> None:
         self.logs, self.flow, self.direction = logs, flow, direction
-        self.usual, self.usual_flow = _usual_of_weekday(logs), _usual_of_weekday(flow)
+        self.usual, self.usual_flow = _usual_of_weekday(logs, direction), _usual_of_weekday(flow, direction)
         self.slope = _slope_on_flow(logs, flow)
         self.change = self._change(slice(None), slice(None))
         self.least = min(_SMALLEST[direction].values())
@@ -113,7 +114,7 @@ class _Series:
         rows, first_week, changes = rows[known], first_week[known], changes[known]
         size, limit = median(changes), self._limit(start, len(changes))
         has_lasted = min(changes[0], changes[-1]) > max(limit, size) / 2 and np.mean(changes > limit / 2) >= 0.8
-        if size <= limit or not has_lasted or self._is_familiar(start, median(self.logs[rows]), size, len(rows)):
+        if size <= limit or not has_lasted or self._is_familiar(rows, size):
             return None
         return float(np.exp(self.usual[first_week]).mean())
 
@@ -126,25 +127,38 @@ class _Series:
         """The size that a change of so many readings must pass."""
         sizes = [size for count, size in _SMALLEST[self.direction].items() if readings >= count]
         past = self.change[:start][~np.isnan(self.change[:start])]
-        ordinary = np.quantile(trailing_mean(past, min(readings, _WEEK)), 1 - _RARE) if len(past) else 0
-        return float(max(min(sizes, default=np.inf), _TIMES_ORDINARY * ordinary))
+        return max(min(sizes, default=np.inf), _TIMES_ORDINARY * _ordinary(trailing_mean(past, min(readings, _WEEK))))
 
-    def _is_familiar(self, start: int, level: float, size: float, readings: int) -> bool:
-        """Whether the level is that of the plant's weekends, as on a holiday, or the one before an opposite change."""
-        is_near = self.direction * (level - self.usual[:start]) < size / 3
-        if readings <= _HOLIDAY_READINGS and is_near[-_WEEK:].any():
+    def _is_familiar(self, rows: np.ndarray, size: float) -> bool:
+        """Whether these days are like a weekend, as a holiday is, or like those before an opposite change."""
+        start = rows[0]
+        is_near = self.direction * (median(self.logs[rows]) - self.usual[:start]) < size / 3
+        flow_differs = np.abs(self.flow[rows[-1]] - self.usual_flow[:start]) > size / 2
+        if len(rows) <= _HOLIDAY_READINGS and (is_near & ~flow_differs)[-_WEEK:].any():
             return True
-        went_away = is_near & (self.change[:start] < -size / 2)
-        return bool(trailing_mean(went_away.astype(float), 2 * _WEEK).max(initial=0) > 0.6)
+        left_it = is_near & (self.change[:start] < -size / 2)
+        has_left = trailing_mean(left_it.astype(float), 2 * _WEEK).max(initial=0) > _MOST_OF_TWO_WEEKS
+        return bool(has_left and is_near.mean() > _LONG_HELD)
 
 
-def _usual_of_weekday(logs: Floats) -> Floats:
-    """For each day, the median of the same weekday in the weeks before; NaN if too few of them have a value."""
+def _ordinary(changes: Floats) -> float:
+    """The change that one day in twenty passes. One in five bounds it, so that an outage cannot hide the next."""
+    one_in_five, one_in_twenty = np.quantile(changes, [0.8, 0.95]) if len(changes) else (0, 0)
+    return float(min(one_in_twenty, 3 * one_in_five))
+
+
+def _usual_of_weekday(logs: Floats, direction: Direction) -> Floats:
+    """For each day, the median of the same weekday in the weeks before.
+
+    A weekday that is seldom read takes the level of the one that lies furthest in the ``direction``.
+    """
     padded = np.concatenate([np.full(_WEEKS * _WEEK, np.nan), logs[:-1]])
     earlier = np.sort(sliding_window_view(padded, _WEEKS * _WEEK)[:, ::_WEEK])  # NaN comes last
     count, rows = np.count_nonzero(~np.isnan(earlier), axis=1), np.arange(len(logs))
     middle = (earlier[rows, (count - 1) // 2] + earlier[rows, count // 2]) / 2
-    return np.where(count >= _FEWEST_WEEKS, middle, np.nan)
+    usual = np.where(count >= _FEWEST_WEEKS, middle, np.nan)
+    last_week = sliding_window_view(np.concatenate([np.full(_WEEK - 1, np.nan), usual]), _WEEK)
+    return np.where(np.isnan(usual), direction * np.fmax.reduce(direction * last_week, axis=1), usual)
 
 
 def _slope_on_flow(logs: Floats, flow: Floats) -> float:

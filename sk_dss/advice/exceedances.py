@@ -22,7 +22,7 @@ from sk_dss.metrics import Floats
 from sk_dss.screening import median
 
 _FAR = 2  # times the plant's usual value, or times a limit on the mean
-_TOLD_DAYS = 14  # before the newest result, since a laboratory may send several results at once
+_TOLD_DAYS = 10  # before the newest result, since a laboratory may send several results at once
 _URGENT_DAYS = 45  # leaves time for a late result
 _PASSES_TO_END = 3  # samples in a row
 
@@ -55,7 +55,7 @@ def exceedances(days: pd.DataFrame, verdict: Compliance, end: date) -> list[Find
     -------
     list of Finding
         The severity is "error" if the pollutant's newest sample counts and is at most 45 days old. It is "warning" if
-        that sample is older, or if a later one has passed within 14 days. A limit that is failed for the year also
+        that sample is older, or if a later one has passed within ten days. A limit that is failed for the year also
         has a finding of the severity "info", which starts with its first failing sample.
     """
     dates = days.index.to_numpy().astype("datetime64[D]")
@@ -97,15 +97,17 @@ def _latest(result: LimitResult, limit: Limit, samples: _Samples, end: date) -> 
         counts = (fails & (result.status == "failed")) | ((fails | is_far) & (mg_l >= _FAR * (limit.mg_l or np.inf)))
     else:
         counts = fails | (is_far & (mg_l > (limit.mg_l or np.inf)))
-    if not counts.any() or dates[-1] - dates[counts][-1] >= np.timedelta64(_TOLD_DAYS, "D"):
+    if not counts.any() or dates[-1] - dates[counts][-1] > np.timedelta64(_TOLD_DAYS, "D"):
         return None
     day = dates[counts][-1]
     worst = int(np.argmax(np.where(counts & (dates == day), mg_l, -1)))
     # At a plant that often fails, a much higher value is news, with a start of its own.
     start = _start_of_spell(counts & is_far if is_far[worst] else counts, dates)
+    highest = float(mg_l[counts & (dates >= np.datetime64(start))].max())
     values: dict[str, Value] = {
         "pollutant": Message("pollutant", {"name": limit.pollutant}),
         "mg_l": float(mg_l[worst]),
+        "highest_mg_l": highest if highest > mg_l[worst] else None,
         "limit": Message("limit", {"mg_l": limit.mg_l, "removal_pct": limit.removal_pct}),
         "passing_removal_pct": None if fails[worst] else float(removal_pct[worst]),
         "passed_on": None if day == dates[-1] else dates[-1].item(),

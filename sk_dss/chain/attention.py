@@ -11,7 +11,9 @@ from sk_dss.findings import Finding, Message
 
 _NEWS_DAYS = 60  # an older line is a standing matter, and comes after the news
 _OUTDATED_DAYS = 45  # records that ended this long ago say nothing about today
-_DOUBT_DAYS = 30  # for which a doubt about a few values is told
+_DOUBT_DAYS = 14  # for which a doubt about a few values is told
+_LAB_DOUBT_DAYS = 30  # longer, since results come late
+_LOST_COLUMN_DAYS = 30
 _LONG_SPELL_DAYS = 14  # a suspect spell this long weighs on the year's figures, and is told for the year
 _DEAD_METER_DAYS = 3
 _YEAR = 365
@@ -152,7 +154,7 @@ def _lost_columns(known: Situation, last_day: date) -> Iterator[Finding]:
             continue
         if finding.variable in _MAIN_METERS or str(finding.variable).endswith("_out_mg_l"):
             yield replace(finding, severity="error")
-        elif (last_day - finding.start).days <= _DOUBT_DAYS:
+        elif (last_day - finding.start).days <= _LOST_COLUMN_DAYS:
             yield finding
 
 
@@ -182,17 +184,20 @@ def _energy_rise(known: Situation, is_outdated: bool) -> Line | None:
 
 def _suspect_data(known: Situation, last_day: date) -> Line | None:
     """It is urgent while a main meter counts nowhere, unless another line says so."""
-    told = {finding.variable for finding in known.coded("abrupt_fall", "abrupt_rise") if finding.severity == "error"}
-    quiet = {finding.variable: finding.start for finding in known.coded("gone_quiet")}
+    is_told = any(finding.severity == "error" for finding in known.coded("abrupt_fall", "abrupt_rise"))
+    quiet_since = {finding.variable: finding.start for finding in known.coded("gone_quiet")}
     doubts = known.coded("implausible_intensity")
     for finding in [*known.suspects, *known.coded(*_DOUBTS)]:
-        if finding.start is None or finding.end is None or finding.end >= (quiet.get(finding.variable) or date.max):
+        if not (finding.start and finding.end) or finding.end >= (quiet_since.get(finding.variable) or date.max):
             continue
         length, age = (finding.end - finding.start).days + 1, (last_day - finding.end).days
+        is_sampled = str(finding.variable).endswith("_mg_l")
+        is_main_meter = finding.variable in _MAIN_METERS
         is_set_aside = finding.code not in _DOUBTS
-        if is_set_aside and age == 0 and length >= _DEAD_METER_DAYS and finding.variable in _MAIN_METERS and not told:
+        is_weighty = is_set_aside and length >= _LONG_SPELL_DAYS and (is_main_meter or is_sampled)
+        if is_set_aside and is_main_meter and age == 0 and length >= _DEAD_METER_DAYS and not is_told:
             doubts.append(replace(finding, severity="error"))
-        elif age <= (_YEAR if is_set_aside and length >= _LONG_SPELL_DAYS else _DOUBT_DAYS):
+        elif age <= (_YEAR if is_weighty else _LAB_DOUBT_DAYS if is_sampled else _DOUBT_DAYS):
             doubts.append(finding)
     doubts.sort(key=lambda finding: finding.end or date.max, reverse=True)
     return _line(known, Kind.SUSPECT_DATA, doubts, Message("check_values"))

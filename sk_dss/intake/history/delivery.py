@@ -11,7 +11,7 @@ from sk_dss.findings import DataError, Finding, Value
 from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.daily import Delivered, to_days
-from sk_dss.intake.history.retraction import retract
+from sk_dss.intake.history.retraction import early_end, retract
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.sources.content import Content, Parts
 from sk_dss.intake.tables.date_columns import NoDatesError
@@ -44,6 +44,10 @@ def extended(old: SourceHistory, parts: Parts, source: ReadingOptions, timezone:
         if retraction.blank:
             blank = Finding("column_blank", {"source": parts[0][0], "columns": retraction.blank})
             new = replace(new, findings=(*new.findings, blank))
+        last = early_end(old.blocks, new.blocks, [table.block for table in tables])
+        if last is not None and not any(finding.code == "row_cut_short" for finding in new.findings):
+            cut = Finding("source_cut_short", {"source": parts[0][0], "now_ends": as_date(last)})
+            new = replace(new, findings=(*new.findings, cut))
     for block in _joined(tables):
         blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
     trimmed = (block.trimmed() for block in blocks.values())

@@ -21,6 +21,7 @@ from sk_dss.screening import median
 _LONG_DELIVERY_DAYS = 90
 _KEPT_VERSIONS = 2
 _MOVED_VALUES = 7  # a column that has this many values on other days than before was dated wrongly
+_MOSTLY_REPEATED = 0.8
 _STRAY_ROWS = 3
 _STRAY_DAYS = 180
 
@@ -55,6 +56,27 @@ def retract(old: SourceHistory, delivery: Sequence[Delivered]) -> Retraction:
     for block in tables:
         labels |= dict(zip(column_names(block), (heading.label for heading in block.headings), strict=True))
     return Retraction(replace(history, blocks=tuple(blocks)), [labels[name] for name in blank])
+
+
+def early_end(stored: Sequence[Block], kept: Sequence[Block], delivered: Sequence[Block]) -> int | None:
+    """The last day of a delivery that hardly does more than repeat what was ``stored``, and stops before its end.
+
+    That is the end of what is ``kept`` after the retraction. A file of late results, of corrections or of older years
+    also ends early, but brings other values.
+    """
+    if max(block.end for block in delivered) >= max(block.end for block in stored):
+        return None
+    days = _span([*stored, *kept, *delivered])
+    old, new = daily_columns(stored, days), daily_columns(delivered, days)
+    still = {name: values for name, values in daily_columns(kept, days).items() if name in new}
+    if not (still and _rows(new).any()):
+        return None
+    last = int(np.flatnonzero(_rows(new))[-1])
+    if not _rows(still)[last + 1 :].any():
+        return None
+    given = sum(np.count_nonzero(~np.isnan(values)) for values in new.values())
+    repeated = sum(np.count_nonzero(old[name] == new[name]) for name in old.keys() & new.keys())
+    return days.start + last if repeated >= _MOSTLY_REPEATED * given else None
 
 
 def same_plant(one: Sequence[Block], other: Sequence[Block]) -> bool:
