@@ -22,6 +22,7 @@ from sk_dss.metrics import Floats
 from sk_dss.screening import median
 
 _FAR = 2  # times the plant's usual value, or times a limit on the mean
+_MUCH_HIGHER = 1.5  # times the latest value, from which an earlier one is worth a mention
 _TOLD_DAYS = 10  # before the newest result, since a laboratory may send several results at once
 _URGENT_DAYS = 45  # leaves time for a late result
 _PASSES_TO_END = 3  # samples in a row
@@ -103,15 +104,16 @@ def _latest(result: LimitResult, limit: Limit, samples: _Samples, end: date) -> 
     worst = int(np.argmax(np.where(counts & (dates == day), mg_l, -1)))
     # At a plant that often fails, a much higher value is news, with a start of its own.
     start = _start_of_spell(counts & is_far if is_far[worst] else counts, dates)
-    highest = float(mg_l[counts & (dates >= np.datetime64(start))].max())
+    earlier = [_allowance(result)]
+    if (highest := float(mg_l[counts & (dates >= np.datetime64(start))].max())) > _MUCH_HIGHER * mg_l[worst]:
+        earlier.insert(0, Message("effluent_highest", {"since": start, "mg_l": highest}))
     values: dict[str, Value] = {
         "pollutant": Message("pollutant", {"name": limit.pollutant}),
         "mg_l": float(mg_l[worst]),
-        "highest_mg_l": highest if highest > mg_l[worst] else None,
         "limit": Message("limit", {"mg_l": limit.mg_l, "removal_pct": limit.removal_pct}),
         "passing_removal_pct": None if fails[worst] else float(removal_pct[worst]),
         "passed_on": None if day == dates[-1] else dates[-1].item(),
-        "year": _allowance(result),
+        "year": Message("sentences", {"parts": earlier}),
     }
     is_urgent = day == dates[-1] and (end - day.item()).days <= _URGENT_DAYS
     variable = f"{limit.pollutant}_out_mg_l"

@@ -25,7 +25,7 @@ AERATION = ("aeration_kwh", "air_m3")
 
 _URGENT_DAYS = 21  # an abrupt change is urgent for this long
 _GIVEN_UP_DAYS = 90  # after a silence this much longer than its gaps, a lesser meter is taken to have been removed
-_NOT_WATCHED = ("rain_mm", "energy_exported_kwh")  # these are often left blank when there is none
+_NOT_WATCHED = ("rain_mm", "energy_exported_kwh", *glossary.SUPPLIES)  # often left blank when there is none
 _LOADS = ("cod_in_mg_l", "bod_in_mg_l")
 
 

@@ -60,6 +60,12 @@ def test_a_failure_is_told_for_ten_days_after_the_effluent_has_recovered(sampled
     assert [each.severity for each in found(days)] == severity
 
 
+def test_a_higher_sample_that_came_with_the_newest_is_named_too():
+    days = times(plant_days(), "cod_out_mg_l", 5, 8)
+    days.loc[str(ago(7)), "cod_out_mg_l"] = 500
+    assert f"The highest since {ago(7)} was 500 mg/L" in found(days)[0].message
+
+
 def test_a_result_that_comes_ten_days_late_is_urgent_when_it_comes():
     days = times(plant_days(), "cod_out_mg_l", np.nan, 14)
     assert found(days) == []
