@@ -98,22 +98,25 @@ def _latest(result: LimitResult, limit: Limit, samples: _Samples, end: date) -> 
         counts = (fails & (result.status == "failed")) | ((fails | is_far) & (mg_l >= _FAR * (limit.mg_l or np.inf)))
     else:
         counts = fails | (is_far & (mg_l > (limit.mg_l or np.inf)))
-    if not counts.any() or dates[-1] - dates[counts][-1] > np.timedelta64(_TOLD_DAYS, "D"):
+    is_recent = dates[-1] - dates <= np.timedelta64(_TOLD_DAYS, "D")
+    if not (counts & is_recent).any():
         return None
+    counts |= fails & (dates == dates[-1])  # after a very high sample, one that is merely high is no recovery
     day = dates[counts][-1]
     worst = int(np.argmax(np.where(counts & (dates == day), mg_l, -1)))
     # At a plant that often fails, a much higher value is news, with a start of its own.
     start = _start_of_spell(counts & is_far if is_far[worst] else counts, dates)
-    earlier = [_allowance(result)]
-    if (highest := float(mg_l[counts & (dates >= np.datetime64(start))].max())) > _MUCH_HIGHER * mg_l[worst]:
-        earlier.insert(0, Message("effluent_highest", {"since": start, "mg_l": highest}))
+    lately = counts & is_recent
+    context = _allowance(result, limit)
+    if (highest := float(mg_l[lately].max())) > _MUCH_HIGHER * mg_l[worst]:
+        context.insert(0, Message("effluent_highest", {"since": dates[lately][0].item(), "mg_l": highest}))
     values: dict[str, Value] = {
         "pollutant": Message("pollutant", {"name": limit.pollutant}),
         "mg_l": float(mg_l[worst]),
         "limit": Message("limit", {"mg_l": limit.mg_l, "removal_pct": limit.removal_pct}),
         "passing_removal_pct": None if fails[worst] else float(removal_pct[worst]),
         "passed_on": None if day == dates[-1] else dates[-1].item(),
-        "year": Message("sentences", {"parts": earlier}),
+        "year": Message("sentences", {"parts": context}),
     }
     is_urgent = day == dates[-1] and (end - day.item()).days <= _URGENT_DAYS
     variable = f"{limit.pollutant}_out_mg_l"
@@ -128,8 +131,11 @@ def _start_of_spell(counts: NDArray[np.bool_], dates: np.ndarray) -> date:
     return day
 
 
-def _allowance(result: LimitResult) -> Message:
-    """How much of the year's allowance is used."""
+def _allowance(result: LimitResult, limit: Limit) -> list[Message]:
+    """How much of the year's allowance is used, and whether a sample has broken the ceiling."""
     if result.failing is None:
-        return Message("allowance_mean", {"mean_mg_l": result.mean_mg_l})
-    return Message("allowance_count", {"failing": result.failing, "samples": result.samples, "allowed": result.allowed})
+        used = Message("allowance_mean", {"mean_mg_l": result.mean_mg_l})
+    else:
+        counts = {"failing": result.failing, "samples": result.samples, "allowed": result.allowed}
+        used = Message("allowance_count", counts)
+    return [used, Message("allowance_ceiling", {"mg_l": limit.ceiling_mg_l})] if result.fails_by_one_sample else [used]

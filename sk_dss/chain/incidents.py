@@ -91,7 +91,7 @@ def _abrupt_changes(measured: Measurements) -> Iterator[Finding]:
         if change is None or (age := len(measured.dates) - change.start) > LONGEST_DAYS:
             continue
         start, end = measured.dates[[change.start, change.last]].tolist()
-        values: dict[str, Value] = {"level": round(change.level, 1), "usual": round(change.usual, 1)}
+        values: dict[str, Value] = {"level": float(f"{change.level:.3g}"), "usual": float(f"{change.usual:.3g}")}
         if direction == FALL:
             yield Finding("abrupt_fall", values, "error" if age <= _URGENT_DAYS else "warning", name, start, end)
         elif age <= _URGENT_DAYS:  # by then an alert has opened
@@ -110,7 +110,8 @@ def _silences(
         last = first_day + timedelta(int(rows[-1]))
         is_consumption = name in measured.energy_meters or reporter == "bill"
         stops_grading = name == "flow_m3" or (is_consumption and last_energy_day <= last)
-        if not stops_grading and reporter != "laboratory" and last_row - rows[-1] > 2 * gap + _GIVEN_UP_DAYS:
+        is_needed = stops_grading or name in limited or (name in _LOADS and not _has_load_after(measured, rows[-1]))
+        if not is_needed and last_row - rows[-1] > 2 * gap + _GIVEN_UP_DAYS:
             continue
         is_stuck = any(
             each.variable == name and each.reason == "stuck" and each.end > last for each in measured.suspects
@@ -118,6 +119,10 @@ def _silences(
         is_urgent = reporter == "meter" and (stops_grading or name in AERATION)
         values: dict[str, Value] = {"reporter": reporter, "last": last, "gap": gap, "is_stuck": is_stuck}
         yield Finding("gone_quiet", values, "error" if is_urgent else "warning", name, last + timedelta(1))
+
+
+def _has_load_after(measured: Measurements, row: int) -> bool:
+    return any((measured.values[name][row + 1 :] > 0).any() for name in _LOADS if name in measured.values)
 
 
 def _reports(

@@ -85,6 +85,7 @@ def test_each_of_a_days_samples_is_tested():
     samples = (Sample("cod_out_mg_l", END, 400), Sample("cod_out_mg_l", END, 30))
     (over,) = found(plant_days(), samples=samples)
     assert (over.values["mg_l"], over.severity) == (400, "error")
+    assert "none may exceed 250 mg/L" in over.message
 
 
 @pytest.mark.parametrize(("mg_l", "count"), [(18, 0), (30, 1)])
@@ -170,6 +171,12 @@ def test_a_laboratory_has_one_and_a_half_of_its_gaps_and_two_weeks(every, on_tim
 
     assert found(sampled(on_time)) == []
     assert told(sampled(overdue)) == [("gone_quiet", "cod_out_mg_l", ago(overdue - 1), "warning")]
+
+
+def test_an_analysis_that_another_has_replaced_is_given_up():
+    days = steady().assign(bod_in_mg_l=lambda days: days["cod_in_mg_l"] / 2)
+    assert found(times(days, "bod_in_mg_l", np.nan, 200)) == []
+    assert [each.variable for each in found(times(days, "cod_in_mg_l", np.nan, 150))] == ["cod_in_mg_l"]
 
 
 @pytest.mark.parametrize(("waited", "count"), [(75, 0), (76, 1)])
