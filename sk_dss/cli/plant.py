@@ -82,7 +82,8 @@ def _show_added(added: "AddedPlant") -> None:
         return f"{shown} {variable.unit}".strip()
 
     understood = added.understood.copy()
-    understood.insert(len(understood.columns) - 1, "newest days", understood["variable"].map(newest))
+    if any(added.samples.values()):
+        understood.insert(len(understood.columns) - 1, "newest days", understood["variable"].map(newest))
     _show_columns([replace(added, understood=understood)])
     tell_findings(finding for finding in added.findings if finding.code != "outlier")
     if added.backup:
@@ -129,8 +130,9 @@ def _whole_failure(failed: list[tuple[str, SkDssError]]) -> DataError:
 def _show_columns(added: list["AddedPlant"]) -> None:
     from sk_dss.reports.terminal import tallied
 
-    show(tallied([each.understood for each in added]))
-    if len(left_out := tallied([each.left_out for each in added])):
+    hidden = [] if len(added) == 1 else ["source"]  # only some of many plants may have several
+    show(tallied([each.understood.drop(columns=hidden, errors="ignore") for each in added]))
+    if len(left_out := tallied([each.left_out.drop(columns=hidden, errors="ignore") for each in added])):
         click.echo("\nLeft out:")
         show(left_out)
         tell('To use one of these, name it under [source.columns] in the definition, like nh4_in_mg_l = "HEADER".')
@@ -147,6 +149,8 @@ def set_(words: tuple[str, ...], for_all: dict[str, Any], columns: dict[str, Any
     """
     pairs = [word for word in words if "=" in word and not os.path.isfile(word)]  # noqa: PTH113 (it never raises)
     names = [word for word in words if word not in pairs]
+    if "=" in words or (pairs and list(words[: len(names)]) != names):
+        raise click.UsageError('write KEY=VALUE with no spaces, or in quotes, as in: "name=River Side"')
     if pairs and names and not (for_all or columns or source):
         _set_for_some(names, toml_pairs(pairs))
     elif not pairs and len(names) <= 1 and (names or for_all):

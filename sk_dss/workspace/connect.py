@@ -1,8 +1,9 @@
 """Connecting plants: trying their files, and writing their definitions."""
 
+import dataclasses
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from os import PathLike
 from pathlib import Path
@@ -17,7 +18,6 @@ from sk_dss.config.base import read_toml, validate
 from sk_dss.config.plant import Plant, require_id
 from sk_dss.config.sources import parse_source
 from sk_dss.findings import ConfigError, Finding, SkDssError
-from sk_dss.records import Records
 from sk_dss.reports.files import write_atomically
 from sk_dss.workspace import definitions
 from sk_dss.workspace.arguments import public
@@ -27,11 +27,12 @@ from sk_dss.workspace.folder import Workspace, load_settings, today_in
 _SAMPLES = 3
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class AddedPlant:
     """A definition's file, the columns that its new sources use and leave out, and the plant's first and last day.
 
-    ``samples`` has each variable's newest values, in its own unit. ``backup`` is a copy of what was replaced.
+    ``samples`` has the newest values of each variable that just one source gives, in the glossary's units. ``backup``
+    is a copy of what was replaced.
     """
 
     path: Path
@@ -133,7 +134,7 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
             continue
         own = [column for column in read.columns if column.source == delivery.key and not _describes(column, each)]
         sources.append(definitions.source_text(each, own))
-        columns += own
+        columns += [dataclasses.replace(column, source=Path(each["path"]).name) for column in own]
     heading = dict(draft.heading)
     if "generates_power" not in written and any(column.variable == "energy_generated_kwh" for column in columns):
         heading["generates_power"] = True
@@ -143,13 +144,16 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
         write_atomically(backup, path.read_bytes())
     write_atomically(path, edited.encode())
 
-    account = pd.DataFrame(columns, columns=["source", "column", "variable", "unit", "note"])
-    if len(draft.sources) == 1 or draft.sources[0].get("where"):
-        account = account.drop(columns="source")
-    used = account["variable"] != ""
     first, last = records.days.index[[0, -1]].date
-    left_out = account[~used].drop(columns=["variable", "unit"])
-    return AddedPlant(path, account[used], left_out, first, last, (*read.findings, *doubts), _samples(records), backup)
+    return AddedPlant(
+        path,
+        *_accounts(columns, len(draft.sources) > 1),
+        first,
+        last,
+        (*read.findings, *doubts),
+        _samples(read),
+        backup,
+    )
 
 
 def _text_to_build_on(path: Path, draft: Draft) -> str:
@@ -187,5 +191,16 @@ def _describes(column: intake.ColumnReading, table: Mapping[str, Any]) -> bool:
     return column.column in where or bool(intake.roles(column.column) & {"name", "region", "process"})
 
 
-def _samples(records: Records) -> dict[str, list[float]]:
-    return {str(name): column.dropna().tail(_SAMPLES).tolist() for name, column in records.days.items()}
+def _accounts(columns: Sequence[intake.ColumnReading], by_source: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The columns that were understood, and those that were left out."""
+    account = pd.DataFrame(columns, columns=["source", "column", "variable", "unit", "note"])
+    account = account if by_source else account.drop(columns="source")
+    used = account["variable"] != ""
+    return account[used], account[~used].drop(columns=["variable", "unit"])
+
+
+def _samples(read: intake.Intake) -> dict[str, list[float]]:
+    """Before the quality checks, which would hide the very values that a wrong unit gives."""
+    givers = Counter(variable for variable, _ in {(each.variable, each.source) for each in read.columns})
+    days = read.records.days
+    return {name: days[name].dropna().tail(_SAMPLES).tolist() for name in days.columns if givers[name] == 1}

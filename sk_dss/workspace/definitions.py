@@ -13,6 +13,7 @@ from sk_dss import intake
 from sk_dss.findings import ConfigError
 
 _FIRST_TABLE = re.compile(r"(?m)(?:^[ \t]*(?:#.*)?\n)*^[ \t]*\[")
+_UNDECODED = re.compile("[\\ud800-\\udfff]")  # what Python makes of bytes in an argument that it cannot decode
 
 
 def with_values(written: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -80,6 +81,8 @@ def inline(value: Any) -> str:
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(inline, value))}]"
+    if isinstance(value, str) and _UNDECODED.search(value):
+        raise ConfigError(f"{value!a} has letters that this system's locale cannot read; choose a UTF-8 locale")
     return str(tomlkit.item(value).as_string())
 
 

@@ -1,5 +1,6 @@
 """Setting the region, the tariff and the like in plants' definitions."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from sk_dss.glossary import lookup
 from sk_dss.reports.files import write_atomically
 from sk_dss.workspace.definitions import with_keys, with_values
 from sk_dss.workspace.folder import Workspace
+
+_TEXTS = ("name", "region", "process", "permit")
 
 
 @dataclass(frozen=True)
@@ -83,9 +86,15 @@ def _typed(keys: Mapping[str, Any]) -> dict[str, Any]:
             )
         if top not in Plant.model_fields:
             raise ConfigError(unknown("key", top, list(Plant.model_fields)))
+        if top == "added":
+            raise ConfigError("added is the time at which `sk-dss plant add` wrote the definition, and is not set")
+        if isinstance(value, str) and re.fullmatch(r"\d+,\d+", value) and key not in _TEXTS:
+            raise ConfigError(
+                f"{key}: write {value} with a decimal point and no mark for thousands, like 0.21 or 12000"
+            )
         if value == "":
             typed[key] = None
-        elif key in ("name", "region", "process", "permit") and type(value) in (int, float):
+        elif key in _TEXTS and type(value) in (int, float):
             typed[key] = str(value)
         elif key in ("recipients", "stage_meters") and isinstance(value, str):
             typed[key] = [each.strip() for each in value.split(",")]

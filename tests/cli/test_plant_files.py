@@ -139,7 +139,11 @@ def test_a_wrong_definition_can_be_mended(cli, definition):
     [
         ("r region=North capacity_m3_d=-1", "capacity_m3_d"),
         ("r regoin=North", "region"),
-        ("r tariff_per_kwh=0,21", "tariff_per_kwh"),
+        ("r tariff_per_kwh=0,21", "decimal point"),
+        ("r name=River Side", "in quotes"),
+        ("r region = North", "no spaces"),
+        ("r region=S\udcfcd", "UTF-8"),
+        ("r added=", "is not set"),
         ("r date_order=dmy", "belongs to a source"),
         ("r id=s", "plant rename"),
         ("r s region=North", "unknown plant 's'"),
