@@ -15,7 +15,7 @@ import jinja2
 
 from sk_dss import glossary
 from sk_dss.findings import Finding, Message
-from sk_dss.reports.language import _, current_language, day_words, speaking, spelt, term, translations
+from sk_dss.reports.language import _, current_language, day_words, speaking, spelt, term, translations, with_marks
 
 _CATALOGUE = Path(__file__).parent / "catalogue" / "en"
 
@@ -93,11 +93,16 @@ def unit(name: str) -> str:
     return term(variable.unit) if (variable := glossary.lookup(name)) else ""
 
 
+def _with_decimal_mark(printed: object) -> object:
+    return with_marks(str(printed)) if isinstance(printed, float) else printed
+
+
 @cache
 def _environment(language: str) -> jinja2.Environment:
     with speaking(language):
         texts = jinja2.DictLoader({code: translations().pgettext(code, text) for code, text in catalogue().items()})
-    environment = jinja2.Environment(loader=texts, undefined=jinja2.StrictUndefined)  # the pages escape what it gives
+    # Nothing is escaped here: the pages escape what this gives.
+    environment = jinja2.Environment(loader=texts, undefined=jinja2.StrictUndefined, finalize=_with_decimal_mark)
     environment.filters.update(number=number, span=span, label=label, unit=unit, term=term, spec=spelt)
     environment.globals.update(period=period)
     return environment

@@ -71,6 +71,11 @@ def test_the_messages_that_a_message_quotes_are_translated_too():
         )
 
 
+def test_a_number_that_a_text_quotes_with_no_format_gets_the_decimal_mark_too():
+    with speaking("de"):
+        assert tell(Message("model_old", {"days": 180.5})) == "das Modell ist 180,5 Tage alt"
+
+
 def test_a_refusal_is_translated_if_it_was_raised_with_a_message():
     refusal = ConfigError(Message("retired", {"day": DAY}))
     with speaking("de"):
