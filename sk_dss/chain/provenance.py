@@ -38,9 +38,11 @@ class LearntFrom:
 
     @classmethod
     def of(cls, measured: Measurements, delivered: pd.DataFrame, pe_basis: str, last: date) -> Self:
-        """The mark of the records as they are now. ``delivered`` has the same days, before any was set aside."""
+        """The mark of the records as they are now. ``delivered`` has the sources' days, before any was set aside."""
         is_older = measured.dates <= np.datetime64(last - timedelta(RECENT_DAYS))
         is_recent = ~is_older & (measured.dates <= np.datetime64(last))
+        if len(delivered) < len(measured.dates):  # entries have added days
+            delivered = delivered.reindex(measured.dates)
         had, recent = {}, {}
         for name in _LEARNT:
             values = _values(measured, name, measured.dates)

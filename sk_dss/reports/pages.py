@@ -1,25 +1,15 @@
 """The fleet's page, a plant's page and the daily summary. Written and served pages come from the same templates."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Callable
 
-from sk_dss import glossary
 from sk_dss.chain import Standing
+from sk_dss.chain.entry_checks import quoted
 from sk_dss.chain.inputs import energy_supply, energy_uses
 from sk_dss.kpi import RANKED_KPI
-from sk_dss.records import Entry
-from sk_dss.reports import attention, breakdown, charts, wording
+from sk_dss.reports import attention, breakdown, charts, filtering, wording
 from sk_dss.reports.frame import render
 from sk_dss.reports.language import day_words
-from sk_dss.reports.views import FleetView, PlantView, Visit, plant_link
-
-LAB_VARIABLES = {
-    name: variable
-    for name, variable in glossary.VARIABLES.items()
-    if name.endswith(("_in_mg_l", "_out_mg_l")) or name in ("ph_in", "ph_out", "conductivity_in_us_cm")
-}
-"""What an operator can enter. Flow and energy come from meters alone."""
+from sk_dss.reports.views import FleetView, PlantView, Visit, entry_link, plant_link
 
 _MOST_BARS = 8
 
@@ -48,6 +38,7 @@ def fleet_page(fleet: FleetView, visit: Visit | None = None) -> str:
         root="",
         visit=visit,
         query=query,
+        labels=filtering.labels,
         size_chart=charts.size_chart(fleet, query),
         saving=wording.fleet_saving(fleet, "saving_kwh_per_year"),
         worth=wording.fleet_saving(fleet, "saving_money_per_year"),
@@ -73,8 +64,8 @@ def summary(fleet: FleetView, dashboard: str | None = None, most: int | None = N
     return render(f"summary.{style}", dashboard=dashboard, rows=rows, most=most, **_fleet_words(fleet))
 
 
-def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "", scenarios: Sequence[str] = ()) -> str:
-    """A plant's page. ``stamp`` stands in its head; ``scenarios`` are offered in the form for a new solution."""
+def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "") -> str:
+    """A plant's page. ``stamp`` stands in its head."""
     facts, details = view.facts, view.details
     parts = details and {
         "energy_charts": list(charts.energy_charts(facts, details)),
@@ -103,43 +94,7 @@ def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "", sce
         details=parts,
         meter_label=breakdown.meter_label,
         link=plant_link,
-        lab_variables=LAB_VARIABLES,
-        variable_of=glossary.lookup,
+        entry_link=entry_link,
+        quoted=quoted,
         suspects=facts.suspect_findings[::-1],
-        scenarios=scenarios,
-    )
-
-
-@dataclass(frozen=True)
-class TypedResult:
-    """A lab result as it was ``typed``, and its ``meanings``. With a ``usual`` value, it is far from that."""
-
-    plant: str
-    day: date
-    variable: glossary.Variable
-    typed: str
-    meanings: Sequence[Entry]
-    usual: float | None
-
-
-def question_page(result: TypedResult, root: str, form_key: str) -> str:
-    """The page that asks about a result before it is saved."""
-    unit = result.variable.unit
-    amounts = [wording.amount(each.value, each.below_limit, unit) for each in result.meanings]
-    # With five decimals, no number can be read in two ways.
-    exact = [f"{'<' * each.below_limit}{each.value:.5f}" for each in result.meanings]
-    if result.usual is not None:
-        question = (
-            f"{amounts[0]} is far from this plant's usual {wording.amount(float(f'{result.usual:.3g}'), False, unit)}."
-        )
-        answers = [(f"{amounts[0]} is right: save it", exact[0], True)]
-    elif result.meanings:
-        question = f"{result.typed} could mean {' or '.join(amounts)}."
-        answers = [(f"I mean {amount}", value, False) for amount, value in zip(amounts, exact, strict=True)]
-    else:
-        question = f"“{result.typed}” is not a result. Type a number such as 612.5 or 612,5, or a limit such as <3."
-        answers = []
-    context = {"day": result.day, "variable": result.variable, "typed": result.typed, "back": plant_link(result.plant)}
-    return render(
-        "question.html", root=root, visit=None, form_key=form_key, question=question, answers=answers, **context
     )

@@ -165,7 +165,10 @@ class PlantView:
 
 @dataclass(frozen=True)
 class Visit:
-    """What a served page has beyond a written one: the day asked for, who is signed in, and the forms' secret."""
+    """What a served page has beyond a written one: the day asked for, who is signed in, and the forms' secret.
+
+    ``address`` is the page's own, from the fleet's. A past day ``is_as_reported`` if a run ranked the plants on it.
+    """
 
     on: date | None
     today: date
@@ -173,6 +176,13 @@ class Visit:
     form_key: str | None = None
     can_write: bool = False
     notice: str | None = None
+    address: str = "index.html"
+    is_as_reported: bool = False
+
+    @property
+    def sign_in(self) -> str:
+        """The address, from the fleet's page, for signing in and coming back."""
+        return f"sign-in?next={quote(self.address, safe='')}"
 
     @property
     def query(self) -> str:
@@ -182,3 +192,8 @@ class Visit:
 def plant_link(plant: str) -> str:
     """The address of a plant's page, from the fleet's."""
     return f"plants/{quote(plant, safe='')}.html"
+
+
+def entry_link(plant: str) -> str:
+    """The address of a plant's page for entering things, from the fleet's."""
+    return f"enter/{quote(plant, safe='')}.html"

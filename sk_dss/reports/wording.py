@@ -3,9 +3,7 @@
 from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain import PeriodResult, Standing
 from sk_dss.chain.solutions import TriedSolution
-from sk_dss.glossary import VARIABLES
 from sk_dss.kpi import ENDS, RANKED_KPI
-from sk_dss.records import Entry
 from sk_dss.reports.language import day_words
 from sk_dss.reports.numbers import about, figure, with_range
 from sk_dss.reports.views import FleetView, PlantFacts
@@ -14,18 +12,6 @@ from sk_dss.reports.views import FleetView, PlantFacts
 def counted(count: int, noun: str) -> str:
     """Such as "1 plant" or "1,200 plants"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def amount(value: float, below_limit: bool, unit: str) -> str:
-    """A lab result with no mark between its thousands, such as "612.5 mg/L" or "below 3 mg/L"."""
-    return f"{'below ' * below_limit}{value:.10g} {unit}".strip()
-
-
-def saved_result(entry: Entry) -> str:
-    """The notice that repeats what was saved."""
-    variable = VARIABLES[entry.variable]
-    result = f"{variable.label} on {day_words(entry.day)}, {amount(entry.value, entry.below_limit, variable.unit)}"
-    return f"The result is saved: {result}. It counts from the plant's next run."
 
 
 def ranged(standing: Standing, name: str) -> tuple[str, str]:

@@ -13,11 +13,12 @@ import pandas as pd
 
 from sk_dss.findings import ConfigError
 from sk_dss.reports.results import ranking_in_words
-from sk_dss.reports.views import FleetView, PlantView
+from sk_dss.reports.views import FleetView, PlantFacts, PlantView
 from sk_dss.store import rankings, runs
 from sk_dss.workspace import league, pages
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.selecting import rankings_on
 from sk_dss.workspace.solutions import read_solutions
 
 log = logging.getLogger(__name__)
@@ -49,18 +50,18 @@ class Live:
         with self.workspace.database.reading() as connection:
             return runs.last_ending(connection, runs.COMPLETED)
 
-    def rankings(self, on: date | None = None) -> pages.Rankings:
-        """The rankings of the latest run or, worked out from today's records, those of the windows up to ``on``."""
+    def rankings(self, on: date | None = None, *, anew: bool = False) -> pages.Rankings:
+        """The latest rankings, or those ``on`` a past day: as they were reported, or ``anew`` from today's records."""
         workspace = self.workspace
         with workspace.database.reading() as connection:
             version = rankings.last_reporting_run(connection), runs.last_ending(connection)
-        return self._rankings(workspace, workspace.today(), on, version)
+        return self._rankings(workspace, workspace.today(), on, anew, version)
 
     def ranking(self, access: Access, window: int, on: date | None, reported: date | None) -> pd.DataFrame:
         """A ranking as a reader may see it: the latest, that up to ``on``, or the one ``reported`` on a day."""
         if reported:
             return access.ranking(league.reported_standings(self.workspace, window, reported))
-        ranked = self.rankings(on)
+        ranked = self.rankings(on, anew=on is not None)
         if access.plants is None:
             return ranking_in_words(ranked.fleet.rankings[window])
         return access.ranking(ranked.standings[window])
@@ -76,6 +77,12 @@ class Live:
                 own = (plant for key, plant in facts.items() if access.sees(key))
                 facts = {plant.id: pages.as_it_stood(workspace, connection, plant, on) for plant in own}
         return pages.fleet_view(workspace, rulebook, ranked, facts, day, access)
+
+    def facts(self, access: Access, plant: str) -> PlantFacts:
+        """What is stored of a plant today, without its days."""
+        workspace, ranked = self.workspace, self.rankings()
+        with workspace.database.reading() as connection:
+            return access.facts(pages.read_facts(workspace, connection, ranked, workspace.today(), plant)[plant])
 
     def plant(self, access: Access, plant: str, on: date | None = None) -> PlantView:
         """A plant today, or ``on`` a past day."""
@@ -104,12 +111,9 @@ def _reloaded(old: Workspace) -> Workspace:
         return old
 
 
-def _rankings(workspace: Workspace, today: date, on: date | None, version: object) -> pages.Rankings:
-    """``version`` is there for the cache: it changes with each run."""
-    if on:
-        return pages.Rankings.of(league.rank_stored(workspace, as_of=on))
-    with workspace.database.reading() as connection:
-        return pages.reported_rankings(connection, today)
+def _rankings(workspace: Workspace, today: date, on: date | None, anew: bool, version: object) -> pages.Rankings:
+    """``today`` and ``version`` are there for the cache: the second changes with each run."""
+    return pages.Rankings.of(league.rank_stored(workspace, as_of=on)) if anew else rankings_on(workspace, on)
 
 
 def _files(root: Path) -> set[tuple[str, int]]:

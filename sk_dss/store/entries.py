@@ -52,13 +52,16 @@ def read_confirmations(connection: sa.Connection, only: str | None = None) -> Ma
 
 def add_confirmation(connection: sa.Connection, plant: str, spell: ConfirmedSpell) -> None:
     """Record a confirmation, in place of any of the same spell."""
-    key = _cleared(connection, schema.confirmation, plant, spell)
+    key = {"plant": plant, "variable": spell.variable, "first_day": spell.start, "last_day": spell.end}
+    connection.execute(schema.confirmation.delete().filter_by(**key))
     insert(connection, schema.confirmation, [key], confirmed=spell.confirmed, confirmed_by=spell.confirmed_by)
 
 
 def remove_confirmation(connection: sa.Connection, plant: str, variable: str, day: date) -> bool:
     """Take back the confirmations that hold a day, and say whether there was one."""
-    return _remove_spells(connection, schema.confirmation, plant, variable, day)
+    stored = schema.confirmation.c
+    removing = schema.confirmation.delete().filter_by(plant=plant, variable=variable)
+    return bool(connection.execute(removing.where(stored.first_day <= day, day <= stored.last_day)).rowcount)
 
 
 def read_exclusions(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[ExcludedSpell, ...]]:
@@ -72,27 +75,16 @@ def read_exclusions(connection: sa.Connection, only: str | None = None) -> Mappi
 
 
 def add_exclusion(connection: sa.Connection, plant: str, spell: ExcludedSpell) -> None:
-    """Record an exclusion, in place of any of the same spell."""
-    key = _cleared(connection, schema.exclusion, plant, spell)
-    cells = {"reason": spell.reason, "excluded": spell.excluded, "excluded_by": spell.excluded_by}
-    insert(connection, schema.exclusion, [key | cells])
+    """Record an exclusion, in place of any of the same variable and first day."""
+    remove_exclusion(connection, plant, spell.variable, spell.start)
+    cells = {"variable": spell.variable, "first_day": spell.start, "last_day": spell.end, "reason": spell.reason}
+    insert(connection, schema.exclusion, [cells], plant=plant, excluded=spell.excluded, excluded_by=spell.excluded_by)
 
 
-def remove_exclusion(connection: sa.Connection, plant: str, variable: str, day: date) -> bool:
-    """Take back the exclusions that hold a day, and say whether there was one."""
-    return _remove_spells(connection, schema.exclusion, plant, variable, day)
-
-
-def _cleared(connection: sa.Connection, table: sa.Table, plant: str, spell: ConfirmedSpell | ExcludedSpell) -> Row:
-    """Delete the row of just this spell, and give the cells by which it is known."""
-    key = {"plant": plant, "variable": spell.variable, "first_day": spell.start, "last_day": spell.end}
-    connection.execute(table.delete().filter_by(**key))
-    return key
-
-
-def _remove_spells(connection: sa.Connection, table: sa.Table, plant: str, variable: str, day: date) -> bool:
-    removing = table.delete().filter_by(plant=plant, variable=variable)
-    return bool(connection.execute(removing.where(table.c.first_day <= day, day <= table.c.last_day)).rowcount)
+def remove_exclusion(connection: sa.Connection, plant: str, variable: str, first: date) -> bool:
+    """Take back the exclusion that begins on a day, and say whether there was one."""
+    removing = schema.exclusion.delete().filter_by(plant=plant, variable=variable, first_day=first)
+    return bool(connection.execute(removing).rowcount)
 
 
 def read_solutions(connection: sa.Connection) -> dict[str, Solution]:

@@ -8,6 +8,7 @@ from sk_dss.chain.standings import COLUMNS, Standing
 from sk_dss.config.rules import Benchmark
 from sk_dss.store import schema
 from sk_dss.store.rows import Row, insert, message_cells, message_or_none
+from sk_dss.store.runs import COMPLETED
 
 _MESSAGES = ("reason", "target_basis")
 _ranking, _run = schema.ranking.c, schema.run.c
@@ -19,6 +20,11 @@ def reported_run(connection: sa.Connection, window: int, on: date = date.max) ->
     latest = sa.select(_run.id).where(_run.day <= on, has_ranking).order_by(_run.id.desc()).limit(1)
     run: int | None = connection.scalar(latest)
     return run
+
+
+def was_reported_on(connection: sa.Connection, day: date) -> bool:
+    """Whether a run on that day reported a ranking, be it new or the one that stood."""
+    return bool(connection.scalar(sa.select(sa.exists().where(_run.day == day, _run.status.in_(COMPLETED)))))
 
 
 def last_reporting_run(connection: sa.Connection) -> int | None:

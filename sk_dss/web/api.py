@@ -1,4 +1,4 @@
-"""The JSON API, version 1."""
+"""The JSON API, version 1: reading."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -9,23 +9,18 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from sk_dss.chain.fleet import MONTH, YEAR
-from sk_dss.records import Entry, as_rows
+from sk_dss.records import as_rows
 from sk_dss.reports.results import solution_frame
-from sk_dss.web.guards import Reader, Served, Writer, open_plant
+from sk_dss.web.guards import Reader, Served, open_plant
 from sk_dss.web.messages import (
-    Application,
-    Confirmation,
     Day,
-    LabResult,
     Name,
-    NewSolution,
-    Saving,
     Style,
     rows_like,
     slice_response,
     table_response,
 )
-from sk_dss.workspace import confirming, entries, solutions, tables
+from sk_dss.workspace import entries, solutions, tables
 from sk_dss.workspace.attention import attention_table, read_plants
 from sk_dss.workspace.explain import explain
 
@@ -161,8 +156,15 @@ _list_items("alerts", "alert", "Lasting rises in energy use. An open one has no 
 _list_items("findings", "finding", "What the checks found in each plant's data.")
 _list_items("scenarios", "scenario", "The faults that the rules diagnose at present.")
 _list_items("applications", "application", "The solutions that were applied, and what they saved.")
-_list_items("lab-results", "entry", "The lab results that operators entered.")
+_list_items("exclusions", "exclusion", "The periods that someone has excluded as wrong.")
 _list_items("confirmations", "confirmation", "The suspect spells that someone has confirmed as true.")
+
+
+@router.get("/lab-results", tags=["results"], name="lab-results", description="The same as `entries`.")
+@router.get("/entries", tags=["results"], name="entries")
+def list_entries(live: Served, chosen: Chosen, style: Style = "json") -> Response:
+    """The lab results and meter values that operators entered, and whether each counts."""
+    return table_response(entries.entry_table(live.workspace, chosen), style)
 
 
 @router.get("/suspect", tags=["results"])
@@ -176,47 +178,3 @@ def list_solutions(live: Served, access: Reader, scenario: Name | None = None, s
     """The solutions, for one scenario or all; those that saved most come first."""
     table = solution_frame(access.solutions(solutions.read_solutions(live.workspace, scenario)))
     return table_response(table.assign(scenarios=table["scenarios"].map(" ".join)) if style == "csv" else table, style)
-
-
-@router.post("/solutions", tags=["writing"], status_code=201)
-def add_solution(live: Served, access: Writer, solution: NewSolution) -> dict[str, str]:
-    """Share a solution, and get its id. The token's name is kept as its source."""
-    return {"id": solutions.add_solution(live.workspace, **solution.model_dump(), source=str(access.name))}
-
-
-@router.post("/plants/{plant}/lab-results", tags=["writing"], status_code=201, response_model_exclude_unset=True)
-def enter_lab_result(live: Served, access: Writer, plant: str, result: LabResult) -> LabResult:
-    """Enter a result. From the plant's next run it outranks the sources."""
-    entries.enter_result(live.workspace, open_plant(live, access, plant), Entry(**result.model_dump()), access.name)
-    return result
-
-
-@router.delete("/plants/{plant}/lab-results/{day}/{variable}", tags=["writing"], status_code=204)
-def withdraw_lab_result(live: Served, access: Writer, plant: str, day: Day, variable: Name) -> None:
-    """Take back an entered result."""
-    entries.withdraw_result(live.workspace, open_plant(live, access, plant), day, variable)
-
-
-@router.post("/plants/{plant}/confirmations", tags=["writing"], status_code=204)
-def confirm(live: Served, access: Writer, plant: str, body: Confirmation) -> None:
-    """Confirm suspect values as true. From the plant's next run they count."""
-    confirming.confirm(live.workspace, open_plant(live, access, plant), body.variable, body.day, access.name)
-
-
-@router.delete("/plants/{plant}/confirmations/{day}/{variable}", tags=["writing"], status_code=204)
-def withdraw_confirmation(live: Served, access: Writer, plant: str, day: Day, variable: Name) -> None:
-    """Take back the confirmation that holds that day."""
-    confirming.withdraw_confirmation(live.workspace, open_plant(live, access, plant), variable, day)
-
-
-@router.post("/plants/{plant}/applications", tags=["writing"], status_code=201)
-def apply_solution(live: Served, access: Writer, plant: str, application: Application) -> Saving:
-    """Record that a solution was applied, and get what it has saved so far."""
-    saving = solutions.apply_solution(live.workspace, open_plant(live, access, plant), **application.model_dump())
-    return Saving.model_validate(saving)
-
-
-@router.post("/plants/{plant}/alerts/{opened}/acknowledgement", tags=["writing"], status_code=204)
-def acknowledge_alert(live: Served, access: Writer, plant: str, opened: Day) -> None:
-    """Acknowledge the alert that opened on that day."""
-    entries.acknowledge_alert(live.workspace, open_plant(live, access, plant), opened, access.name)

@@ -13,12 +13,15 @@ from starlette.exceptions import HTTPException
 
 from sk_dss import __version__
 from sk_dss.findings import ConfigError, SkDssError
+from sk_dss.reports.language import _
+from sk_dss.reports.words import tell
 from sk_dss.service.live import Live
 from sk_dss.service.tokens import list_tokens
 from sk_dss.store.database import DatabaseError
-from sk_dss.web import api, dashboard, languages, monitoring
+from sk_dss.web import api, dashboard, forms, languages, monitoring, visits, writing
 from sk_dss.web.guards import COOKIE, Gate, is_loopback
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.refusals import AlreadyEnteredError
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +40,7 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1", allowed_hosts: Seq
     # The pages for browsing OpenAPI load their scripts from the internet, so there are none.
     app = FastAPI(title="SK-DSS", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
     app.state.live, app.state.local = Live(workspace), local
-    for module in (api, monitoring, dashboard, languages):
+    for module in (api, writing, monitoring, dashboard, forms, visits, languages):
         app.include_router(module.router)
     for failure in (HTTPException, RequestValidationError, SkDssError):
         app.add_exception_handler(failure, _refuse)
@@ -67,8 +70,8 @@ def _reason(error: Exception) -> tuple[int, str]:
         return 422, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
     if isinstance(error, DatabaseError):
         log.error("%s", error)  # the server's own trouble, whose details are not for its readers
-        return 503, "The database is not answering; the server's log says why."
-    return 422, str(error)
+        return 503, _("The database is not answering; the server's log says why.")
+    return 409 if isinstance(error, AlreadyEnteredError) else 422, str(error)
 
 
 def _refuse(request: Request, error: Exception) -> Response:
@@ -77,9 +80,12 @@ def _refuse(request: Request, error: Exception) -> Response:
     if request.scope["path"].startswith(_FOR_PROGRAMS):
         return JSONResponse({"detail": reason}, status, getattr(error, "headers", None))
     if status == HTTPStatus.UNAUTHORIZED:
-        response = dashboard.message_page(request, "Sign in", reason, status, sign_in=True)
+        response = visits.sign_in_page(request, reason, status, visits.address_of(request))
         response.delete_cookie(COOKIE)
         return response
-    if request.method == "POST":
-        return dashboard.message_page(request, "Nothing was saved", f"{reason} (go back to correct it)", status)
-    return dashboard.message_page(request, "This cannot be shown", reason, status)
+    if isinstance(error, RequestValidationError) or reason == HTTPStatus(status).phrase:  # words for programmers
+        reason = _("There is no page at this address.")
+    elif isinstance(error, ConfigError):
+        reason = tell(error)
+    title = _("Nothing was saved") if request.method == "POST" else _("This cannot be shown")
+    return visits.message_page(request, title, reason, status)

@@ -13,9 +13,12 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sk_dss.reports.language import _
 from sk_dss.service.live import Live
 from sk_dss.service.tokens import access_of, is_shared
 from sk_dss.workspace.access import EVERYTHING, Access
+from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.solutions import changeable
 
 COOKIE = "sk_dss_token"
 LARGEST_BODY = 64 * 1024
@@ -104,7 +107,7 @@ def identified(live: Live, token: str | None) -> Access:
     """What a token allows, or the answer 401."""
     if token and (access := access_of(live.workspace, token)):
         return access
-    reason = "This token is unknown, or has been revoked." if token else "This needs a token."
+    reason = _("This token is unknown, or has been revoked.") if token else _("This needs a token.")
     raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
 
 
@@ -118,7 +121,7 @@ def _reader(request: Request, live: Served, bearer: _Bearer, basic: _Basic) -> A
 
 def _allowed_to_write(access: Access) -> Access:
     if not access.can_write:
-        raise HTTPException(403, "This token can only read.")
+        raise HTTPException(403, _("This token can only read."))
     return access
 
 
@@ -135,7 +138,7 @@ def form_key(request: Request) -> str:
 def _form_writer(request: Request, live: Served, key: Annotated[str, Form()] = "") -> Access:
     access = identified(live, request.cookies.get(COOKIE))
     if not hmac.compare_digest(key.encode(), form_key(request).encode()):
-        raise HTTPException(403, "This form is out of date: open the page again.")
+        raise HTTPException(403, _("This form is out of date: open the page again."))
     return _allowed_to_write(access)
 
 
@@ -147,5 +150,12 @@ FormWriter = Annotated[Access, Depends(_form_writer)]
 def open_plant(live: Live, access: Access, plant: str) -> str:
     """The id, if the reader may see that plant. A closed plant gets the same answer as one that does not exist."""
     if not (access.sees(plant) and plant in live.workspace.definitions):
-        raise HTTPException(404, "There is no such plant.")
+        raise HTTPException(404, _("There is no such plant."))
     return plant
+
+
+def own_solution(workspace: Workspace, access: Access, solution: str) -> str:
+    """The id, unless it is of a contributed solution that the writer may not change."""
+    if not changeable(workspace, access).get(solution, True):
+        raise HTTPException(403, _("Someone else shared this solution. Your token cannot change it."))
+    return solution

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 from fastapi import Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat
 
 from sk_dss.reports.tables import as_text
 from sk_dss.serial import to_json
@@ -15,7 +15,6 @@ from sk_dss.store.shown import Slice
 Style = Annotated[Literal["json", "csv"], Query(alias="format")]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2999, 12, 31))]
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
-Text = Annotated[str, Field(min_length=1, max_length=5000, pattern=r"^[^\x00]*$")]
 
 _TYPES: dict[object, dict[str, str]] = {
     float: {"type": "number"},
@@ -42,6 +41,29 @@ class LabResult(_Body):
     confirmed: bool = False
 
 
+class Sheet(_Body):
+    """A day's lab results and meter values by variable, each a number or text such as "<3". All are saved, or none.
+
+    With ``counters``, the meters' values are running counts. Without ``replace``, a variable for which another value
+    was entered that day gets the answer 409. ``confirmed`` values are never set aside as suspect.
+    """
+
+    day: Day
+    values: dict[Name, StrictFloat | Name] = Field(examples=[{"cod_in_mg_l": 612.5, "bod_out_mg_l": "<3"}])
+    counters: bool = False
+    replace: bool = False
+    confirmed: bool = False
+
+
+class Exclusion(_Body):
+    """That a variable's values from the ``first`` day to the ``last`` are wrong, and why."""
+
+    variable: Name = Field(examples=["energy_kwh"])
+    first: Day
+    last: Day
+    reason: str
+
+
 class Confirmation(_Body):
     """That the suspect values of a variable, in the spell that holds ``day``, are true."""
 
@@ -52,16 +74,17 @@ class Confirmation(_Body):
 class NewSolution(_Body):
     """Something that helped. Every plant in one of its ``scenarios`` will see its title and text."""
 
-    title: Name
-    text: Text
+    title: str
+    text: str
     scenarios: list[Name] = Field(min_length=1, max_length=50, examples=[["over_aerating"]])
 
 
 class Application(_Body):
-    """That a plant applied a solution on a day."""
+    """That a plant applied a solution on a day, perhaps ``instead_of`` one that was recorded by mistake."""
 
     solution: Name
     day: Day
+    instead_of: Day | None = None
 
 
 class Saving(BaseModel):

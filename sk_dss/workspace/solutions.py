@@ -1,25 +1,28 @@
 """The shared knowledge: solutions, the plants that they suit, and what they saved."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from itertools import count
 
 import pandas as pd
 
 from sk_dss import advice
+from sk_dss.advice.measurement import PERIOD
 from sk_dss.chain.fleet import YEAR
 from sk_dss.chain.measuring import measurements
 from sk_dss.chain.results import Application
 from sk_dss.chain.solutions import TriedSolution, known_scenarios, scenarios_to_solve, suitable, tried_solutions
 from sk_dss.config.base import listed, load_rules, unknown, validate
 from sk_dss.config.solutions import Solution
-from sk_dss.findings import ConfigError
+from sk_dss.findings import ConfigError, Message
 from sk_dss.kpi import Rulebook
 from sk_dss.reports.results import solution_frame
-from sk_dss.store import entries, items, plants, rankings
+from sk_dss.store import Connection, entries, items, plants, rankings
+from sk_dss.workspace.access import Access
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, load_rulebook
+from sk_dss.workspace.refusals import FieldError, NotOnRecordError, one_line, require_recorded_day, several_lines
 
 _LONGEST_ID = 60
 
@@ -79,7 +82,7 @@ def solutions_for_plant(workspace: Workspace, plant: str, scenario: str | None =
 def add_solution(
     workspace: Workspace, title: str, text: str, scenarios: Sequence[str], source: str = "this fleet"
 ) -> str:
-    """Contribute a solution.
+    """Contribute a solution. Contributing the same again does no harm.
 
     Parameters
     ----------
@@ -97,18 +100,84 @@ def add_solution(
     str
         The solution's id.
     """
-    fields = {"title": title.strip(), "text": text.strip(), "scenarios": listed(scenarios), "source": source}
-    solution = validate(Solution, fields, "the solution")
-    require_scenarios(workspace.rulebook, solution.scenarios)
+    solution = _checked(workspace, title, text, scenarios, source)
     written = load_rules(Solution, "solutions", workspace.root)
     with workspace.database.writing() as connection:
         contributed = entries.read_solutions(connection)
-        for key, other in contributed.items():
-            if other.title.casefold() == solution.title.casefold():
-                raise ConfigError(f"the solution '{key}' has this title already")
+        if same := [key for key, other in contributed.items() if other == solution]:
+            return same[0]
+        _require_free_title(solution, contributed)
         key = _free_id(solution.title, {*written, *contributed})
         entries.add_solution(connection, key, solution, datetime.now(UTC))
     return key
+
+
+@public
+def change_solution(workspace: Workspace, solution: str, title: str, text: str, scenarios: Sequence[str]) -> None:
+    """Correct a contributed solution. It keeps its id, its source and its applications.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    solution
+        The solution's id.
+    title, text
+        What it is called, and what to do.
+    scenarios
+        The scenarios that it suits, such as ``over_aerating``.
+    """
+    with workspace.database.writing() as connection:
+        others = _contributed_with(connection, solution)
+        changed = _checked(workspace, title, text, scenarios, others.pop(solution).source)
+        _require_free_title(changed, others)
+        entries.change_solution(connection, solution, changed)
+
+
+@public
+def remove_solution(workspace: Workspace, solution: str) -> None:
+    """Take back a contributed solution that no plant has applied.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    solution
+        The solution's id.
+    """
+    with workspace.database.writing() as connection:
+        _contributed_with(connection, solution)
+        if any(each.solution == solution for own in items.read_applications(connection).values() for each in own):
+            raise ConfigError(Message("solution_in_use"))
+        entries.remove_solution(connection, solution)
+
+
+def changeable(workspace: Workspace, access: Access) -> dict[str, bool]:
+    """For each contributed solution, whether a reader may change it. A token for some plants may change its own."""
+    with workspace.database.reading() as connection:
+        contributed = entries.read_solutions(connection)
+    return {key: access.plants is None or each.source == access.name for key, each in contributed.items()}
+
+
+def _contributed_with(connection: Connection, solution: str) -> dict[str, Solution]:
+    """The contributed solutions, among which this one must be."""
+    if solution not in (contributed := entries.read_solutions(connection)):
+        raise NotOnRecordError(Message("solution_not_found", {"solution": solution}))
+    return contributed
+
+
+def _checked(workspace: Workspace, title: str, text: str, scenarios: Sequence[str], source: str) -> Solution:
+    fields = {"title": one_line(title, "title"), "text": several_lines(text, "text"), "source": source}
+    if not (scenarios := listed(scenarios)):
+        raise FieldError(Message("solution_no_scenario"), "scenarios")
+    require_scenarios(workspace.rulebook, scenarios)
+    return validate(Solution, fields | {"scenarios": scenarios}, "the solution")
+
+
+def _require_free_title(solution: Solution, others: Mapping[str, Solution]) -> None:
+    for key, other in others.items():
+        if other.title.casefold() == solution.title.casefold():
+            raise FieldError(Message("solution_title_taken", {"solution": key}), "title")
 
 
 def _free_id(title: str, taken: set[str]) -> str:
@@ -118,7 +187,9 @@ def _free_id(title: str, taken: set[str]) -> str:
 
 
 @public
-def apply_solution(workspace: Workspace, plant: str, solution: str, day: date | str) -> advice.Saving:
+def apply_solution(
+    workspace: Workspace, plant: str, solution: str, day: date | str, instead_of: date | str | None = None
+) -> advice.Saving:
     """Record that a plant applied a solution, and measure the saving so far. Each run measures it again.
 
     Parameters
@@ -130,7 +201,10 @@ def apply_solution(workspace: Workspace, plant: str, solution: str, day: date | 
     solution
         The solution's id.
     day
-        The day on which it was applied.
+        The day on which it was applied. It must be 120 days from any other on which the plant applied this solution,
+        since a saving is measured over that long.
+    instead_of
+        A day that was recorded by mistake, and that ``day`` corrects.
 
     Returns
     -------
@@ -139,20 +213,39 @@ def apply_solution(workspace: Workspace, plant: str, solution: str, day: date | 
     """
     if solution not in (known := [each.id for each in read_solutions(workspace)]):
         raise ConfigError(unknown("solution", solution, known))
-    day = as_day(day)
-    if day > workspace.today():
-        raise ConfigError(f"{day} is in the future: record a solution once it has been applied")
-    saving = advice.measure_saving(measurements(workspace.records(plant), workspace.plant(plant)).frame(), day)
+    day, mistaken = as_day(day), as_day(instead_of or day)
+    records = workspace.records(plant)
+    require_recorded_day(workspace, plant, day)
+    saving = advice.measure_saving(measurements(records, workspace.plant(plant)).frame(), day)
     with workspace.database.writing() as connection:
+        items.remove_application(connection, plant, solution, mistaken)
+        for other in items.read_applications(connection, plant)[plant]:
+            if other.solution == solution and 0 < abs((other.applied - day).days) < PERIOD:
+                raise FieldError(Message("application_twin", {"day": other.applied, "days": PERIOD}), "day")
         items.add_application(connection, plant, Application(solution, day, saving))
     return saving
 
 
-def withdraw_application(workspace: Workspace, plant: str, solution: str, day: date) -> None:
-    """Take back an application that was recorded by mistake."""
+@public
+def withdraw_application(workspace: Workspace, plant: str, solution: str, day: date | str) -> None:
+    """Take back an application that was recorded by mistake.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+    solution
+        The solution's id.
+    day
+        The day for which it is on record.
+    """
+    day = as_day(day)
     with workspace.database.writing() as connection:
         if not items.remove_application(connection, plant, solution, day):
-            raise ConfigError(f"it is not on record that {plant} applied '{solution}' on {day}")
+            values = {"plant": plant, "solution": solution}
+            raise NotOnRecordError(Message("application_not_found", {"day": day, **values}))
 
 
 def require_scenarios(rulebook: Rulebook, scenarios: Iterable[str]) -> None:

@@ -83,9 +83,8 @@ def test_an_explanation_leads_to_the_days_score(client):
     assert explained["blocks"][0]["score"] == pytest.approx(day["score"])
 
 
-def test_an_entered_result_counts_from_the_next_run_until_it_is_withdrawn(client, workspace):
+def test_an_entered_result_counts_at_once_until_it_is_withdrawn(client, workspace):
     def cod():
-        run(Workspace(workspace.root), [OWN], today=TODAY)
         (day,) = client.get(f"plants/{OWN}/daily?from={END}").json()
         return day["cod_in_mg_l"], day["cod_in_origin"]
 
@@ -104,7 +103,7 @@ def test_a_wrong_result_is_refused_with_its_cause(client):
         ({"day": "2999-01-01"}, "in the future"),
         ({"day": "2004-01-01"}, "records start on"),
         ({"day": "yesterday"}, "day:"),
-        ({"variable": "energy_kwh"}, "unknown lab variable"),
+        ({"variable": "cod"}, "unknown variable"),
         ({"value": 0}, "must be above 0"),
         ({"value": 1e9}, "at most 100,000"),
         ({"value": "NaN"}, "value:"),
@@ -114,6 +113,37 @@ def test_a_wrong_result_is_refused_with_its_cause(client):
         assert response.status_code == 422
         assert said in response.json()["detail"]
     assert client.get("lab-results").json() == []
+
+
+def test_a_program_enters_a_sheet_and_replaces_a_value_only_if_it_says_so(client):
+    path, sheet = f"plants/{OWN}/entries", {"day": str(END), "values": {"cod_out_mg_l": 1.125, "bod_out_mg_l": "<3"}}
+    assert [client.post(path, json=sheet).status_code for _ in range(2)] == [204, 204]
+    for values, status in (({"tss_out_mg_l": 8, "cod_out_mg_l": 60}, 409), ({"tss_out_mg_l": "1,250"}, 422), ({}, 422)):
+        assert client.post(path, json=sheet | {"values": values}).status_code == status
+    assert [(row["value"], row["counts"]) for row in client.get("entries").json()] == [(1.125, True), (3, True)]
+    client.post(path, json=sheet | {"values": {"cod_out_mg_l": 60}, "replace": True})
+    client.delete(f"{path}/{END}/bod_out_mg_l")
+    (day,) = client.get(f"plants/{OWN}/daily?from={END}").json()
+    assert (day["cod_out_mg_l"], day["bod_out_mg_l"]) == (60, None)
+
+
+def test_a_program_takes_back_an_exclusion_an_application_and_a_solution(client):
+    def energy():
+        return client.get(f"plants/{OWN}/daily?from={END}").json()[0]["energy_kwh"]
+
+    before, period = energy(), {"variable": "energy_kwh", "first": "2024-12-30", "last": str(END), "reason": "Test"}
+    client.post(f"plants/{OWN}/exclusions", json=period)
+    assert (energy(), client.get("exclusions").json()[0]["excluded_by"]) == (None, "Ann")
+    client.delete(f"plants/{OWN}/exclusions/2024-12-30/energy_kwh")
+    assert energy() == before > 0
+
+    solution = {"title": "Mend the valev", "text": "It stuck open.", "scenarios": ["energy_rise"]}
+    key = client.post("solutions", json=solution).json()["id"]
+    client.put(f"solutions/{key}", json=solution | {"title": "Mend the valve"})
+    assert {row["id"]: row["title"] for row in client.get("solutions").json()}[key] == "Mend the valve"
+    client.post(f"plants/{OWN}/applications", json={"solution": key, "day": "2024-10-01"})
+    paths = (f"solutions/{key}", f"plants/{OWN}/applications/2024-10-01/{key}", f"solutions/{key}")
+    assert [client.delete(path).status_code for path in paths] == [422, 204, 204]
 
 
 def test_an_acknowledged_alert_stays_open_but_leaves_the_attention_list(client):

@@ -5,14 +5,18 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from fleets import END, records
 from playwright.sync_api import expect, sync_playwright
-from reported import FORMULA, OWN, RISING, SCRIPT, TODAY, assessed_fleet
+from reported import OWN, RISING, SCRIPT, TODAY, assessed_fleet
 
-from sk_dss.daily.job import run
+from sk_dss import add_solution, apply_solution, enter, run
+from sk_dss.reports.filtering import matching
 from sk_dss.reports.pages import fleet_page
+from sk_dss.reports.views import entry_link, plant_link
 from sk_dss.service.live import Live
 from sk_dss.service.tokens import create_token
 from sk_dss.workspace.access import EVERYTHING
@@ -20,6 +24,11 @@ from sk_dss.workspace.exports import export
 
 pytestmark = pytest.mark.skipif(shutil.which("chromium") is None, reason="chromium is not on PATH")
 expect.set_options(timeout=30_000)
+
+TOO_WIDE = """[...document.querySelectorAll("body *:not(.scroll, .scroll *, svg *, select, input)")]
+  .filter((each) => each.getBoundingClientRect().left + each.scrollWidth > innerWidth + 1)
+  .map((each) => each.outerHTML.slice(0, 100)).slice(-3)"""
+NAMES, FILTER, BY_SIZE = "#league tbody a", "[data-filters=league]", "#league [data-column=pe] button"
 
 
 @pytest.fixture(scope="module")
@@ -72,91 +81,172 @@ def test_written_pages_work_from_disk_and_a_name_stays_text_in_a_chart(page, wor
     page.wait_for_function("document.documentElement.scrollWidth <= 375")
 
 
-def test_a_ranking_of_a_thousand_plants_sorts_and_filters(page, workspace):
+def listed_fleet(workspace, rows):
+    """A fleet like the workspace's, with other names and figures in its ranking."""
     fleet = Live(workspace).fleet(EVERYTHING)
     model = fleet.plants[OWN]
-    rows = [replace(model.year, plant=f"p{n}", rank=n, pe=1000.0 * n) for n in range(1, 1001)]
-    plants = {row.plant: replace(model, id=row.plant, name=f"Works {row.rank}", year=row) for row in rows}
+    rows = [replace(model.year, plant=f"p{rank}", rank=rank, **row) for rank, row in enumerate(rows, 1)]
+    plants = {row.plant: replace(model, id=row.plant, name=row.name, year=row, attention=()) for row in rows}
+    return replace(fleet, plants=plants, ranking=rows)
+
+
+def open_written(page, workspace, fleet):
     path = workspace.root / "reports/index.html"
-    path.write_text(fleet_page(replace(fleet, plants=plants, ranking=rows)), encoding="utf-8")
+    path.write_text(fleet_page(fleet), encoding="utf-8")
     page.goto(path.as_uri())
-    names = page.locator("#league tbody a")
+
+
+def test_a_ranking_of_a_thousand_plants_sorts_filters_and_prints_what_it_says(page, workspace):
+    open_written(
+        page, workspace, listed_fleet(workspace, ({"name": f"Works {n}", "pe": 1e3 * n} for n in range(1, 1001)))
+    )
+    names = page.locator(NAMES)
     expect(names).to_have_count(50)
-    page.get_by_role("button", name="Size, PE").click()
+    page.locator(BY_SIZE).click()
     expect(names.first).to_have_text("Works 1000")
-    page.get_by_label("Filter the ranking").fill("P77")
-    expect(names).to_have_text([f"Works {n}" for n in (*range(779, 769, -1), 77)])
-    page.get_by_label("Filter the ranking").fill("")
-    page.get_by_role("button", name="Show all").click()
+    page.locator(FILTER).fill("works 77")
+    page.reload()
+    expect(names).to_have_text(["Works 77"])
+    page.emulate_media(media="print")
+    expect(page.get_by_text("Filtered by “works 77”: 1 of 1,000 plants.")).to_be_visible()
+    page.emulate_media(media="screen")
+    page.locator(FILTER).fill("")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(names).to_have_count(1000)
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    page.get_by_role("button", name="Show all").click()
+    expect(names.nth(50)).to_be_focused()
 
 
-def sign_in(page, workspace, address):
+def test_the_filter_picks_the_same_plants_on_the_page_and_for_the_workbook(page, workspace):
+    plants = [
+        ("Saint-Étienne", "Region 1", "good"),
+        ("Fairview 1", "Region 10", "good"),
+        ("Großbach", "Region 2", "fair"),
+        ("Works 1", "Region 2", "very poor"),
+        ("Northgate", "North", "poor"),
+    ]
+    fleet = listed_fleet(workspace, (dict(zip(("name", "region", "grade"), row, strict=True)) for row in plants))
+    open_written(page, workspace, fleet)
+    for text, ranks in {
+        "Region 1": [1],
+        "fair": [3],
+        "fairv": [2],
+        "etienne": [1],
+        "ETI": [1],
+        "grossbach": [3],
+        "poor": [5],
+        "region 2 poor": [4],
+        "view": [],
+        " ": [1, 2, 3, 4, 5],
+    }.items():
+        page.locator(FILTER).fill(text)
+        expect(page.locator(NAMES)).to_have_text([plants[rank - 1][0] for rank in ranks])
+        assert [row.rank for row in matching(fleet.ranking, text)] == ranks
+
+
+def test_day_order_and_filter_survive_back_the_links_and_signing_in(page, workspace, address):
+    def is_as_left():
+        expect(page.locator(FILTER)).to_have_value("secret")
+        expect(page.locator(NAMES)).to_have_text(["Hidden Works"])
+        expect(page.locator("#league [data-column=pe]")).to_have_attribute("aria-sort", "descending")
+        expect(page.locator("[name=on]")).to_have_value("2024-10-01")
+
     page.goto(address)
-    page.get_by_role("link", name="Sign in").click()
+    page.locator(BY_SIZE).click()
+    page.locator(FILTER).fill("secret")
+    page.locator("[name=on]").fill("2024-10-01")
+    page.locator("form.when button").click()
+    page.wait_for_url("**on=2024-10-01**")
+    is_as_left()
+    for way_back in (page.go_back, page.locator("a.brand").click):
+        page.locator(NAMES).click()
+        expect(page.locator("h1")).to_have_text("Hidden Works")
+        page.wait_for_load_state()
+        way_back()
+        is_as_left()
+    sign_in(page, workspace)
+    is_as_left()
+    excel = page.locator("a[href*='workbook.xlsx']").first.get_attribute("href")
+    assert dict(parse_qsl(urlsplit(excel).query)) == {"on": "2024-10-01", "sort": "-pe", "filter": "secret"}
+
+
+def sign_in(page, workspace):
+    page.locator("header").get_by_role("link", name="Sign in").click()
     page.get_by_label("Token").fill(create_token(workspace, "Ann", can_write=True))
-    page.get_by_role("button", name="Sign in").click()
-
-
-def type_result(page, variable, keys):
-    page.get_by_label("Day of the sample").fill(str(END))
-    page.get_by_label("Quantity").select_option(variable)
-    page.get_by_label("Result", exact=True).press_sequentially(keys)
-    page.get_by_role("button", name="Save result").click()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    page.wait_for_load_state()
 
 
 def entries(workspace, plant):
-    entered = Live(workspace).plant(EVERYTHING, plant).facts.entries
+    entered = Live(workspace).facts(EVERYTHING, plant).entries
     return {each.variable: (each.value, each.below_limit, each.confirmed) for each in entered}
 
 
-def test_an_operator_goes_from_the_fleet_to_a_plant_and_types_lab_results(page, workspace, address):
-    sign_in(page, workspace, address)
-    expect(page.locator("#league tbody a").first).to_have_text(FORMULA)
-    page.locator("#league").get_by_role("link", name=SCRIPT).click()
-    type_result(page, "cod_in_mg_l", "612,5")
-    expect(page.get_by_role("status")).to_contain_text("saved: Influent COD on 31 Dec 2024, 612.5 mg/L.")
-    type_result(page, "bod_out_mg_l", "<3")
-    expect(page.get_by_role("status")).to_contain_text("Effluent BOD on 31 Dec 2024, below 3 mg/L.")
-    expect(page.locator("#enter tbody")).to_contain_text("<3 mg/L")
-    page.get_by_role("button", name="Acknowledge").click()
-    expect(page.get_by_text("Acknowledged by Ann")).to_be_visible()
-    assert entries(workspace, RISING) == {"cod_in_mg_l": (612.5, False, False), "bod_out_mg_l": (3, True, False)}
-    run(workspace, [RISING], today=TODAY)
-    assert export(workspace, "daily", [RISING])["bod_out_mg_l"].iloc[-1] == 1.5
+def tab_to(page, field):
+    for _ in range(60):
+        if field.evaluate("field => field === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    pytest.fail(f"the keyboard does not reach {field}")
 
 
-def test_the_form_asks_about_a_result_that_is_unclear_or_far_from_the_usual(page, workspace, address):
-    sign_in(page, workspace, address)
-    page.locator("#league").get_by_role("link", name=FORMULA).click()
-    type_result(page, "bod_in_mg_l", "3125")
-    expect(page.get_by_role("alert")).to_contain_text("3125 mg/L is far from this plant's usual")
+def test_an_operator_fills_in_a_sheet_with_the_keyboard_alone_and_answers_its_questions(page, workspace, address):
+    page.goto(address + plant_link(OWN))
+    sign_in(page, workspace)
+    page.locator("a[href*='enter/']").first.press("Enter")
+    for label, keys in (
+        ("Day of the samples", "12312024"),
+        ("Influent COD", "6,125"),
+        ("Influent BOD", "3125"),
+        ("Effluent BOD", "<3"),
+    ):
+        tab_to(page, page.get_by_label(label))
+        page.keyboard.type(keys)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Influent COD")).to_be_focused()
+    expect(page.get_by_label("Influent BOD")).to_have_accessible_description(re.compile("far from this plant's usual"))
     assert entries(workspace, OWN) == {}
-    page.get_by_label("Influent BOD on").fill("312,5")
-    page.get_by_role("button", name="Save corrected result").click()
-    type_result(page, "cod_in_mg_l", "6,125")
-    page.get_by_role("button", name="I mean 6125 mg/L").click()
-    page.get_by_role("button", name="6125 mg/L is right").click()
-    expect(page.get_by_role("status")).to_contain_text("6125 mg/L")
-    assert entries(workspace, OWN) == {"bod_in_mg_l": (312.5, False, False), "cod_in_mg_l": (6125, False, True)}
-    run(workspace, [OWN], today=TODAY)
+    page.get_by_label("I mean 6125 mg/L").press("Space")
+    page.get_by_label("Influent BOD").fill("312,5")
+    page.keyboard.press("Enter")
+    page.get_by_label("Save it all the same: 6125 mg/L").press("Space")
+    page.keyboard.press("Enter")
+    expect(page.locator("#effect")).to_contain_text("Influent BOD on 31 Dec 2024: 312.5 mg/L.")
+    assert entries(workspace, OWN) == {
+        "cod_in_mg_l": (6125, False, True),
+        "bod_in_mg_l": (312.5, False, False),
+        "bod_out_mg_l": (3, True, False),
+    }
     assert export(workspace, "daily", [OWN])["cod_in_mg_l"].iloc[-1] == 6125
+    page.get_by_role("button", name="Withdraw").first.dblclick()
+    expect(page.get_by_role("status")).to_have_text("The entry is withdrawn.")
+    assert len(entries(workspace, OWN)) == 2
 
 
-def test_an_operator_sees_suspect_values_and_confirms_them(page, workspace, address):
+def test_pages_fit_a_phone_and_pass_an_accessibility_check(page, workspace, address):
+    def check():
+        page.wait_for_load_state()
+        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+        assert page.evaluate(TOO_WIDE) == [], page.url
+        found = Axe().run(page).response["violations"]
+        assert {each["id"]: [node["html"] for node in each["nodes"]] for each in found} == {}, page.url
+
     table = records(kwh_per_pe_year=35)
-    table.loc["2024-12-01":, "energy_kwh"] /= 3
+    table.loc["2024-12-01":, "energy_kwh"] /= 10
     table.to_csv(workspace.root / "data" / f"{OWN}.csv")
     run(workspace, [OWN], today=TODAY)
-    sign_in(page, workspace, address)
-    page.locator("#league").get_by_role("link", name=FORMULA).click()
-    expect(page.locator("#suspect")).to_contain_text("from 2024-12-01 to 2024-12-31, against a usual")
-    page.get_by_role("button", name="Confirm as true").click()
-    expect(page.get_by_role("status")).to_contain_text("The values are confirmed")
-    run(workspace, [OWN], today=TODAY)
-    assert export(workspace, "suspect", [OWN]).empty
-    page.reload()
-    page.get_by_role("button", name="Take back").click()
-    expect(page.get_by_role("status")).to_contain_text("taken back")
-    run(workspace, [OWN], today=TODAY)
-    assert len(export(workspace, "suspect", [OWN])) == table["energy_kwh"]["2024-12-01":].count()
+    enter(workspace, OWN, END, {"cod_out_mg_l": 60})
+    apply_solution(workspace, OWN, add_solution(workspace, "Mend it", "It stuck.", ["energy_rise"]), END)
+    page.set_viewport_size({"width": 390, "height": 800})
+    for path in ("sign-in", "", plant_link(RISING)):
+        page.goto(address + path)
+        check()
+    sign_in(page, workspace)
+    page.goto(address + entry_link(OWN))
+    page.get_by_label("Day of the samples").fill(str(END))
+    page.get_by_label("Effluent COD").first.fill("1,250")
+    page.get_by_role("button", name="Save the sheet").click()
+    expect(page.get_by_role("alert")).to_be_visible()
+    check()

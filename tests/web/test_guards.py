@@ -14,6 +14,7 @@ from sk_dss.web.app import create_app
 from sk_dss.workspace.solutions import add_solution
 
 RESULT = {"day": str(END), "variable": "cod_in_mg_l", "value": 500}
+SHEET = {"action": "sheet", "day": str(END), "value.cod_out_mg_l": "50"}
 RESULTS = f"/api/v1/plants/{OWN}/lab-results"
 RANKING = "/api/v1/ranking"
 
@@ -69,9 +70,9 @@ def test_every_write_needs_a_bearer_token_that_can_write(client, workspace):
     reader, writer = create_token(workspace, "reader"), create_token(workspace, "writer", can_write=True)
     paths = client.get("/openapi.json").json()["paths"]
     writes = [(method, path) for path, methods in paths.items() for method in methods if method != "get"]
-    assert len(writes) == 7
+    assert len(writes) == 14
     for method, template in writes:
-        path = template.format(plant=OWN, day=END, opened=END, variable="cod_in_mg_l")
+        path = template.format(plant=OWN, day=END, opened=END, variable="cod_in_mg_l", solution="any")
         assert client.request(method, path).status_code == 401
         assert client.request(method, path, auth=("", writer)).status_code == 401
         assert client.request(method, path, headers={"Cookie": f"sk_dss_token={writer}"}).status_code == 401
@@ -79,16 +80,16 @@ def test_every_write_needs_a_bearer_token_that_can_write(client, workspace):
 
 
 def test_a_form_counts_only_from_our_own_page(client, workspace):
-    path = f"/plants/{OWN}.html/lab-result"
-    assert client.post(path, data=RESULT).status_code == 401
+    path = f"/enter/{OWN}.html"
+    assert client.post(path, data=SHEET).status_code == 401
     signed = client.post("/sign-in", data={"token": create_token(workspace, "Ann", True)}, follow_redirects=False)
     assert "HttpOnly" in signed.headers["set-cookie"]
-    form = RESULT | {"key": re.search(r'name="key" value="(\w+)"', client.get(f"/plants/{OWN}.html").text)[1]}
-    assert client.post(path, data=RESULT).status_code == 403
+    form = SHEET | {"key": re.search(r'name="key" value="(\w+)"', client.get(path).text)[1]}
+    assert client.post(path, data=SHEET).status_code == 403
     for foreign in ({"Origin": "http://localhost:9000"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}):
         assert client.post(path, data=form, headers=foreign).status_code == 403
     assert client.get("/api/v1/lab-results").json() == []
-    assert "The result is saved" in client.post(path, data=form, headers={"Origin": "http://localhost:8000"}).text
+    assert "The sheet is saved" in client.post(path, data=form, headers={"Origin": "http://localhost:8000"}).text
 
 
 def test_a_token_is_stored_hashed_and_ends_when_revoked(client, workspace, cli):
@@ -123,7 +124,13 @@ def test_a_token_for_one_plant_learns_nothing_of_the_others_but_their_scores(cli
     assert told == {"rank", "rank_low", "rank_high", "score", "score_low", "score_high", "grade", "as_of"}
 
     documented = [path for path, methods in client.get("/openapi.json").json()["paths"].items() if "get" in methods]
-    pages = ["/", "/?on=2024-10-01", "/plants/{plant}.html", f"{RANKING}?as_of=2024-10-01&format=csv"]
+    pages = [
+        "/",
+        "/?on=2024-10-01",
+        "/plants/{plant}.html",
+        "/enter/{plant}.html",
+        f"{RANKING}?as_of=2024-10-01&format=csv",
+    ]
     answers = [client.get(path.format(plant=quote(RISING)), headers=headers) for path in documented + pages]
     assert {answer.status_code for answer in answers} == {200}
     book = openpyxl.load_workbook(io.BytesIO(client.get("/workbook.xlsx", headers=headers).content))
@@ -146,6 +153,9 @@ def test_a_closed_plant_looks_like_one_that_does_not_exist(client, workspace):
         *(("get", f"/api/v1/plants/{{}}{end}") for end in ("", "/daily", "/monthly", "/explanation")),
         *(("get", f"/api/v1/{table}?plant={{}}") for table in ("daily", "alerts", "plants")),
         ("get", "/plants/{}.html"),
+        ("get", "/enter/{}.html"),
+        ("delete", f"/api/v1/plants/{{}}/exclusions/{END}/cod_in_mg_l"),
+        ("delete", f"/api/v1/plants/{{}}/applications/{END}/any"),
         ("post", "/api/v1/plants/{}/lab-results"),
         ("post", f"/api/v1/plants/{{}}/alerts/{END}/acknowledgement"),
         ("delete", f"/api/v1/plants/{{}}/lab-results/{END}/cod_in_mg_l"),

@@ -35,8 +35,8 @@ function localeOf(language) {
   return { format: { decimal: mark("decimal"), thousands: mark("group"), shortMonths, dayMonth, dayMonthYear } };
 }
 
-const locale = document.documentElement.lang;
-Plotly.register({ moduleType: "locale", name: locale, ...localeOf(locale) });
+const locale = "page"; // under the name "en" it would replace the defaults from which Plotly takes the rest
+Plotly.register({ moduleType: "locale", name: locale, ...localeOf(document.documentElement.lang) });
 
 for (const element of document.querySelectorAll(".chart")) {
   const { data, layout } = JSON.parse(element.textContent);

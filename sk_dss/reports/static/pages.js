@@ -1,64 +1,150 @@
 // Sorting, filtering and shortening tables. Without this script every row shows, in the order of rank.
-const FIRST_ROWS = 50;
-const collator = new Intl.Collator(undefined, { numeric: true });
+// What the reader chose is in the address, and goes along with every link, so that Back and signing in keep it.
+// The filter follows the rules of reports/filtering.py, which the workbook uses.
+"use strict";
 
-function compare(a, b, sign) {
-  if (a === "" || b === "") return (a === "") - (b === ""); // missing values come last either way
-  return sign * (isNaN(a) || isNaN(b) ? collator.compare(a, b) : a - b);
-}
+// The braces keep these names from the other scripts. A module would too, but does not load from a disk.
+{
+  const FIRST_ROWS = 50;
+  const CHOICES = ["sort", "filter", "all"];
+  const texts = document.querySelector("#table-texts").dataset;
+  const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
 
-for (const table of document.querySelectorAll("table[data-sortable]")) {
-  const body = table.tBodies[0];
-  const rows = [...body.rows];
-  const words = new Map(rows.map((row) => [row, `${row.textContent} ${row.dataset.words ?? ""}`.toLowerCase()]));
-  const filter = document.querySelector(`[data-filters="${table.id}"]`);
-  const count = document.createElement("span");
-  const showAll = Object.assign(document.createElement("button"), { textContent: "Show all", className: "quiet" });
-  const footer = Object.assign(document.createElement("p"), { className: "more", role: "status" });
-  footer.append(count, showAll);
-  table.parentElement.after(footer);
-  let most = FIRST_ROWS;
+  const chosen = (name) => new URLSearchParams(location.search).get(name) ?? "";
 
-  // Among other utilities' plants, the reader's own always show.
-  const show = () => {
-    const wanted = (filter?.value ?? "").toLowerCase().split(/\s+/);
-    const found = rows.filter((row) => wanted.every((word) => words.get(row).includes(word)));
-    body.replaceChildren(...found.filter((row, place) => place < most || "own" in row.dataset));
-    count.textContent = `${body.rows.length} of ${found.length > most ? found.length : rows.length} plants`;
-    showAll.hidden = body.rows.length === found.length;
-    footer.hidden = body.rows.length === rows.length;
-  };
-  const lengthen = () => {
-    most = Infinity;
-    show();
-  };
+  function withChoice(address, name, value) {
+    const url = new URL(address, location.href);
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+    return url.href;
+  }
 
-  const headers = [...table.tHead.rows[0].cells];
-  headers.forEach((header, column) => {
-    const button = document.createElement("button");
-    button.append(...header.childNodes);
-    header.append(button);
-    button.addEventListener("click", () => {
-      const descending = header.ariaSort ? header.ariaSort === "ascending" : "descending" in header.dataset;
-      const key = (row) => row.cells[column].dataset.key ?? row.cells[column].textContent.trim();
-      for (const other of headers) other.ariaSort = null;
-      header.ariaSort = descending ? "descending" : "ascending";
-      rows.sort((a, b) => compare(key(a), key(b), descending ? -1 : 1));
-      show();
-    });
+  function choose(name, value) {
+    history.replaceState(history.state, "", withChoice(location.href, name, value));
+  }
+
+  function passOnChoices() {
+    for (const link of document.querySelectorAll('a[href]:not([href^="#"])')) {
+      if (link.protocol !== location.protocol || link.host !== location.host) continue;
+      const next = new URL(link.href).searchParams.get("next");
+      if (next) link.href = withChoice(link.href, "next", next.split("?")[0] + location.search);
+      else link.href = CHOICES.reduce((address, name) => withChoice(address, name, chosen(name)), link.href);
+    }
+    for (const next of document.querySelectorAll('input[name="next"]')) {
+      next.value = next.value.split("?")[0] + location.search;
+    }
+  }
+
+  document.querySelector("form.when")?.addEventListener("formdata", ({ formData }) => {
+    for (const [name, value] of new URLSearchParams(location.search)) {
+      if (name !== "done" && !formData.has(name)) formData.set(name, value);
+    }
   });
-  filter?.addEventListener("input", show);
-  showAll.addEventListener("click", lengthen);
-  addEventListener("beforeprint", lengthen);
-  show();
-}
 
-// Paper cannot be unfolded.
-addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details")) details.open = true;
-});
+  function wordsIn(text) {
+    const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replaceAll("ß", "ss");
+    return plain.match(/[\p{L}\p{N}]+/gu) ?? [];
+  }
 
-// A written page cannot know when it will be read. Two days allow for time zones.
-for (const banner of document.querySelectorAll("[data-written]")) {
-  banner.hidden = Date.now() - Date.parse(banner.dataset.written) < 2.5 * 86400000;
+  // `labels` has each row's labels, as lists of words.
+  function matching(rows, labels, text) {
+    const wanted = wordsIn(text);
+    const exact = rows.filter((row) => labels.get(row).some((label) => label.join(" ") === wanted.join(" ")));
+    if (wanted.length && exact.length) return exact;
+    const known = new Set([...labels.values()].flat(2));
+    const has = (own, word) => (known.has(word) ? own.includes(word) : own.some((each) => each.startsWith(word)));
+    return rows.filter((row) => wanted.every((word) => has(labels.get(row).flat(), word)));
+  }
+
+  function compare(a, b, sign) {
+    if (a === "" || b === "") return (a === "") - (b === ""); // missing values come last either way
+    return sign * (isNaN(a) || isNaN(b) ? collator.compare(a, b) : a - b);
+  }
+
+  function element(tag, properties) {
+    return Object.assign(document.createElement(tag), properties);
+  }
+
+  function fill(text, values) {
+    return text.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(document.documentElement.lang));
+  }
+
+  document.querySelectorAll("table[data-sortable]").forEach((table, number) => {
+    const body = table.tBodies[0];
+    const rows = [...body.rows];
+    const labels = new Map(rows.map((row) => [row, (row.dataset.words ?? "").split("\t").map(wordsIn)]));
+    const headers = [...table.tHead.rows[0].cells];
+    const names = headers.map((header, column) => header.dataset.column ?? `column${column}`);
+    const filter = table.id ? document.querySelector(`[data-filters="${table.id}"]`) : null;
+    const sortChoice = filter ? "sort" : `sort${number}`;
+
+    const filtered = element("p", { className: "filtered", role: "status" }); // it is printed, as the field is not
+    const count = element("span");
+    const showAll = element("button", { textContent: texts.showAll, className: "quiet" });
+    const footer = element("p", { className: "more" });
+    footer.append(count, showAll);
+    table.parentElement.before(filtered);
+    table.parentElement.after(footer);
+
+    const sorted = () => {
+      const sort = chosen(sortChoice);
+      const [column, sign] = [names.indexOf(sort.replace(/^-/, "")), sort.startsWith("-") ? -1 : 1];
+      if (column < 0) return rows;
+      for (const header of headers) header.removeAttribute("aria-sort");
+      headers[column].setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
+      const key = (row) => row.cells[column].dataset.key ?? row.cells[column].textContent.trim();
+      return [...rows].sort((a, b) => compare(key(a), key(b), sign));
+    };
+
+    // Among other utilities' plants, the reader's own always show.
+    const show = (most = chosen("all") ? Infinity : FIRST_ROWS) => {
+      const text = filter ? chosen("filter").trim() : "";
+      const found = matching(sorted(), labels, text);
+      body.replaceChildren(...found.filter((row, place) => place < most || "own" in row.dataset));
+      filtered.textContent = text ? fill(texts.filtered, { text, shown: found.length, all: rows.length }) : "";
+      count.textContent = fill(texts.count, { shown: body.rows.length, all: found.length });
+      footer.hidden = body.rows.length === found.length;
+      passOnChoices();
+    };
+    const change = (name, value) => {
+      choose(name, value);
+      show();
+    };
+
+    headers.forEach((header, column) => {
+      const button = element("button");
+      button.append(...header.childNodes);
+      header.append(button);
+      button.addEventListener("click", () => {
+        const order = header.getAttribute("aria-sort");
+        const descending = order ? order === "ascending" : "descending" in header.dataset;
+        change(sortChoice, (descending ? "-" : "") + names[column]);
+      });
+    });
+    if (filter) {
+      Object.assign(filter, { autocomplete: "off", value: chosen("filter") });
+      filter.addEventListener("input", () => change("filter", filter.value));
+    }
+    showAll.addEventListener("click", () => {
+      change("all", "1");
+      body.rows[FIRST_ROWS].querySelector("a")?.focus(); // the button is gone, and the keyboard goes on from here
+    });
+    addEventListener("beforeprint", () => show(Infinity));
+    addEventListener("afterprint", () => show());
+    show();
+  });
+  passOnChoices();
+
+  // Paper cannot be unfolded.
+  addEventListener("beforeprint", () => {
+    const folded = document.querySelectorAll("details:not([open])");
+    const unfold = (open) => folded.forEach((details) => (details.open = open));
+    unfold(true);
+    addEventListener("afterprint", () => unfold(false), { once: true });
+  });
+
+  // A written page cannot know when it will be read. Two days allow for time zones.
+  for (const banner of document.querySelectorAll("[data-written]")) {
+    banner.hidden = Date.now() - Date.parse(banner.dataset.written) < 2.5 * 86400000;
+  }
 }

@@ -1,0 +1,61 @@
+"""Taking up what was entered for a plant at once, without waiting for the daily run."""
+
+import socket
+from datetime import UTC, datetime
+
+from sk_dss import intake
+from sk_dss.daily.plant_task import PlantTask, SharedRules, assess_plant, key_of
+from sk_dss.findings import ConfigError
+from sk_dss.store import entries, plants, rankings, runs
+from sk_dss.store.lock import run_lock
+from sk_dss.workspace import league
+from sk_dss.workspace.arguments import public
+from sk_dss.workspace.folder import Workspace, today_in
+
+
+def is_counted(workspace: Workspace, plant: str) -> bool:
+    """Whether a plant's results were made from all that is now entered for it. One with no results lacks nothing."""
+    with workspace.database.reading() as connection:
+        stored = plants.read_plants(connection, plant).get(plant, plants.StoredPlant(plant))
+        return stored.summary is None or stored.entries_key == key_of(entries.read_entered(connection, plant))
+
+
+@public
+def regrade(workspace: Workspace, plant: str) -> None:
+    """Bring a plant's results and the ranking up to date with what was entered, confirmed, excluded or applied.
+
+    Unlike ``run``, it reads no source, writes no report and sends no mail.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+
+    Raises
+    ------
+    BusyError
+        A run is using the database.
+    """
+    definition, database = workspace.plant(plant), workspace.database
+    if is_counted(workspace, plant):
+        return
+    with run_lock(database, runs.REGRADE):
+        with database.reading() as connection:
+            state, rules = plants.read_state(connection, plant), SharedRules.of(workspace.rules_in_force(connection))
+        if not state.sources.keys() >= set(intake.source_keys(definition.sources)):
+            raise ConfigError(f"{plant} has a source that has not been read yet: `sk-dss run` reads it")
+        permit, today = workspace.permits[definition.permit], today_in(definition.timezone)
+        outcome = assess_plant(PlantTask(definition, workspace.settings, rules, permit, state, [], today))
+        with database.writing() as connection:
+            now = datetime.now(UTC)
+            run = runs.start_run(connection, runs.REGRADE, workspace.today(), now, socket.gethostname(), False)
+            plants.write_update(connection, outcome.update, run, now)
+            if state.stored.error:  # no source was read, so one that failed has not recovered
+                plants.write_error(connection, plant, state.stored.error)
+        fleet = league.rank_stored(workspace)
+        with database.writing() as connection:
+            for window in fleet.rankings:
+                rankings.write_ranking(connection, run, window, fleet.standings(window))
+            runs.finish_run(connection, run, datetime.now(UTC), "done", 1, 0)

@@ -1,0 +1,27 @@
+"""Letting what a server's users enter count at once, or as soon as a run that is under way has ended."""
+
+import logging
+import threading
+
+from sk_dss.daily.regrading import regrade
+from sk_dss.findings import SkDssError
+from sk_dss.store.lock import BusyError
+from sk_dss.workspace.folder import Workspace
+
+log = logging.getLogger(__name__)
+
+_RETRY_S = 15
+_in_turn = threading.Lock()
+
+
+def catch_up(workspace: Workspace, plant: str) -> None:
+    """Regrade a plant. Nothing is raised: the entry is saved, and the next run takes it up if this cannot."""
+    try:
+        with _in_turn:
+            regrade(workspace, plant)
+    except BusyError:
+        later = threading.Timer(_RETRY_S, catch_up, (workspace, plant))
+        later.daemon = True
+        later.start()
+    except SkDssError as error:
+        log.warning("What was entered for %s waits for the next run: %s", plant, error)

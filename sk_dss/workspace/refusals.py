@@ -1,0 +1,75 @@
+"""Refusing what a person enters, in a way that lets a form point at the field."""
+
+from datetime import date
+
+from sk_dss.config.base import unknown
+from sk_dss.findings import ConfigError, Message
+from sk_dss.glossary import VARIABLES, Variable, lookup
+from sk_dss.store import plants
+from sk_dss.workspace.folder import Workspace, today_in
+
+LONGEST_LINE, LONGEST_TEXT = 200, 5000
+
+
+class FieldError(ConfigError):
+    """What is wrong with the ``field`` of this name."""
+
+    def __init__(self, message: Message, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class NotOnRecordError(ConfigError):
+    """What was to be taken back is not there, or no longer."""
+
+
+class AlreadyEnteredError(ConfigError):
+    """Another value was entered for that day, and nobody has said to replace it."""
+
+
+def known_variable(name: str) -> Variable:
+    """The variable of this name."""
+    if (variable := lookup(name)) is None:
+        raise ConfigError(unknown("variable", name, list(VARIABLES)))
+    return variable
+
+
+def typed_day(typed: str, field: str = "day") -> date:
+    """The day in a date field."""
+    try:
+        return date.fromisoformat(typed.strip())
+    except ValueError:
+        message = Message("day_unreadable", {"typed": typed[:LONGEST_LINE]}) if typed else Message("day_missing")
+        raise FieldError(message, field) from None
+
+
+def require_recorded_day(workspace: Workspace, plant: str, day: date, field: str = "day") -> None:
+    """Refuse a day that is not between the plant's first record and today."""
+    if day > today_in(workspace.plant(plant).timezone):
+        raise FieldError(Message("day_in_future", {"day": day}), field)
+    with workspace.database.reading() as connection:
+        summary = plants.read_summary(connection, plant)
+    if summary is None:
+        raise FieldError(Message("no_records_yet"), field)
+    if day < summary.first_day:
+        raise FieldError(Message("day_before_records", {"day": day, "first": summary.first_day}), field)
+
+
+def one_line(typed: str, field: str) -> str:
+    """A title or a reason, with a space for each tab or line break that was pasted into it."""
+    return _checked(" ".join(typed.split()), field, LONGEST_LINE)
+
+
+def several_lines(typed: str, field: str) -> str:
+    """A longer text, which keeps its lines."""
+    return _checked("\n".join(typed.strip().splitlines()), field, LONGEST_TEXT)
+
+
+def _checked(text: str, field: str, longest: int) -> str:
+    if not text:
+        raise FieldError(Message("text_missing"), field)
+    if len(text) > longest:
+        raise FieldError(Message("text_too_long", {"length": len(text), "most": longest}), field)
+    if any(character < " " and not character.isspace() for character in text):
+        raise FieldError(Message("text_unprintable"), field)
+    return text
