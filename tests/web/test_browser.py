@@ -250,3 +250,14 @@ def test_pages_fit_a_phone_and_pass_an_accessibility_check(page, workspace, addr
     page.get_by_role("button", name="Save the sheet").click()
     expect(page.get_by_role("alert")).to_be_visible()
     check()
+
+
+def test_a_reader_chooses_german_and_its_long_words_fit_a_phone(page, address):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(address + plant_link(RISING) + "?on=2024-08-31")
+    page.get_by_role("button", name="Deutsch").click()
+    expect(page.get_by_text("Dies ist der 31.08.2024")).to_be_visible()
+    expect(page.locator(".xtick", has_text=re.compile("Mär|Mai|Okt|Dez")).first).to_be_attached()
+    for path in (plant_link(RISING), "", entry_link(OWN)):
+        page.goto(address + path)
+        assert page.evaluate("[document.documentElement.lang, document.documentElement.scrollWidth]") == ["de", 390]
