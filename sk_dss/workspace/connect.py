@@ -17,7 +17,8 @@ from sk_dss.chain.measuring import cleaned
 from sk_dss.config.base import read_toml, validate
 from sk_dss.config.plant import Plant, require_id
 from sk_dss.config.sources import parse_source
-from sk_dss.findings import ConfigError, Finding, SkDssError
+from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
+from sk_dss.glossary import lookup
 from sk_dss.reports.files import write_atomically
 from sk_dss.workspace import definitions
 from sk_dss.workspace.arguments import public
@@ -133,6 +134,8 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
             sources.append(each)
             continue
         own = [column for column in read.columns if column.source == delivery.key and not _describes(column, each)]
+        if draft.extends:
+            _require_a_variable(each["path"], own)
         sources.append(definitions.source_text(each, own))
         columns += [dataclasses.replace(column, source=Path(each["path"]).name) for column in own]
     heading = dict(draft.heading)
@@ -182,6 +185,17 @@ def _order_of_sources(kept: Sequence[dict[str, Any]], draft: Draft) -> list[int 
         else:
             raise ConfigError(f"{draft.id} reads {place} already. To read it in another way, add --replace")
     return order
+
+
+def _require_a_variable(file: str, columns: Sequence[intake.ColumnReading]) -> None:
+    """Refuse a further source that would add nothing."""
+    if not columns:
+        raise DataError(f"{file}: has no rows of data")
+    if not any(lookup(column.variable) for column in columns):
+        unused = "; ".join(f"'{column.column}' ({column.note})" for column in columns[:20] if not column.variable)
+        raise DataError(
+            f"{file}: no column gives a variable. Name one, as in --column 'energy_kwh=HEADER'. Left out: {unused}"
+        )
 
 
 def _describes(column: intake.ColumnReading, table: Mapping[str, Any]) -> bool:

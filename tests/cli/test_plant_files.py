@@ -60,6 +60,12 @@ def test_a_further_file_is_appended_and_shows_its_values(cli, definition):
     assert "reads lab.csv already" in cli(*add, exit_code=2).stderr
 
 
+@pytest.mark.parametrize(("text", "cause"), [("", "no rows"), ("Date,X7\n2024-02-01,5\n", "Left out: 'X7'")])
+def test_a_further_file_that_adds_nothing_is_refused(cli, definition, folder, text, cause):
+    (folder / "new.csv").write_text(text)
+    assert cause in cli("plant", "add", "new.csv", "--to", "r", exit_code=1).stderr
+
+
 def test_a_file_of_several_plants_gives_the_named_one_its_own_rows(cli, definition):
     cli("plant", "add", "all.csv", "--to", "r")
     assert days(cli)["bod_in_mg_l"][0] == 300

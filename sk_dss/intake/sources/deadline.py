@@ -15,8 +15,8 @@ Result = TypeVar("Result")
 # Product defaults.
 ATTEMPTS = 3
 FIRST_WAIT_S = 1.0
-FAILURES_IN_A_ROW = 2  # after which a server's further sources get only a share of their time
-SHARE_AFTER_FAILURES = 0.1
+FAILURES_IN_A_ROW = 2  # after which a server is no longer trusted
+SHARE_WHEN_STUCK = 0.1
 _DRIVER_GRACE_S = 1.0
 
 
@@ -29,8 +29,8 @@ class ServerBusyError(SourceUnavailableError):
 class Deadline:
     """The time that one source has for its whole fetch: connecting, every page, and every further try."""
 
-    def __init__(self, timeout_s: float, share: float = 1.0) -> None:
-        self._timeout_s, self._share = timeout_s, share
+    def __init__(self, timeout_s: float, share: float, attempts: int) -> None:
+        self._timeout_s, self._share, self._attempts = timeout_s, share, attempts
         self._end = time.monotonic() + timeout_s * share
 
     def left_s(self) -> float:
@@ -75,7 +75,7 @@ class Deadline:
             return max(asked, FIRST_WAIT_S * 2.0 ** (state.attempt_number - 1))
 
         def gives_up(state: RetryCallState) -> bool:
-            return state.attempt_number >= ATTEMPTS or state.upcoming_sleep >= self.left_s()
+            return state.attempt_number >= self._attempts or state.upcoming_sleep >= self.left_s()
 
         passing = retry_if_exception_type(SourceUnavailableError)
         return Retrying(retry=passing, wait=wait_s, stop=gives_up, reraise=True)(request)
@@ -84,7 +84,7 @@ class Deadline:
         if self._share < 1:
             return SourceUnavailableError(
                 f"no whole answer came within {self._timeout_s * self._share:g} s. That is only a part of timeout_s, "
-                "because the same server had just failed for other sources"
+                "because the same server had just given no answer for other sources"
             )
         return SourceUnavailableError(
             f"no whole answer came within timeout_s = {self._timeout_s:g}; if the source is only slow, raise that"
@@ -94,19 +94,24 @@ class Deadline:
 class Servers:
     """Remembers for one run which servers keep failing, so that their many sources do not each take their full time.
 
-    Those sources are still asked, since the fault may lie in one table or one address. One answer restores the trust.
+    Those sources are still asked, since the fault may lie in one table or one address. But they get one try, and if
+    the server was stuck, only a share of their time. One answer restores the trust.
     """
 
     def __init__(self) -> None:
         self._failures: Counter[str] = Counter()
+        self._missed_deadlines: Counter[str] = Counter()
 
     @contextmanager
     def asking(self, server: str, timeout_s: float) -> Iterator[Deadline]:
         """A context in which one source is fetched from the ``server``, by the deadline that it gives."""
-        is_failing = self._failures[server] >= FAILURES_IN_A_ROW
+        share = SHARE_WHEN_STUCK if self._missed_deadlines[server] >= FAILURES_IN_A_ROW else 1.0
+        deadline = Deadline(timeout_s, share, 1 if self._failures[server] >= FAILURES_IN_A_ROW else ATTEMPTS)
         try:
-            yield Deadline(timeout_s, SHARE_AFTER_FAILURES if is_failing else 1.0)
+            yield deadline
         except SourceUnavailableError:
             self._failures[server] += 1
+            if not deadline.left_s():
+                self._missed_deadlines[server] += 1
             raise
-        self._failures[server] = 0
+        self._failures[server] = self._missed_deadlines[server] = 0

@@ -119,16 +119,30 @@ def test_a_stalled_answer_fails_at_the_deadline(run, server, stall):
     assert time.monotonic() - server.times[0] < 1.4
 
 
-def test_a_server_that_keeps_failing_gets_less_time_until_it_answers(server, tmp_path):
-    server.answers = [*[answer(status=500)] * 6, SILENCE, answer(), answer(status=429, Retry_After="1")]
-    shared, outcomes = intake.SharedSources(), []
-    for _ in range(5):
+def outcomes(server, root, *timeouts):
+    """What becomes of sources on one server in one run: "read", or the error."""
+    shared, found = intake.SharedSources(), []
+    for timeout_s in timeouts:
         try:
-            intake.fetch([parse_source(server.source | {"timeout_s": 8})], tmp_path, {}, date(2025, 1, 1), shared)
-            outcomes.append("read")
+            intake.fetch([parse_source(server.source | {"timeout_s": timeout_s})], root, {}, date(2025, 1, 1), shared)
+            found.append("read")
         except SourceUnavailableError as error:
-            outcomes.append("cut short" if "within 0.8 s" in str(error) else "failed")
-    assert outcomes == ["failed", "failed", "cut short", "read", "read"]
+            found.append(str(error))
+    return found
+
+
+def test_a_server_that_is_stuck_gets_less_time_until_it_answers(server, tmp_path):
+    server.answers = [SILENCE] * 3 + [answer(), SILENCE]
+    found = outcomes(server, tmp_path, 0.5, 0.5, 5, 100, 0.5)
+    assert ["part of timeout_s" in each for each in found] == [False, False, True, False, False]
+    assert "within 0.5 s" in found[2]
+    assert found[3] == "read"
+
+
+def test_a_server_that_keeps_failing_gets_one_try_until_it_answers(server, tmp_path):
+    error = answer(status=500)
+    server.answers = [*[error] * (3 + 3 + 1), answer(), error]
+    assert [each == "read" for each in outcomes(server, tmp_path, *[30] * 5)] == [False, False, False, True, True]
 
 
 PAGED = {
