@@ -63,6 +63,8 @@ class Deadline:
         threading.Thread(target=work, name="sk-dss fetch", daemon=True).start()
         if not futures.wait([outcome], self.left_s()).done:
             raise self._missed()
+        if outcome.exception():
+            self.check()  # a fetch that was broken off at the deadline has failed for that reason
         return outcome.result()
 
     def retrying(self, request: Callable[[], Result]) -> Result:
