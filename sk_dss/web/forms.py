@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -19,8 +20,8 @@ from sk_dss.reports.language import N_, _
 from sk_dss.reports.views import entry_link
 from sk_dss.service.catching_up import catch_up
 from sk_dss.service.live import Live
-from sk_dss.web.guards import FormWriter, Reader, Served, open_plant, own_solution
-from sk_dss.web.visits import visit_of
+from sk_dss.web.guards import Reader, Served, form_writer, open_plant, own_solution
+from sk_dss.web.visits import sign_in_page, visit_of
 from sk_dss.workspace import confirming, entries, sheets, solutions
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.entry_view import entry_view
@@ -122,6 +123,8 @@ _ACTIONS: dict[str, tuple[Callable[[_Post], None], str]] = {
     "remove-solution": (_remove_solution, N_("The solution is removed.")),
 }
 _NOTICES = {name: notice for name, (action, notice) in _ACTIONS.items()} | {"sheet": N_("The sheet is saved.")}
+_NOT_CARRIED = ("key", "corrects", "answer.")  # a link must not hide anything in a form
+_LONGEST_CARRIED = 7000  # of the 8 KiB that an address may have
 
 
 def _page(
@@ -135,8 +138,13 @@ def _page(
     notice = _NOTICES.get(query.get("done", ""))
     visit = replace(visit_of(request, live, access), notice=notice and _(notice))
     view = entry_view(workspace, access, facts, is_counted(workspace, plant))
-    sheet = sheet or sheets.blank_sheet(facts.entries, _day_in(request, "day"))
+    sheet = sheet or sheets.blank_sheet(facts.entries)
     return entry_page(view, visit, sheet, refused, _day_in(request, "saved"), _day_in(request, "until"))
+
+
+def _carried(fields: Fields) -> Fields:
+    """What was typed into a form, to go along in an address while its author signs in again."""
+    return {name: values for name, values in fields.items() if any(values) and not name.startswith(_NOT_CARRIED)}
 
 
 def _day_in(request: Request, name: str) -> date | None:
@@ -150,14 +158,25 @@ def _day_in(request: Request, name: str) -> date | None:
 @router.get("/enter/{plant}.html")
 def show(request: Request, live: Served, access: Reader, plant: str) -> Response:
     """All that was entered for a plant, with the forms for a reader who may write."""
-    return HTMLResponse(_page(request, live, access, open_plant(live, access, plant), None))
+    plant, query = open_plant(live, access, plant), request.query_params
+    if "action" in query:
+        post = _Post(live.workspace, access, plant, _carried({name: query.getlist(name) for name in query}))
+        unsent = ConfigError(_("Check the form, and send it again."))
+        sheet = _sheet(post) if post.text("action") == "sheet" else None
+        return HTMLResponse(_page(request, live, access, plant, sheet, Refused(post.text("form"), post.fields, unsent)))
+    return HTMLResponse(_page(request, live, access, plant, None))
 
 
 @router.post("/enter/{plant}.html")
-def submit(
-    request: Request, live: Served, access: FormWriter, plant: str, fields: Annotated[Fields, Depends(_fields)]
-) -> Response:
+def submit(request: Request, live: Served, plant: str, fields: Annotated[Fields, Depends(_fields)]) -> Response:
     """Do what a form's ``action`` names and take it into the figures, or show the form again with the reason."""
+    try:
+        access = form_writer(request, live, fields.get("key", [""])[0])
+    except HTTPException as refusal:
+        typed = urlencode(_carried(fields), doseq=True)
+        back = f"{entry_link(plant)}?{typed if len(typed) <= _LONGEST_CARRIED else ''}"
+        reason = _("Nothing was saved. Sign in with a write token to get back to what you typed.")
+        return sign_in_page(request, reason, refusal.status_code, back)
     post = _Post(live.workspace, access, open_plant(live, access, plant), fields)
     action = post.text("action")
     if action == "sheet":

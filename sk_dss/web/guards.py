@@ -135,7 +135,8 @@ def form_key(request: Request) -> str:
     return hmac.new(request.cookies.get(COOKIE, "").encode(), b"form", "sha256").hexdigest()
 
 
-def _form_writer(request: Request, live: Served, key: Annotated[str, Form()] = "") -> Access:
+def form_writer(request: Request, live: Served, key: Annotated[str, Form()] = "") -> Access:
+    """What the sender of a form may do, if they are signed in to write and the form is one of ours."""
     access = identified(live, request.cookies.get(COOKIE))
     if not hmac.compare_digest(key.encode(), form_key(request).encode()):
         raise HTTPException(403, _("This form is out of date: open the page again."))
@@ -144,7 +145,7 @@ def _form_writer(request: Request, live: Served, key: Annotated[str, Form()] = "
 
 Reader = Annotated[Access, Depends(_reader)]
 Writer = Annotated[Access, Depends(_api_writer)]
-FormWriter = Annotated[Access, Depends(_form_writer)]
+FormWriter = Annotated[Access, Depends(form_writer)]
 
 
 def open_plant(live: Live, access: Access, plant: str) -> str:

@@ -17,10 +17,10 @@ from sk_dss.workspace.refusals import FieldError, require_recorded_day, typed_da
 _USUAL_DAYS = 730  # on either side of a result; product default
 
 
-def blank_sheet(stored: Sequence[Entry], day: date | None = None) -> Sheet:
+def blank_sheet(stored: Sequence[Entry]) -> Sheet:
     """An empty sheet. Meters are read as they were last time, and at first by their counters."""
     metered = [each for each in stored if entering.is_metered(each.variable)]
-    return Sheet(str(day or ""), counters=metered[-1].counter if metered else True)
+    return Sheet("", counters=metered[-1].counter if metered else True)
 
 
 def sheet_to_correct(stored: Sequence[Entry], day: date, variable: str) -> Sheet:

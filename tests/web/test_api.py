@@ -7,7 +7,7 @@ import pytest
 from fastapi.testclient import TestClient
 from fleets import END, printed
 from prometheus_client.parser import text_string_to_metric_families
-from reported import FORMULA, OWN, RANKED, RISING, SECRET, TODAY, UNRANKED, assessed_fleet, words
+from reported import FORMULA, OWN, RANKED, RISING, SECRET, TODAY, UNRANKED, words
 
 from sk_dss.daily.job import run
 from sk_dss.reports.tables import as_text
@@ -16,11 +16,6 @@ from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
 from sk_dss.workspace.exports import export
 from sk_dss.workspace.folder import Workspace
-
-
-@pytest.fixture
-def workspace(tmp_path):
-    return assessed_fleet(tmp_path)
 
 
 @pytest.fixture

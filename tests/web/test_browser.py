@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -11,7 +9,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from fleets import END, records
 from playwright.sync_api import expect, sync_playwright
-from reported import OWN, RISING, SCRIPT, TODAY, assessed_fleet
+from reported import OWN, RISING, SCRIPT, TODAY
 
 from sk_dss import add_solution, apply_solution, enter, run
 from sk_dss.reports.filtering import matching
@@ -38,11 +36,6 @@ def browser():
 
 
 @pytest.fixture
-def workspace(tmp_path):
-    return assessed_fleet(tmp_path)
-
-
-@pytest.fixture
 def page(browser):
     """A page on which any console error, dialog or request to another host fails the test."""
     page, troubles = browser.new_page(), []
@@ -55,16 +48,6 @@ def page(browser):
     yield page
     page.close()
     assert troubles == []
-
-
-@pytest.fixture
-def address(workspace):
-    command = [sys.executable, "-m", "sk_dss", "-C", workspace.root, "serve", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://\S+", server.stderr.readline())[0]
-        finally:
-            server.terminate()
 
 
 def test_written_pages_work_from_disk_and_a_name_stays_text_in_a_chart(page, workspace):

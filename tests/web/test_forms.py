@@ -9,7 +9,7 @@ from html import unescape
 import pytest
 from fastapi.testclient import TestClient
 from fleets import END, records
-from reported import OWN, SECRET, TODAY, assessed_fleet, words
+from reported import OWN, SECRET, TODAY, words
 
 import sk_dss
 from sk_dss.service import catching_up
@@ -44,11 +44,6 @@ def offered(page, name):
 
 def agreeing(page, variable):
     return {f"answer.{variable}": offered(page, f"answer.{variable}")[-1]}
-
-
-@pytest.fixture
-def workspace(tmp_path):
-    return assessed_fleet(tmp_path)
 
 
 @pytest.fixture
@@ -131,6 +126,28 @@ def test_a_sheet_is_corrected_moved_and_thinned_out_in_one_step(ann, workspace):
     for _ in range(2):
         assert "The sheet is saved" in ann.sheet("2024-12-30", kept, **typed).text
     assert entered(workspace) == {("2024-12-30", "cod_out_mg_l"): 62, ("2024-12-30", "bod_out_mg_l"): 1.125}
+
+
+def test_a_form_that_is_sent_after_signing_out_is_there_again_after_signing_in(ann, workspace):
+    token = ann.cookies["sk_dss_token"]
+    for send, kept in (
+        (lambda: ann.sheet(END, cod_out_mg_l="<61,5"), 'value="&lt;61,5"'),
+        (lambda: ann.submit("share", **SOLUTION), ">It stuck open.</textarea>"),
+    ):
+        ann.cookies.clear()
+        refused = send()
+        assert refused.status_code == 401
+        page = ann.post("/sign-in", data={"token": token, "next": offered(refused, "next")})
+        assert kept in page.text
+        assert "Nothing was saved" in page.text
+    assert entered(workspace) == {}
+
+
+def test_an_effluent_sample_over_its_limit_needs_attention_as_soon_as_it_is_entered(ann, workspace):
+    yesterday, flow = workspace.today() - timedelta(1), last_days(workspace, 30)["flow_m3"].median()
+    assert 'data-kind="effluent"' not in ann.get("/").text
+    assert 'data-kind="effluent"' in ann.sheet(yesterday, flow_m3=f"{flow:.0f}", cod_out_mg_l="400").text
+    assert 'data-kind="effluent"' in ann.get("/").text
 
 
 def test_every_entry_can_be_reached(ann, workspace):

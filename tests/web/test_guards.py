@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from fastapi.testclient import TestClient
 from fleets import END
-from reported import OWN, RISING, SECRET, assessed_fleet
+from reported import OWN, RISING, SECRET
 
 from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
@@ -17,11 +17,6 @@ RESULT = {"day": str(END), "variable": "cod_in_mg_l", "value": 500}
 SHEET = {"action": "sheet", "day": str(END), "value.cod_out_mg_l": "50"}
 RESULTS = f"/api/v1/plants/{OWN}/lab-results"
 RANKING = "/api/v1/ranking"
-
-
-@pytest.fixture
-def workspace(tmp_path):
-    return assessed_fleet(tmp_path)
 
 
 @pytest.fixture

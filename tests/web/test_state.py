@@ -9,17 +9,12 @@ import openpyxl
 import pytest
 from fastapi.testclient import TestClient
 from fleets import add_plant, records
-from reported import OWN, RISING, SECRET, TODAY, assessed_fleet, words
+from reported import OWN, RISING, SECRET, TODAY, words
 
 import sk_dss
 from sk_dss.service import live
 from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
-
-
-@pytest.fixture
-def workspace(tmp_path):
-    return assessed_fleet(tmp_path)
 
 
 @pytest.fixture
@@ -93,6 +88,21 @@ def test_a_day_with_a_run_keeps_the_ranking_that_was_reported_then(client, works
     sk_dss.run(sk_dss.Workspace(workspace.root), OWN, today="2025-01-02")
     assert scores(f"?on={TODAY}") == then != scores("")
     assert "as it was reported" in client.get(f"/?on={TODAY}").text
+
+
+def test_a_past_day_knows_nothing_of_how_its_alert_ended_or_who_saw_it(client, workspace):
+    table = records(kwh_per_pe_year=35)
+    table.loc["2024-08-01":"2024-09-15", "energy_kwh"] *= 1.3
+    add_plant(workspace.root, OWN, table)
+    sk_dss.run(workspace, OWN, today=TODAY)
+    (opened,) = sk_dss.export(workspace, "alerts", OWN)["opened"]
+    sk_dss.acknowledge_alert(workspace, OWN, opened, "Ann")
+    assert "back to normal" in client.get(f"/plants/{OWN}.html").text
+    for path in ("/", f"/plants/{OWN}.html"):
+        page = client.get(path, params={"on": "2024-08-20"}).text
+        assert 'data-kind="energy_rise"' in page
+        assert not re.search("back to normal|Acknowledged by", page)
+    assert "back to normal" not in str(sheets(client.get("/workbook.xlsx?on=2024-08-20"))["Alerts"])
 
 
 def test_a_plant_whose_definition_is_moved_away_is_gone_at_once(client, workspace, monkeypatch):
