@@ -200,6 +200,10 @@ def test_either_database_is_served_before_its_first_run_and_after(workspace, dat
     headers = {"Authorization": f"Bearer {create_token(fresh, 'Ann', True, [OWN])}"}
     result = {"day": str(END), "variable": "cod_in_mg_l", "value": 500}
     assert client.post(f"/api/v1/plants/{OWN}/lab-results", json=result, headers=headers).status_code == 201
+    period = {"variable": "energy_kwh", "first": str(END), "last": str(END), "reason": "Test"}
+    assert client.post(f"/api/v1/plants/{OWN}/exclusions", json=period, headers=headers).status_code == 204
+    (day,) = client.get(f"/api/v1/daily?from={END}", headers=headers).json()
+    assert (day["cod_in_mg_l"], day["energy_kwh"]) == (500, None)
     assert "Rank 1 of 1" in words(client.get(f"/plants/{OWN}.html", headers=headers).text)
     assert client.get("/metrics", headers=headers).status_code == 200
     assert client.get("/metrics").status_code == 401
