@@ -136,7 +136,8 @@ def test_a_confirmed_value_leaves_the_list_at_once(root):
 
 def test_there_is_no_all_clear_without_records(cli, root, tmp_path):
     before = words(client(root).get("/", params={"on": ago(300)}).text)
-    assert "There are no records for" in before
+    assert "too early" in before
+    assert "There are no records for" in cli("-C", root, "attention", "--on", ago(300)).stderr
     assert not re.search(r"Nothing needs|Permits met \d", before)
     young = tmp_path / "young"
     add_plant(young, "late", calm_days(last=5).drop(columns="cod_out_mg_l"))
