@@ -38,6 +38,7 @@ class Review:
     compliance: advice.Compliance
     suspects: tuple[Suspect, ...]
     findings: tuple[Finding, ...]
+    measured: Measurements
 
 
 def review(records: Records, plant: Plant, permit: Permit, entered: Entered) -> Review:
@@ -47,7 +48,7 @@ def review(records: Records, plant: Plant, permit: Permit, entered: Entered) -> 
     last_day = measured.dates[-1].item()
     verdict = advice.compliance(advice.each_sample(sound), permit, last_day, plant.legal_pe)
     findings = (*doubts, *incidents(sound, measured, doubts, plant, verdict))
-    return Review(last_day, measured.last_energy_day(), verdict, sound.suspects, findings)
+    return Review(last_day, measured.last_energy_day(), verdict, sound.suspects, findings, measured)
 
 
 def incidents(

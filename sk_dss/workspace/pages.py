@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from sk_dss import chain, intake, kpi
+from sk_dss import advice, chain, intake, kpi
 from sk_dss.advice.diagnosis import diagnose
 from sk_dss.chain.attention import Situation, plant_lines
 from sk_dss.chain.fleet import MONTH, WINDOWS, YEAR, as_frame
@@ -136,6 +136,10 @@ def as_it_stood(workspace: Workspace, connection: Connection, facts: PlantFacts,
         compliance_summary=then.compliance.note,
         treats_too_little=then.compliance.treats_too_little,
     )
+    if facts.open_alerts:  # a stored alert tells of the whole rise, also of its later days
+        watched = advice.energy_alerts(then.measured.frame(), workspace.settings.alerts)
+        risen = {each.opened: each for each in watched.alerts}
+        facts = replace(facts, alerts=[_sized_like(alert, risen.get(alert.opened, alert)) for alert in facts.alerts])
     is_silent = facts.active and _is_silent(workspace, summary, day)
     facts = replace(facts, summary=summary, silent=is_silent, findings=then.findings, suspects=then.suspects)
     return _with_attention(facts, day)
@@ -150,6 +154,10 @@ def _reviewed(workspace: Workspace, connection: Connection, plant: Plant, day: d
         return review(read.records, plant, workspace.permits[plant.permit], entered)
     except DataError:
         return None
+
+
+def _sized_like(alert: LoggedAlert, then: advice.Alert) -> LoggedAlert:
+    return replace(alert, rise=then.rise, note=then.note)
 
 
 def _alert_on(alert: LoggedAlert, day: date) -> LoggedAlert:

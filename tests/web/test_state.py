@@ -90,9 +90,10 @@ def test_a_day_with_a_run_keeps_the_ranking_that_was_reported_then(client, works
     assert "as it was reported" in client.get(f"/?on={TODAY}").text
 
 
-def test_a_past_day_knows_nothing_of_how_its_alert_ended_or_who_saw_it(client, workspace):
+def test_a_past_day_knows_nothing_of_how_its_alert_went_on_or_who_saw_it(client, workspace):
     table = records(kwh_per_pe_year=35)
     table.loc["2024-08-01":"2024-09-15", "energy_kwh"] *= 1.3
+    table.loc["2024-08-21":"2024-09-15", "energy_kwh"] *= 1.25
     add_plant(workspace.root, OWN, table)
     sk_dss.run(workspace, OWN, today=TODAY)
     (opened,) = sk_dss.export(workspace, "alerts", OWN)["opened"]
@@ -102,6 +103,7 @@ def test_a_past_day_knows_nothing_of_how_its_alert_ended_or_who_saw_it(client, w
         page = client.get(path, params={"on": "2024-08-20"}).text
         assert 'data-kind="energy_rise"' in page
         assert not re.search("back to normal|Acknowledged by", page)
+        assert 25 <= int(re.search(r"energy use has been (\d+)", words(page))[1]) <= 35
     assert "back to normal" not in str(sheets(client.get("/workbook.xlsx?on=2024-08-20"))["Alerts"])
 
 
