@@ -1,6 +1,6 @@
 """Damage sample files at random, and report each one that makes the reader crash, hang or silently give other values.
 
-Usage: python benchmarks/fuzz_reader.py [SECONDS of CPU time, default 60] [SEED, default 0] [FOLDER for the failures]
+Usage: python -m benchmarks.fuzz_reader [SECONDS of CPU time, default 60] [SEED, default 0] [FOLDER for the failures]
 
 It needs a system with POSIX timers. There are three kinds of trial:
 
@@ -30,6 +30,7 @@ import numpy as np
 from sk_dss import intake
 from sk_dss.config.sources import parse_source
 from sk_dss.findings import DataError
+from tests.intake import exports
 
 CASES = Path(__file__).parents[1] / "tests" / "intake" / "cases"
 TODAY = date(2025, 6, 1)
@@ -140,18 +141,30 @@ def trial(kind, path, case, original):
     return None
 
 
+def samples():
+    """The tests' sample files, and one file of each layout that the tests can write."""
+    cases = tomllib.loads((CASES / "cases.toml").read_text(encoding="utf-8"))["case"]
+    cases = [case | {"content": (CASES / case["file"]).read_bytes()} for case in cases]
+    kwh, days = exports.meter_readings(0, "2024-03-13", 2, 60), exports.plant_days(0, "2024-02-13", 25)
+    cases += [{"file": layout.__name__, "content": layout(kwh), "meter": True} for layout in exports.METERS]
+    cases += [{"file": layout.__name__, "content": layout(days)} for layout in exports.BOOKS]
+    rows = days.rename_axis("date").reset_index().astype({"date": str}).to_json(orient="records")
+    cases.append({"file": "json", "content": f'{{"data": {rows}}}'.encode()})
+    return [*cases, {"file": "echo", "content": exports.ECHO.encode()}]
+
+
 def fuzz(seconds, seed, failures, folder):
     (folder / "flow.csv").write_text("date,flow_m3\n2024-03-01,5000\n2024-03-02,5200\n")
-    cases = tomllib.loads((CASES / "cases.toml").read_text(encoding="utf-8"))["case"]
+    cases = samples()
     originals, found, trials = {}, Counter(), 0
     for case in cases:
-        (path := folder / case["file"]).write_bytes((CASES / case["file"]).read_bytes())
+        (path := folder / case["file"]).write_bytes(case["content"])
         with suppress(DataError):
             originals[case["file"]] = read(path, tomllib.loads(case.get("source", "")), case.get("meter"))
     while time.process_time() < seconds:
         chance = random.Random(f"{seed} {trials}")
         case = chance.choice(cases)
-        content, path = (CASES / case["file"]).read_bytes(), folder / case["file"]
+        content, path = case["content"], folder / case["file"]
         is_text = case["file"] in originals and not content.startswith((b"PK", b"\xff\xfe"))
         kind = chance.choices([havoc, harmless, one_cell], [8, 1, 2])[0] if is_text else havoc
         path.write_bytes(kind(content, chance))

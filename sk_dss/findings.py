@@ -82,12 +82,14 @@ class Hint:
 class Doubt:
     """One thing that is wrong or unclear in some input, and the ``hint`` that would settle it, if there is one.
 
-    ``samples`` are lines that show some of the values concerned, such as ``COD: 500, 565, 513``.
+    ``samples`` are lines that show some of the values concerned, such as ``COD: 500, 565, 513``. ``source`` is
+    the key of the plant's source to which the hint applies, where there is one.
     """
 
     problem: str
     hint: Hint | None = None
     samples: tuple[str, ...] = ()
+    source: str | None = None
 
     def __str__(self) -> str:
         return f"{self.problem} {self.hint.advice()}" if self.hint else self.problem

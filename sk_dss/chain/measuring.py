@@ -66,7 +66,9 @@ def measurements(records: Records, plant: Plant) -> Measurements:
         if not name.endswith(BELOW_LIMIT) and not np.isnan(column).all()
     }
     if "flow_m3" not in values:
-        raise DataError("no finished day has an inflow (flow_m3), and nothing can be assessed without it")
+        if not any(name.endswith("_out_mg_l") for name in values):
+            raise DataError("no finished day has an inflow (flow_m3), and nothing can be assessed without it")
+        values["flow_m3"] = np.full(len(records.days), np.nan)  # the permit can be checked all the same
     given = set(values)
     dates = records.days.index.to_numpy().astype("datetime64[D]")
     values |= kpi.solar_power(values, dates, records.bills) | _total_nitrogen(values)

@@ -125,6 +125,8 @@ def _several_plants(file: Path, table: Mapping[str, Any]) -> list[intake.PlantRo
 
 
 def _rows_of(plant: intake.PlantRows, table: dict[str, Any]) -> dict[str, Any]:
+    if plant.sheet:
+        return table | {"sheet": plant.sheet}
     return table | {"where": table.get("where", {}) | plant.where}
 
 

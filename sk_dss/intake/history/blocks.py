@@ -1,10 +1,12 @@
 """All that a source has delivered, by day and under its own headers, before any unit or factor is applied."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import Floats, Mask
 from sk_dss.intake.tables.headings import Heading
 
@@ -17,9 +19,10 @@ class Block:
 
     ``mean`` is the day's value, or the mean of its readings. The other layers are there only if needed, and NaN where
     they do not apply: ``below`` (1 for a result below its limit), ``conflict`` (an overruled duplicate), ``start`` (the
-    first day of a period that ends on this one), and for readings within a day ``covered`` (the share of the day),
-    ``total`` (their sum), ``integral`` (the mean times the day's length in days), and if they could be a
-    counter's, ``rise`` (its increase) and ``rising`` (the share of readings above the one before).
+    first day of a period that ends on this one), ``late`` (1 for a reading taken as the day ends), and for readings
+    within a day ``covered`` (the share of the day), ``total`` (their sum), ``integral`` (the mean times the day's
+    length in days), and if they could be a counter's, ``rise`` (its increase) and ``rising`` (the share of readings
+    above the one before).
     A day with two to four results has each in one of the ``SAMPLE_LAYERS``.
     A block is ``current`` if the source's latest delivery had this shape.
     """
@@ -43,6 +46,27 @@ class Block:
     def layer(self, name: str, index: int) -> Floats:
         """One column's days in a layer."""
         return self.layers[name][index] if name in self.layers else np.full(self.count, np.nan)
+
+    def sample(self, index: int) -> str:
+        """A column's name and its first few daily values, for a person to judge what it holds; empty if it has none."""
+        values = self.layers["mean"][index]
+        shown = ", ".join(f"{value:.7g}" for value in values[~np.isnan(values)][:5])
+        return f"{self.headings[index].label}: {shown}" if shown else ""
+
+    @classmethod
+    def side_by_side(cls, blocks: Sequence[Self]) -> Self:
+        """Blocks of one shape that have no heading in common, as one."""
+        filled = [block for block in blocks if block.count]
+        first, end = min((each.first for each in filled), default=0), max((each.end for each in filled), default=0)
+        headings = tuple(heading for block in blocks for heading in block.headings)
+        limits.check_days(end - first, len(headings))
+        names = sorted({name for block in blocks for name in block.layers})
+        layers, row = {name: np.full((len(headings), end - first), np.nan) for name in names}, 0
+        for block in blocks:
+            for name, layer in block.layers.items() if block.count else ():
+                layers[name][row : row + len(layer), block.first - first : block.end - first] = layer
+            row += len(block.headings)
+        return replace(blocks[-1], first=first, headings=headings, layers=layers)
 
     @property
     def is_long(self) -> bool:
@@ -81,6 +105,7 @@ class Block:
         headings = tuple({each.identity: each for each in other.headings + self.headings}.values())
         spans = [(block.first, block.end) for block in (self, other) if block.count] or [(0, 0)]
         first, end = min(span[0] for span in spans), max(span[1] for span in spans)
+        limits.check_days(end - first, len(headings))
         empty = np.full((len(headings), end - first), np.nan)
         return replace(self, first=first, headings=headings, layers={"mean": empty})
 

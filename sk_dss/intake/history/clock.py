@@ -49,11 +49,12 @@ def as_date(number: SupportsInt) -> date:
 def on_plant_days(stamps: Stamps, logger_zone: str | None, plant_zone: str, ends: bool) -> Clock:
     """The plant's days for times on the logger's clock. With ``ends``, midnight belongs to the day that it closes.
 
-    Bare dates stay as they are. So do the times of a logger that evidently ignores daylight saving.
+    Bare dates stay as they are, unless they were written with 24:00. So do the times of a logger that evidently
+    ignores daylight saving.
     """
     written = stamps.times.astype("M8[us]", copy=False).view(np.int64)
     if not (written % _DAY_US).any():
-        return Clock(written / 1e6, written // _DAY_US)
+        return Clock(written / 1e6, (written - stamps.close) // _DAY_US)
     instants: NDArray[np.int64] | None
     if stamps.offsets is not None:
         instants = written - (np.nan_to_num(stamps.offsets) * 1e6).astype(np.int64)

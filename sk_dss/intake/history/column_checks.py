@@ -8,28 +8,35 @@ from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.tables.grid import find, find_all
-from sk_dss.intake.tables.headers import meaning
-from sk_dss.intake.tables.matching import Match
-from sk_dss.intake.tables.snippets import as_inline_table, as_toml
-from sk_dss.intake.tables.units import conversion
+from sk_dss.intake.tables.matching import ColumnReading, Match, heading_meaning
+from sk_dss.intake.tables.snippets import as_toml
+from sk_dss.intake.tables.units import fits
 
 _MISSED_DAYS = 365
 
 
 def unused_former_columns(
-    key: str, block: Block, current: Block, source: ReadingOptions, matches: list[Match]
+    key: str, matched: list[tuple[Block, list[Match]]], newest: Block, source: ReadingOptions
 ) -> list[Finding]:
-    """A finding if earlier days are under a header that the definition has ceased to name."""
-    used = {term.index for match in matches for term in match.terms}
-    present = {heading.header for heading in current.headings}
-    former = [each.label for i, each in enumerate(block.headings) if i not in used and each.header not in present]
-    lacking = [
-        name for name in source.columns if lookup(name) and all(match.variable.name != name for match in matches)
-    ]
-    if not former or not lacking:
-        return []
-    values: dict[str, Value] = {"source": key, "columns": former[:5], "column_toml": as_toml(former[0])}
-    return [Finding("history_unmapped", values, "warning", lacking[0])]
+    """Findings about earlier days, or sheets, that are under a header which the definition does not name."""
+    present, findings = {heading.header for heading in newest.headings}, []
+    for block, matches in matched:
+        beside = [others for other, others in matched if other.first < block.end and block.first < other.end]
+        given = {match.variable.name for each in (beside if block.current else [matches]) for match in each}
+        used = {term.index for match in matches for term in match.terms}
+        former = [each.label for i, each in enumerate(block.headings) if i not in used and each.header not in present]
+        lacking = [name for name in source.columns if lookup(name) and name not in given]
+        if former and lacking and block.count:
+            values: dict[str, Value] = {"source": key, "columns": former[:5], "column_toml": as_toml(former[0])}
+            findings.append(Finding("history_unmapped", values, "warning", lacking[0]))
+    return findings
+
+
+def nothing_known(key: str, columns: list[ColumnReading]) -> Finding:
+    """The finding about a source of which no column is used."""
+    return Finding(
+        "source_unused", {"source": key, "columns": [each.column for each in columns if not each.variable][:10]}
+    )
 
 
 def unfit_units(key: str, blocks: list[Block], source: ReadingOptions, found: set[str]) -> list[Finding]:
@@ -38,9 +45,9 @@ def unfit_units(key: str, blocks: list[Block], source: ReadingOptions, found: se
     for block in blocks:
         ignored = find_all([heading.header for heading in block.headings], source.ignore)
         for index, heading in enumerate(block.headings):
-            named = meaning(heading.header, block.side)
+            named = heading_meaning(heading, block.side)
             variable = lookup(named.variable) if named and named.variable not in found else None
-            if variable and heading.unit and index not in ignored and not conversion(heading.unit, variable):
+            if variable and heading.unit and index not in ignored and not fits(heading.unit, variable):
                 values = {"source": key, "column": heading.label, "stated_unit": heading.unit}
                 findings.append(Finding("unit_unfit", values, "warning", variable.name))
     return findings
@@ -96,8 +103,8 @@ def _lost_column(key: str, block: Block, match: Match, unused: list[str]) -> Fin
     old = [before[term.index] for term in match.terms]
     new = [header for header in unused if header not in before]
     keys = match.entry.model_dump(include={"unit", "factor", "kind"}, exclude_defaults=True)
-    old_entry = as_inline_table({"column": old[0] if len(old) == 1 else old, **keys})
-    new_entry = as_inline_table({"column": new[0] if len(new) == 1 else "NEW HEADER", **keys})
+    old_entry = as_toml({"column": old[0] if len(old) == 1 else old, **keys})
+    new_entry = as_toml({"column": new[0] if len(new) == 1 else "NEW HEADER", **keys})
     return Finding(
         "column_missing",
         {"source": key, "column": old[-1], "entries_toml": f"[{old_entry}, {new_entry}]", "was_there": True},

@@ -1,7 +1,7 @@
 """Readings at any interval as days."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from sk_dss.config.sources import ReadingOptions
 from sk_dss.findings import DataError
 from sk_dss.intake.history.blocks import SAMPLE_LAYERS, Block
 from sk_dss.intake.history.clock import Clock, as_date, on_plant_days
+from sk_dss.intake.history.open_days import open_rows
 from sk_dss.intake.history.within_day import Days, summaries
 from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import Floats, Mask
@@ -21,6 +22,8 @@ from sk_dss.intake.tables.headings import HOLDS_DATES, HOLDS_TEXT, Heading
 from sk_dss.intake.tables.readings import Readings
 
 _STRAY_ROWS = 3
+_JITTER_S = 30
+_LATE = np.timedelta64(21, "h")
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,14 @@ class Delivered:
 
     ``whole_days`` marks those of its days that lie wholly within one of the tables, with or without a row. ``pending``
     is the first later day that has a row, and ``future`` has the days after today that already have a value.
+    ``open_rows`` are the readings of a log's last day, if it breaks off within that.
     """
 
     block: Block
     whole_days: Mask
     pending: int | None
     future: Days
+    open_rows: Block | None
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,8 @@ class _Timeline:
     """The rows that are used, in order of time, for ``count`` days from the day with the number ``first``.
 
     ``rows`` picks them from the joined tables. ``days`` counts from ``first``, and may reach one day further: the
-    morning after closes a counter's last day. ``midnights`` is None if no day has more than one row.
+    morning after closes a counter's last day. ``midnights`` is None if no day has more than one row. ``late`` marks
+    the rows that were written as their day ended.
     """
 
     first: int
@@ -52,13 +58,16 @@ class _Timeline:
     days: Days
     midnights: Floats | None
     stamps_end: bool
+    late: Mask
 
 
 def to_days(parts: Sequence[Readings], source: ReadingOptions, timezone: str, today: int) -> Delivered:
     """The days before ``today`` in tables with the same columns."""
-    stamps_end = source.stamp == "end"
-    clock = on_plant_days(_joined_stamps([part.stamps for part in parts]), source.timezone, timezone, stamps_end)
-    timeline = _timeline(clock, today, stamps_end)
+    stamps = _joined_stamps([part.stamps for part in parts])
+    stamps_end = source.stamp == "end" or stamps.close
+    clock = on_plant_days(stamps, source.timezone, timezone, stamps_end)
+    timeline = _timeline(_without_jitter(clock), stamps, today, stamps_end)
+    limits.check_days(timeline.count, len(parts[-1].headings))
     tables = np.repeat(np.arange(len(parts)), [len(part.stamps.times) for part in parts])
     starts = _period_starts(parts, timeline)
     headings = tuple(_joined_heading(parts, index) for index in range(len(parts[-1].headings)))
@@ -84,10 +93,36 @@ def to_days(parts: Sequence[Readings], source: ReadingOptions, timezone: str, to
         _mark_whole_days(whole_days, own)
     unfinished = clock.days[clock.days >= today]
     block = Block(parts[0].shape, parts[0].side, timeline.first, headings, layers)
-    return Delivered(block, whole_days, int(unfinished.min()) if len(unfinished) else None, future)
+    return Delivered(
+        block,
+        whole_days,
+        int(unfinished.min()) if len(unfinished) else None,
+        future,
+        open_rows(parts, clock.days, today),
+    )
 
 
-def _timeline(clock: Clock, today: int, stamps_end: bool) -> _Timeline:
+def _without_jitter(clock: Clock) -> Clock:
+    """The clock with one time for rows that a regular log has twice, a few seconds apart, from two exports."""
+    if len(clock.seconds) < 8 or np.diff(clock.seconds).min() > _JITTER_S:
+        return clock
+    seconds = np.sort(clock.seconds)
+    gaps = np.diff(seconds)
+    if not ((gaps > 0) & (gaps <= _JITTER_S)).any():
+        return clock
+    usual = np.quantile(gaps[gaps > 0], 0.75)
+    is_near = gaps <= min(usual / 10, _JITTER_S)
+    if not (is_near & (gaps > 0)).any() or np.mean(np.abs(gaps[~is_near] - usual) <= usual / 8) < 0.8:
+        return clock
+    order = np.argsort(clock.seconds, kind="stable")
+    # Each takes the time of the last in its group, so that 23:59:59 goes with 00:00:01.
+    lasts = np.flatnonzero(np.append(~is_near, True))
+    same = np.empty_like(order)
+    same[order] = order[lasts[np.searchsorted(lasts, np.arange(len(order)))]]
+    return replace(clock, seconds=clock.seconds[same], days=clock.days[same])
+
+
+def _timeline(clock: Clock, stamps: Stamps, today: int, stamps_end: bool) -> _Timeline:
     first = int(min(clock.days.min(), today))
     count = int(clock.days.max(where=clock.days < today, initial=first - 1)) - first + 1
     if count > limits.YEARS * 366:
@@ -100,7 +135,10 @@ def _timeline(clock: Clock, today: int, stamps_end: bool) -> _Timeline:
         rows = rows[clock.days[rows] <= first + count]
     days = clock.days[rows] - first
     midnights = None if (np.diff(days) > 0).all() else clock.midnights(first, count + 1)
-    return _Timeline(first, count, rows, clock.seconds[rows], days, midnights, stamps_end)
+    late = np.zeros(0, bool)
+    if len(days) <= 2 * (count + 1):  # which no log has
+        late = (stamps.times - stamps.times.astype("M8[D]") >= _LATE)[rows] | stamps.close
+    return _Timeline(first, count, rows, clock.seconds[rows], days, midnights, stamps_end, late)
 
 
 def _period_starts(parts: Sequence[Readings], timeline: _Timeline) -> Floats | None:
@@ -132,6 +170,8 @@ def _column_layers(
         layers |= summaries(seconds[known], days[known], values[known], timeline.midnights, timeline.stamps_end)
     if below is not None:
         layers["below"] = _by_day(days[known], np.where(below[known], 1.0, np.nan), count)
+    if timeline.late.any():
+        layers["late"] = _by_day(days[known], np.where(timeline.late[known], 1.0, np.nan), count)
     if starts is not None:
         layers["start"] = _by_day(days[known], starts[known], count)
     return layers
@@ -190,7 +230,8 @@ def _joined_stamps(parts: Sequence[Stamps]) -> Stamps:
     offsets = [part.offsets for part in parts if part.offsets is not None]
     if 0 < len(offsets) < len(parts):
         raise DataError("some of its files state their times' offset from UTC and others do not; make them two sources")
-    return Stamps(np.concatenate([part.times for part in parts]), np.concatenate(offsets) if offsets else None)
+    times = np.concatenate([part.times for part in parts])
+    return Stamps(times, np.concatenate(offsets) if offsets else None, close=any(part.close for part in parts))
 
 
 def _joined_column(parts: Sequence[Readings], index: int) -> tuple[Floats, Mask | None]:

@@ -10,10 +10,13 @@ from sk_dss.config.sources import ROLES, ReadingOptions
 from sk_dss.findings import DataError, Finding, Value
 from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.clock import as_date
+from sk_dss.intake.history.consistency import refuse_rival_sheets, refuse_turned_dates
 from sk_dss.intake.history.daily import Delivered, to_days
+from sk_dss.intake.history.open_days import continued
 from sk_dss.intake.history.retraction import early_end, retract
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.sources.content import Content, Parts
+from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.date_columns import NoDatesError
 from sk_dss.intake.tables.dates import AmbiguousDatesError
 from sk_dss.intake.tables.formats import about, grids_of
@@ -33,6 +36,7 @@ def extended(old: SourceHistory, parts: Parts, source: ReadingOptions, timezone:
     if old.blocks and (old.timezone, _way_of_reading(old.source)) != (timezone, _way_of_reading(source)):
         with suppress(DataError):
             old = _without(old, _delivered(old, parts, today)[1])
+        old = replace(old, open_rows=())
     new, tables = _delivered(replace(old, source=source, timezone=timezone), parts, today)
     if not tables:
         return replace(new, findings=(Finding("source_empty", {"source": parts[0][0]}),))
@@ -62,10 +66,11 @@ def delivered_blocks(
 
 
 def _joined(tables: Sequence[Delivered]) -> list[Block]:
-    blocks: dict[str, Block] = {}
-    for block in (table.block for table in tables):
-        blocks[block.shape] = blocks[block.shape].updated(block) if block.shape in blocks else block
-    return list(blocks.values())
+    """One block for each shape. Only the long format has several tables of one shape, one for each parameter."""
+    alike: dict[str, list[Block]] = {}
+    for table in tables:
+        alike.setdefault(table.block.shape, []).append(table.block)
+    return [blocks[0] if len(blocks) == 1 else Block.side_by_side(blocks) for blocks in alike.values()]
 
 
 def _without(history: SourceHistory, wrong: Sequence[Delivered]) -> SourceHistory:
@@ -94,7 +99,9 @@ def _delivered(known: SourceHistory, parts: Parts, today: int) -> tuple[SourceHi
         key = part.shape, *(heading.identity for heading in part.headings)
         alike[key] = [*alike.pop(key, []), part]
     with about(parts[0][0]):
-        tables = [to_days(group, known.source, known.timezone, today) for group in alike.values()]
+        _check_size(readings, len(alike))
+        groups = (continued(group, known.open_rows) for group in alike.values())
+        tables = [to_days(group, known.source, known.timezone, today) for group in groups]
     if future := {day for table in tables for day in table.future.tolist()}:
         values: dict[str, Value] = {
             "source": parts[0][0],
@@ -103,18 +110,32 @@ def _delivered(known: SourceHistory, parts: Parts, today: int) -> tuple[SourceHi
         }
         known = replace(known, findings=(*known.findings, Finding("future_date", values)))
     pending = min((table.pending for table in tables if table.pending is not None), default=None)
-    return replace(known, pending=pending), tables
+    open_rows = tuple(table.open_rows for table in tables if table.open_rows)
+    return replace(known, pending=pending, open_rows=open_rows if tables else known.open_rows), tables
+
+
+def _check_size(readings: Sequence[Readings], tables: int) -> None:
+    """Refuse many parameters over many years before the days of each take their memory."""
+    if tables > 1:
+        first, last = (
+            min(each.stamps.times.min() for each in readings),
+            max(each.stamps.times.max() for each in readings),
+        )
+        limits.check(tables, limits.COLUMNS, "parameters")
+        limits.check_days(int((last - first) / np.timedelta64(1, "D")), tables)
 
 
 def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readings]]:
     """Every table's readings. One table may prove the order of dates or the decimal mark for another."""
     source, order, decimal = known.source, known.date_order, known.decimal
     tables = []
-    for name, content in parts:
-        with about(name):
-            for grid in _own_rows(content, source):
-                tables.append((f"{name}, sheet '{grid.sheet}'" if source.sheet == "*" else name, grid))
-                decimal = grid.decimal or decimal
+    for file, content in parts:
+        with about(file):
+            grids = _own_rows(content, source)
+        for grid in grids:
+            name = f"{file}, sheet '{grid.sheet}'" if grid.sheet and (len(grids) > 1 or source.sheet == "*") else file
+            tables.append((name, replace(grid, file=file)))
+            decimal = grid.decimal or decimal
     read: dict[int, tuple[list[Readings], list[Finding]]] = {}
     for last_try in (False, True):
         for index, (name, grid) in enumerate(tables):
@@ -123,14 +144,27 @@ def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readi
             try:
                 with about(name):
                     read[index] = read_readings(replace(grid, decimal=grid.decimal or decimal), source, order)
-                order = read[index][0][0].stamps.order or order
+                order = next((each.stamps.order for each in read[index][0] if each.stamps.order), order)
             except (AmbiguousDatesError, NoDatesError) as error:
-                if last_try and (source.sheet != "*" or isinstance(error, AmbiguousDatesError) or not read):
+                if last_try and (name == grid.file or isinstance(error, AmbiguousDatesError) or not read):
                     raise
                 if last_try:
                     read[index] = [], [Finding("sheets_left_out", {"others": []}, "info")]
+    _refuse_contradictions([(name, grid, read[i][0]) for i, (name, grid) in enumerate(tables)], known)
     findings = [
         replace(each, values={**each.values, "table": tables[i][0]}) for i in sorted(read) for each in read[i][1]
     ]
     known = replace(known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal)
     return known, [part for index in sorted(read) for part in read[index][0]]
+
+
+def _refuse_contradictions(tables: Sequence[tuple[str, Grid, list[Readings]]], known: SourceHistory) -> None:
+    files: dict[str, dict[str, list[Readings]]] = {}
+    stamps = [each.stamps for _, _, readings in tables for each in readings]
+    for name, grid, readings in tables:
+        files.setdefault(grid.file, {}).setdefault(grid.sheet, []).extend(readings)
+        with about(name):
+            refuse_turned_dates([each.stamps for each in readings], stamps, known.blocks)
+    for file, sheets in files.items():
+        with about(file):
+            refuse_rival_sheets(sheets)

@@ -57,7 +57,7 @@ def _without_path(key: str) -> str:
 def _is_other_plant(former: Sequence[Values], present: Sequence[Values], today: int) -> bool:
     """Whether the two have other values on the same days, samples on other days, or flows of quite another size."""
     days = merging.span([*former, *present], today)
-    old, new = (merging.overlaid(map(_with_bills, each), days) for each in (former, present))
+    old, new = (merging.overlaid(map(Values.with_bills, each), days) for each in (former, present))
     if comparing.is_other_plant(old, new):
         return True
     if comparing.agrees(old, new):
@@ -71,14 +71,6 @@ def _is_other_plant(former: Sequence[Values], present: Sequence[Values], today: 
     flows = [each["flow_m3"][each["flow_m3"] > 0] for each in (old, new) if "flow_m3" in each]
     sizes = [median(flow) for flow in flows if len(flow) >= _OTHER_DAYS]
     return len(sizes) == 2 and max(sizes) > _OTHER_SIZE * min(sizes)
-
-
-def _with_bills(values: Values) -> Values:
-    """With each bill's total on its last day, so that bills are compared too."""
-    days = values.days.copy()
-    for bill in values.bills:
-        days[min(day_number(bill.end) - values.first, len(days) - 1)] = bill.value
-    return replace(values, days=days)
 
 
 def _preceding(former: Sequence[Values], present: Sequence[Values]) -> list[Values]:

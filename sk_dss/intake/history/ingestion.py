@@ -3,28 +3,25 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from sk_dss.config.sources import ReadingOptions, Source
-from sk_dss.findings import DataError, Finding, Hint
-from sk_dss.glossary import VARIABLES, lookup
-from sk_dss.intake.history import merging
+from sk_dss.findings import DataError, Finding
+from sk_dss.intake.history import doubts, merging
 from sk_dss.intake.history.clock import day_number
 from sk_dss.intake.history.delivery import extended
 from sk_dss.intake.history.fetching import Fetched
 from sk_dss.intake.history.former import former_sources
-from sk_dss.intake.history.mapping import Mapped, map_history
+from sk_dss.intake.history.mapping import Assumed, Mapped, map_history
 from sk_dss.intake.history.revising import Change, change_between
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.history.values import Values
 from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.tables.formats import about, read_file
-from sk_dss.intake.tables.headings import Heading
-from sk_dss.intake.tables.matching import ColumnReading, entry_for, entry_hint
-from sk_dss.intake.tables.units import likely_units
-from sk_dss.quality.checks import implausible_intensity
+from sk_dss.intake.tables.matching import ColumnReading
 from sk_dss.records import Delivery, Records, Revision, SourceState
 
 
@@ -85,16 +82,36 @@ def ingest(
     Raises
     ------
     DataError
-        A table cannot be read or is ambiguous, or no column gives the flow.
+        A table cannot be read or is ambiguous, or no column gives the flow. The error holds every doubt at once.
     """
-    now, delivered = day_number(today), {each.key: each for each in fetched}
     listed = dict(zip(source_keys(sources), sources, strict=True))
-    read = [
-        _ingest_source(key, source, known.get(key), delivered.get(key), timezone, now) for key, source in listed.items()
-    ]
+    attempt = partial(
+        _ingest, delivered={each.key: each for each in fetched}, known=known, timezone=timezone, today=today
+    )
+    try:
+        return attempt(listed)
+    except DataError as error:
+        raise doubts.with_later_doubts(error, listed, attempt) from None
+
+
+def _ingest(
+    listed: Mapping[str, Source],
+    delivered: Mapping[str, Fetched],
+    known: Mapping[str, SourceState],
+    timezone: str,
+    today: date,
+) -> Intake:
+    now, read, unsettled = day_number(today), [], []
+    for key, source in listed.items():
+        try:
+            read.append(_ingest_source(key, source, known.get(key), delivered.get(key), timezone, now))
+        except DataError as error:
+            unsettled += [replace(doubt, source=key) for doubt in error.doubts]
+    if unsettled:
+        raise DataError.of(unsettled)
     values: list[Values] = []
     columns: list[ColumnReading] = []
-    assumed: dict[str, Heading] = {}
+    assumed: dict[str, Assumed] = {}
     for each in read:
         values += each.mapped.values
         columns += each.mapped.columns
@@ -105,10 +122,9 @@ def ingest(
     for each in read:
         findings += each.mapped.findings + each.change.findings
     findings += merging.disagreements([(each.key, each.mapped.values) for each in read], now)
-    findings += _assumed_units(records, assumed)
-    if "flow_m3" not in records.days and (fetched or known):
-        with about(", ".join(listed)):
-            raise _no_flow_error(columns, sources, today)
+    findings += doubts.assumed_units(records, assumed)
+    if "flow_m3" not in records.days and (delivered or known):
+        findings.append(doubts.without_inflow(records, {each.key: each.mapped for each in read}, listed, today))
     return Intake(
         records,
         states=tuple(each.state for each in read if each.state),
@@ -166,48 +182,3 @@ def read_records(
         content = data if isinstance(data, pd.DataFrame) else read_file(Path(data))
     named = (source or ReadingOptions()).model_copy(update={"name": name})
     return ingest([named], [Fetched(name, "", True, [(name, content)])], {}, timezone=timezone, today=today)
-
-
-def _assumed_units(records: Records, assumed: Mapping[str, Heading]) -> list[Finding]:
-    """Findings about totals whose unit nothing states; a DataError if the glossary's units are evidently wrong."""
-    doubtful = [name for name in ("flow_m3", "energy_kwh") if name in assumed]
-    if doubtful:
-        columns = {name: column.to_numpy() for name, column in records.days.items()}
-        if "energy_bought_kwh" in columns:
-            columns.setdefault("energy_kwh", columns["energy_bought_kwh"])
-        if (intensity := implausible_intensity(columns)) is not None:
-            raise _wrong_unit_error({name: assumed[name] for name in doubtful}, intensity)
-    return [
-        Finding(
-            "unit_assumed",
-            {"entry_toml": entry_for(heading, unit=f"{variable.unit}/d")},
-            "info" if name == "rain_mm" else "warning",
-            name,
-        )
-        for name, heading in assumed.items()
-        if (variable := lookup(name))
-    ]
-
-
-def _wrong_unit_error(doubtful: Mapping[str, Heading], kwh_per_m3: float) -> DataError:
-    problem = (
-        f"no unit is stated for {' or '.join(doubtful)}, and as m3 and kWh a day the plant would use "
-        f"{kwh_per_m3:.3g} kWh per m3."
-    )
-    fitting = [(name, unit) for name in doubtful for unit in likely_units(VARIABLES[name], kwh_per_m3)]
-    if fitting:
-        problem += f" It would be usual with {' or '.join(f'{name} in {unit}' for name, unit in fitting)}."
-    name, unit = fitting[0] if fitting else (next(iter(doubtful)), "UNIT")
-    return DataError(problem, entry_hint(VARIABLES[name], doubtful[name], ", or whichever unit is true", unit=unit))
-
-
-def _no_flow_error(columns: Sequence[ColumnReading], sources: Sequence[Source], today: date) -> DataError:
-    if not columns:
-        conditions = (f" where {header} is '{value}'" for each in sources for header, value in each.where.items())
-        return DataError("has no rows of data" + "".join(conditions))
-    if any(column.variable == "flow_m3" for column in columns):
-        return DataError(f"has no whole day of flow before {today}")
-    problem = "no column is known to be the inflow."
-    if unused := [column.column for column in columns if not column.variable]:
-        problem += f" The columns left out are {', '.join(map(repr, unused[:20]))}."
-    return DataError(problem, Hint("[source.columns]", "flow_m3", '{ column = "HEADER", unit = "m3/d" }'))

@@ -20,6 +20,7 @@ class SourceHistory:
 
     ``date_order`` and ``decimal`` are what its files have proven so far. ``pending`` is the number of the first day
     that was left out as unfinished. ``earlier`` has the blocks as they stood before deliveries that contradicted them.
+    ``open_rows`` has the readings of each log's last day, which the next delivery may complete.
     """
 
     source: ReadingOptions
@@ -30,16 +31,18 @@ class SourceHistory:
     decimal: str | None = None
     pending: int | None = None
     earlier: tuple[tuple[Block, ...], ...] = ()
+    open_rows: tuple[Block, ...] = ()
 
     def to_state(self, key: str, fingerprint: str) -> SourceState:
         """The form in which this is stored. Of the definition, nothing that may hold a secret is part of it."""
-        versions = [pack_blocks(version) for version in (self.blocks, *self.earlier)]
+        versions = [pack_blocks(version) for version in (self.blocks, *self.earlier, self.open_rows)]
         details = {
             "format": FORMAT,
             "source": self.source.model_dump(mode="json", exclude_defaults=True, include=_STORED_KEYS),
             "timezone": self.timezone,
             "blocks": versions[0][0],
-            "earlier": [described for described, _ in versions[1:]],
+            "earlier": [described for described, _ in versions[1:-1]],
+            "open_rows": versions[-1][0],
             "findings": [[finding.code, packed(finding.values), finding.severity] for finding in self.findings],
             "date_order": self.date_order,
             "decimal": self.decimal,
@@ -53,9 +56,9 @@ class SourceHistory:
         details = state.details
         if details.get("format") != FORMAT:
             raise DataError(f"{state.key}: its history was stored by a newer version of SK-DSS; upgrade this one")
-        described = [details["blocks"], *details.get("earlier", ())]
+        described = [details["blocks"], *details.get("earlier", ()), details.get("open_rows", ())]
         blocks = iter(unpack_blocks([block for version in described for block in version], state.data))
-        present, *earlier = (tuple(next(blocks) for _ in version) for version in described)
+        present, *earlier, open_rows = (tuple(next(blocks) for _ in version) for version in described)
         return cls(
             ReadingOptions(**{key: value for key, value in details["source"].items() if key in _STORED_KEYS}),
             details["timezone"],
@@ -65,6 +68,7 @@ class SourceHistory:
             details["decimal"],
             details["pending"],
             tuple(earlier),
+            open_rows,
         )
 
 

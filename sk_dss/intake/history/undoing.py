@@ -52,7 +52,7 @@ def undone(history: SourceHistory, packed: bytes) -> SourceHistory:
         blocks[change.shape] = replace(frame, layers=layers).trimmed()
     kept = [block for block in blocks.values() if block.count]
     was_current = {present_shape(shape): current for shape, current in head["layouts"] or ()}
-    return replace(history, blocks=_as_laid_out(kept, was_current), findings=(), pending=None)
+    return replace(history, blocks=_as_laid_out(kept, was_current), findings=(), pending=None, open_rows=())
 
 
 def _as_laid_out(blocks: Sequence[Block], was_current: dict[str, bool]) -> tuple[Block, ...]:

@@ -1,19 +1,20 @@
 """One matched variable's daily values or bills, in the glossary's unit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from typing import Self
 
 import numpy as np
 
-from sk_dss.config.sources import Kind
+from sk_dss.config.sources import Column, Kind
 from sk_dss.findings import DataError, Finding, Message
 from sk_dss.glossary import BILLED
 from sk_dss.intake.history import counters
 from sk_dss.intake.history.blocks import SAMPLE_LAYERS, Block
 from sk_dss.intake.history.clock import as_date, day_number
 from sk_dss.intake.history.within_day import LEAST_COVERAGE
-from sk_dss.intake.tables.cells import Floats
-from sk_dss.intake.tables.matching import Match, Term, entry_hint
+from sk_dss.intake.tables.cells import Floats, Mask
+from sk_dss.intake.tables.matching import Match, Term
 from sk_dss.periods import ends, findings_on
 from sk_dss.records import Bill, Sample
 from sk_dss.screening import median
@@ -35,20 +36,32 @@ class Values:
     findings: list[Finding] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
 
+    def with_bills(self) -> Self:
+        """With each bill's total on its last day, so that bills can be compared like days."""
+        days = self.days.copy()
+        for bill in self.bills:
+            days[min(day_number(bill.end) - self.first, len(days) - 1)] = bill.value
+        return replace(self, days=days)
+
+
+def in_force(entry: Column, block: Block) -> Mask:
+    """The block's days for which an entry holds."""
+    numbers = np.arange(block.first, block.end)
+    return (numbers >= day_number(entry.start or date.min)) & (numbers <= day_number(entry.until or date.max))
+
 
 def evaluate(match: Match, block: Block, stamps_end: bool) -> Values:
     """Apply an entry's kind, unit, factor and dates to a block. A sum is missing on a day when any of its terms is."""
     entry, name = match.entry, match.variable.name
     kind = entry.kind or _evident_kind(match, block)
-    numbers = np.arange(block.first, block.end)
-    in_force = (numbers >= day_number(entry.start or date.min)) & (numbers <= day_number(entry.until or date.max))
+    counts = in_force(entry, block)
     days, spans, findings = np.zeros(block.count), np.zeros(block.count), []
     for term in match.terms:
         raw, span = _raw(match, term, block, kind, stamps_end)
         days += (raw * term.conversion.scale + term.conversion.offset) * entry.factor
         spans = span if term is match.terms[0] else np.where(span == spans, span, np.nan)
-        findings += _remarks(match, term, block, np.where(in_force, raw, np.inf))
-    days[~in_force | np.isnan(spans)] = np.nan
+        findings += _remarks(match, term, block, np.where(counts, raw, np.inf))
+    days[~counts | np.isnan(spans)] = np.nan
     billed = ~np.isnan(days) & ((spans > 1) | (kind in ("bill", "month")))
     bills = []
     if name in BILLED:
@@ -92,12 +105,14 @@ def _evident_kind(match: Match, block: Block) -> Kind | None:
     if counters.only_rises(mean[rows]) or np.count_nonzero(rising > 0.8) > max(len(rows) / 2, 1):
         raise DataError(
             f"the column '{heading.label}' keeps rising, like a meter's running count.",
-            entry_hint(variable, heading, ', or kind = "total" if these are the days\' own totals', kind="counter"),
+            match.hint(block.headings, [{"kind": "counter"}, {"kind": "total"}], ", if these are the days' own totals"),
         )
     if not term.unit and match.entry.factor == 1 and not np.isnan(block.layer("covered", term.index)).all():
         raise DataError(
             f"the column '{heading.label}' has several readings a day and no unit, so they could be rates or totals.",
-            entry_hint(variable, heading, f', or unit = "{variable.unit}" for totals', unit=_rate(variable.unit)),
+            match.hint(
+                block.headings, [{"unit": unit} for unit in _rate_or_total(variable.unit)], ", or its true unit"
+            ),
         )
     if variable.name in BILLED and len(rows) > 1 and (spacing := median(np.diff(rows).astype(float))) >= _WEEK:
         if _MONTH <= spacing <= 31 and all(as_date(block.first + row + 1).day == 1 for row in rows):
@@ -105,19 +120,18 @@ def _evident_kind(match: Match, block: Block) -> Kind | None:
         # In a table of sampling days only, electricity is that day's like all else.
         filled = np.count_nonzero(~np.isnan(block.layers["mean"]), axis=1)
         if spacing >= _MONTH or filled.max() > 2 * len(rows) or np.count_nonzero(filled) < 3:
-            otherwise = (
-                ' for calendar months, kind = "bill" for totals since the previous value, or kind = "total" for single '
-                "days"
-            )
+            kinds = ("month", "bill", "total") if spacing >= _MONTH else ("bill", "total")
+            meanings = ": month is for calendar months, bill for totals since the previous value, total for single days"
             raise DataError(
                 f"the column '{heading.label}' has a value only every {spacing:.0f} days.",
-                entry_hint(variable, heading, otherwise, kind="month"),
+                match.hint(block.headings, [{"kind": kind} for kind in kinds], meanings),
             )
     return None
 
 
-def _rate(unit: str) -> str:
-    return "kW" if unit == "kWh" else f"{unit}/h"
+def _rate_or_total(unit: str) -> tuple[str, str]:
+    """The two units that a log may be in, the more usual first."""
+    return ("kWh", "kW") if unit == "kWh" else (unit, f"{unit}/h") if unit == "mm" else (f"{unit}/h", unit)
 
 
 def _month_end(day: date) -> date:
@@ -139,9 +153,12 @@ def _raw(match: Match, term: Term, block: Block, kind: Kind | None, stamps_end: 
     elif kind == "counter":
         rows = rows[np.isnan(block.layer("covered", term.index)[rows])]
         rows = rows[counters.sound(mean[rows])]
-        closing = rows[1:] if stamps_end else rows[1:] - 1
-        readings, mean = mean[rows], np.full(block.count, np.nan)
-        mean[closing], spans[closing] = counters.increases(readings), np.diff(rows)
+        # Each reading stands for the midnight that begins its day, or for the one that ends it.
+        midnights, firsts = np.unique(
+            rows + ((block.layer("late", term.index)[rows] == 1) | stamps_end), return_index=True
+        )
+        readings, mean, closing = mean[rows[firsts]], np.full(block.count, np.nan), midnights[1:] - 1
+        mean[closing], spans[closing] = counters.increases(readings), np.diff(midnights)
     if match.variable.daily == "total" and "covered" in block.layers and kind not in ("bill", "month"):
         covered = block.layers["covered"][term.index]
         within = block.layer(

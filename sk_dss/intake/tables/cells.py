@@ -1,7 +1,8 @@
 """A column's cells as they stand in a file, and the numbers that are written in them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Self
 
@@ -37,6 +38,8 @@ SOMETHING_FOUND = (
 """Results that laboratories give in words."""
 
 _MISSING = frozenset(word.casefold() for word in MISSING)
+_NO_READING = (-999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -999999, -32767, -32768)  # as loggers write it
+_END_OF_DAY = (date(1900, 1, 1), date(1904, 1, 2))  # how a spreadsheet keeps the time 24:00
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,13 @@ class Cells:
         codes, numbers = codes.astype(np.int32), numbers[codes]
         words = [as_word(item) if text or not is_number(item) else "" for item in uniques]
         return cls(numbers, np.where(np.isnan(numbers), codes, np.int32(-1)), words)
+
+    @classmethod
+    def joined(cls, columns: Sequence[Self]) -> Self:
+        """Several columns, one below the other."""
+        if not any(cells.words for cells in columns):
+            return cls.of(np.concatenate([cells.numbers for cells in columns]))
+        return cls.of(np.concatenate([cells.objects() for cells in columns]))
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -83,12 +93,16 @@ class Cells:
         filled: Mask = ~np.isnan(self.numbers) | self.spread([bool(word.strip()) for word in self.words], False)
         return filled
 
-    def strings(self) -> NDArray[np.object_]:
+    def strings(self, decimal: str = ".") -> NDArray[np.object_]:
         """Every cell as text without outer spaces; a blank is the empty string."""
         strings = self.spread([word.strip() for word in self.words], "", object)
         numeric = ~np.isnan(self.numbers)
-        strings[numeric] = [as_word(number) for number in self.numbers[numeric].tolist()]
+        strings[numeric] = [as_word(number).replace(".", decimal) for number in self.numbers[numeric].tolist()]
         return strings
+
+    def objects(self) -> NDArray[np.object_]:
+        """Every cell as its word or its number, from which ``of`` makes the same cells."""
+        return np.where(self.codes < 0, self.numbers, self.spread(self.words, None, object))
 
 
 @dataclass(frozen=True)
@@ -116,7 +130,17 @@ def as_word(cell: object) -> str:
     """A cell as its spreadsheet would show it."""
     if cell is None or cell is pd.NaT or cell is pd.NA or cell != cell:
         return ""
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    if type(cell) is date and cell in _END_OF_DAY:
+        return "24:00:00"
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def as_words(row: Iterable[object]) -> list[str]:
+    """A row's cells as text, with single spaces."""
+    return [" ".join(as_word(cell).split()) for cell in row]
 
 
 def is_text(cells: Cells, sample: int = 200) -> bool:
@@ -167,9 +191,8 @@ def error_for(problem: Message) -> DataError:
 def numbers_or_problem(cells: Cells, mark: str | None, header: str) -> Numbers | Message:
     """As ``read_numbers``, for a column that may never be used: a problem is returned, and not raised."""
     if not cells.words:
-        infinite = np.isinf(cells.numbers)
-        if infinite.any():
-            return Numbers(np.where(infinite, np.nan, cells.numbers), unread=infinite)
+        if (false := _no_readings(cells.numbers)).any():
+            return Numbers(np.where(false, np.nan, cells.numbers), unread=false)
         return Numbers(cells.numbers)
     written = [parse_number(word) for word in cells.words]
     proven = {number.mark for number in written if number} - {None}
@@ -181,6 +204,14 @@ def numbers_or_problem(cells: Cells, mark: str | None, header: str) -> Numbers |
     if not mark and (doubt := _decimal_in_doubt(cells.words, written, header)):
         return doubt
     return _as_numbers(cells, written, mark, next(iter(units.values()), None))
+
+
+def _no_readings(values: Floats) -> Mask:
+    """The infinite values, and codes such as -9999 in a column whose true values are nowhere near them."""
+    false: Mask = np.isinf(values)
+    if (low := values < -500).any() and np.isin(values[low & ~false], _NO_READING).all():
+        return false | low
+    return false
 
 
 def _decimal_in_doubt(words: Sequence[str], written: Sequence[WrittenNumber | None], header: str) -> Message | None:
@@ -204,7 +235,7 @@ def _as_numbers(cells: Cells, written: Sequence[WrittenNumber | None], mark: str
     by_word = [number.value(mark) if number else np.nan for number in written]
     values = np.where(cells.codes < 0, cells.numbers, cells.spread(by_word, np.nan))
     other_text = [not number and not is_missing(word) for word, number in zip(cells.words, written, strict=True)]
-    unread = np.isinf(values) | cells.spread(other_text, False)
+    unread = _no_readings(values) | cells.spread(other_text, False)
     return Numbers(
         np.where(unread, np.nan, values),
         below=with_limit("<", "≤"),

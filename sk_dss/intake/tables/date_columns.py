@@ -1,18 +1,31 @@
 """Finding the columns that say when each row was measured."""
 
+from dataclasses import dataclass, field
+
+import numpy as np
+
 from sk_dss.config.sources import ReadingOptions
-from sk_dss.findings import DataError, Hint
-from sk_dss.intake.tables.dates import holds_times
-from sk_dss.intake.tables.grid import Grid, find, first_with_role, with_role
-from sk_dss.intake.tables.snippets import as_toml
+from sk_dss.findings import DataError
+from sk_dss.intake.tables.dates import EARLIEST, holds_clocks, holds_times, read_stamps
+from sk_dss.intake.tables.grid import Grid, first_with_role, with_role
+from sk_dss.intake.tables.headers import meaning, roles
+from sk_dss.intake.tables.snippets import columns_hint
 
 
 class NoDatesError(DataError):
     """A table that has no dates, and so is not one of records."""
 
 
-def date_columns(grid: Grid, source: ReadingOptions) -> tuple[list[int], int | None]:
-    """The columns that make up a row's time, and the one with its period's start.
+@dataclass(frozen=True)
+class When:
+    """The ``columns`` that make up a row's time, and those that make up the ``start`` of a period that ends then."""
+
+    columns: list[int]
+    start: list[int] = field(default_factory=list)
+
+
+def date_columns(grid: Grid, source: ReadingOptions) -> When:
+    """Find the columns with a row's time.
 
     The first of these that the table has is taken: the columns that the definition names; a start and an end; a year
     and a month; one column of dates, perhaps with one of times.
@@ -21,21 +34,62 @@ def date_columns(grid: Grid, source: ReadingOptions) -> tuple[list[int], int | N
     def having(role: str) -> list[int]:
         return first_with_role(grid, source, role)
 
-    declared_start = having("start")[0] if source.references("start") else None
-    if source.references("date"):
-        return having("date"), declared_start
-    if having("start") and having("end") and holds_times(grid.columns[having("end")[0]]):
-        return having("end"), having("start")[0]
+    declared_start = having("start") if source.references("start") else []
+    if source.references("date") or "date" in grid.roles:
+        named = having("date")
+        return When(named if len(named) > 1 else _with_time(grid, source, named[0]), declared_start)
+    start, end = (_moment(grid, source, role) for role in ("start", "end"))
+    if start and end:
+        return When(end, start)
     called_date = with_role(grid, source, "date")
     if having("year") and having("month") and not any(holds_times(grid.columns[i]) for i in called_date):
         day = having("day") or called_date[:1]
-        return _until_one_is_missing(having("year"), having("month"), day, having("time"), having("minute")), None
-    time = having("time")
-    date = _only_one(grid, called_date or _holding_dates(grid, time, declared_start))
-    has_own_times = any(":" in word and "00:00" not in word for word in grid.columns[date].words[:5])
-    if has_own_times or date in time:
-        return [date], declared_start
-    return [date, *time], declared_start
+        return When(_until_one_is_missing(having("year"), having("month"), day, having("time"), having("minute")))
+    found = called_date or _holding_dates(grid, having("time"), declared_start)
+    return When(_with_time(grid, source, _only_one(grid, found)), declared_start)
+
+
+def closes_intervals(grid: Grid, when: When) -> bool:
+    """Whether the header of a row's time of day says that it is the end of an interval."""
+    last = when.columns[-1]
+    return not when.start and "end" in roles(grid.headers[last]) and (len(when.columns) > 1 or _has_clock(grid, last))
+
+
+def _moment(grid: Grid, source: ReadingOptions, role: str) -> list[int]:
+    """The column with the date of a period's start or end, and the one with its time of day if there is one."""
+    found = with_role(grid, source, role)
+    clocks = [i for i in found if holds_clocks(grid.columns[i])]
+    dates = [i for i in found if i not in clocks and (role == "start" or holds_times(grid.columns[i]))]
+    return dates[:1] + clocks[:1] if dates else []
+
+
+def _with_time(grid: Grid, source: ReadingOptions, date: int) -> list[int]:
+    """A column of dates, and the one that gives the time of day if the dates do not."""
+    time = first_with_role(grid, source, "time")
+    if _has_clock(grid, date) or date in time:
+        return [date]
+    if time:
+        return [date, *time]
+    others = [i for i in range(len(grid.headers)) if i != date and not meaning(grid.headers[i])]
+    starts, ends = ([i for i in others if role in roles(grid.headers[i])] for role in ("start", "end"))
+    cells = grid.columns[date]
+    if (
+        not (starts or ends or any(holds_times(grid.columns[i]) for i in others))
+        or len(set(cells.strings())) > len(cells) * 0.75
+    ):
+        return [date]
+    for index in (*starts, *ends, *others):
+        is_hour = index in starts + ends and 23 <= np.nanmax(grid.columns[index].numbers, initial=0) <= 25
+        if holds_clocks(grid.columns[index]) or is_hour:
+            return [date, index]
+        if index in starts + ends and _has_clock(grid, index):
+            return [index]
+    return [date]
+
+
+def _has_clock(grid: Grid, index: int) -> bool:
+    words = grid.columns[index].words
+    return any(":" in word and " 00:00" not in word.replace("T", " ").replace(" 0:", " 00:") for word in words[:5])
 
 
 def _until_one_is_missing(*parts: list[int]) -> list[int]:
@@ -48,20 +102,36 @@ def _until_one_is_missing(*parts: list[int]) -> list[int]:
     return columns
 
 
-def _holding_dates(grid: Grid, time: list[int], start: int | None) -> list[int]:
+def _holding_dates(grid: Grid, time: list[int], start: list[int]) -> list[int]:
     """The columns whose cells look like dates. The one that is called the ``time`` counts only if no other does."""
-    found = [i for i, cells in enumerate(grid.columns) if holds_times(cells) and i != start]
+    found = [i for i, cells in enumerate(grid.columns) if holds_times(cells) and not holds_clocks(cells)]
+    found = [i for i in found if i not in start]
     return [i for i in found if i not in time] or found or time
 
 
 def _only_one(grid: Grid, found: list[int]) -> int:
     """The one column that can be the date, or an error that says how to name it."""
     if not found:
-        hint = Hint("[source.columns]", "date", '"HEADER"', '{write} {line}, or date = ["year", "month", "day"]')
-        raise NoDatesError("has no column of dates.", hint)
+        raise no_dates_error(grid, "has no column of dates.", ())
     if len(found) > 1:
         first, second = (grid.label(index) for index in found[:2])
-        reference = first if len(find(grid.headers, first)) == 1 else found[0] + 1
-        hint = Hint("[source.columns]", "date", as_toml(reference), "{write}, say, {line}")
-        raise DataError(f"both '{first}' and '{second}' could be the date.", hint)
+        found = sorted(found, key=lambda i: (not holds_times(grid.columns[i]), not _has_clock(grid, i)))[:4]
+        hint = columns_hint("date", [grid.reference(index) for index in found])
+        raise DataError(f"both '{first}' and '{second}' could be the date.", hint, [grid.sample(i) for i in found])
     return found[0]
+
+
+def no_dates_error(grid: Grid, problem: str, tried: tuple[int, ...]) -> NoDatesError:
+    """The error, with a hint at any other column whose words or rising numbers can be dates."""
+    found = []
+    for index, cells in enumerate(grid.columns):
+        numbers = cells.take(~np.isnan(cells.numbers))
+        rises = (numbers.numbers[1:] >= numbers.numbers[:-1]).all()
+        are_counts = len(numbers) > 1 and rises and not meaning(grid.headers[index])
+        are_dates = holds_times(cells) and not holds_clocks(cells)
+        if index not in tried and (are_dates or (are_counts and (read_stamps(numbers).times >= EARLIEST).all())):
+            found.append(index)
+    if not found:
+        return NoDatesError(f"{problem} Each row needs its day, or its year, month and day.")
+    hint = columns_hint("date", [grid.reference(index) for index in found[:4]])
+    return NoDatesError(problem, hint, [grid.sample(index) for index in found[:4]])

@@ -36,7 +36,7 @@ _WEEKDAYS = """monday tuesday wednesday thursday friday saturday sunday montag d
 _FILLERS = {"d", "t", "st", "nd", "rd", "th", "er", "of", "de", "del", "at"} | {
     name[:length] for name in _WEEKDAYS.split() for length in (2, 3, 4, None)
 }
-ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
+ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?", re.ASCII)
 _DOTTED_CLOCK = re.compile(r"(\S{6,10}) (\d\d?)[.h](\d\d)(?:\.(\d\d))?")
 _CLOCK = re.compile(
     r"\s*(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?\s?m\.?|uhr|h)?\s*"
@@ -55,6 +55,18 @@ def looks_like_time(word: str) -> bool:
     if not clock:
         return is_date
     return (is_date or not day.strip()) and bool(_CLOCK.fullmatch(clock))
+
+
+def is_date(word: str) -> bool:
+    """Whether a word is a day or a month, with or without a time of day."""
+    return looks_like_time(word) and bool(split_clock(word)[0].strip())
+
+
+def day_and_month(word: str) -> tuple[float, float]:
+    """The day in a text such as ``3rd``, ``Mon 3`` or ``3-Mar``, and the month if it is named; otherwise NaN."""
+    numbers, month = _tokens(word)
+    is_day = len(numbers) == 1 and len(numbers[0]) <= 2
+    return (float(numbers[0]), month or np.nan) if is_day else (np.nan, np.nan)
 
 
 def split_clock(word: str) -> tuple[str, str]:

@@ -1,30 +1,36 @@
 """A column of dates and times. One order of day, month and year is decided for a whole column."""
 
+import re
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sk_dss.config.sources import DateOrder
-from sk_dss.findings import DataError, Hint
+from sk_dss.findings import DataError
 from sk_dss.glossary import plain
 from sk_dss.intake.tables.cells import Cells, Floats, is_missing, read_numbers
 from sk_dss.intake.tables.date_words import (
     ISO,
     MONTHS,
     first_of_month,
+    is_date,
     looks_like_time,
     possible_dates,
     read_clock,
     split_clock,
 )
-from sk_dss.intake.tables.snippets import as_toml
+from sk_dss.intake.tables.snippets import source_hint
 
 Times = NDArray[np.datetime64]
 DAY = 86_400
+EARLIEST, LATEST = np.datetime64("1950-01-01"), np.datetime64("2200-01-01")
+SERIALS = (18_000, 80_000)
+"""The numbers that can be a spreadsheet's count of days."""
 _NAT = np.datetime64("NaT", "us")
 
 
@@ -34,11 +40,35 @@ class AmbiguousDatesError(DataError):
 
 @dataclass(frozen=True)
 class Stamps:
-    """Times as written (NaT where there is none), with their offsets from UTC in seconds if they state them."""
+    """Times as written (NaT where there is none), with their offsets from UTC in seconds if they state them.
+
+    They ``close`` their intervals if they evidently do, as times up to 24:00 do. ``rival`` has the days in the other
+    order of day and month, if only habit chose between the two. ``swapped`` counts the dates that were turned round.
+    """
 
     times: Times
     offsets: Floats | None = None
     order: DateOrder | None = None
+    close: bool = False
+    rival: Times | None = None
+    swapped: int = 0
+
+
+@dataclass(frozen=True)
+class _Days:
+    """The dates in some texts, their order if that is settled, and the fields of ``Stamps`` that share their names."""
+
+    dates: Times
+    order: DateOrder | None = None
+    rival: Times | None = None
+    swapped: int = 0
+
+
+def holds_clocks(cells: Cells) -> bool:
+    """Whether a column mostly holds times of day with no date, or intervals such as 00:00-00:30."""
+    words = [word for word in cells.words[:: len(cells.words) // 20 + 1] if not is_missing(word)]
+    clocks = sum(not np.isnan(_seconds_in_day(word)) and not is_date(word) for word in words)
+    return 2 * clocks > len(words) and bool(2 * np.count_nonzero(~np.isnan(cells.numbers)) < len(cells))
 
 
 def holds_times(cells: Cells) -> bool:
@@ -74,9 +104,8 @@ def read_stamps(cells: Cells, order: DateOrder | None = None, usual: DateOrder |
     times = np.append(stamps.times, _NAT)[cells.codes]
     if (numeric := ~np.isnan(cells.numbers)).any():
         times[numeric] = _from_numbers(cells.numbers[numeric])
-    return Stamps(
-        times, None if stamps.offsets is None else cells.spread(stamps.offsets.tolist(), np.nan), stamps.order
-    )
+    offsets = None if stamps.offsets is None else cells.spread(stamps.offsets.tolist(), np.nan)
+    return replace(stamps, times=times, offsets=offsets)
 
 
 def combine(columns: Sequence[Cells], order: DateOrder | None, usual: DateOrder | None) -> Stamps:
@@ -90,20 +119,32 @@ def combine(columns: Sequence[Cells], order: DateOrder | None, usual: DateOrder 
         timed = columns[1].filled()
         rows = np.arange(len(stated))
         days = stamps.times[np.where(timed, np.maximum.accumulate(np.where(stated, rows, 0)), rows)].astype("M8[D]")
-        return Stamps(days + _time_of_day(columns[1]), stamps.offsets, stamps.order)
+        return _at_times(replace(stamps, times=days), _time_of_day(columns[1]))
     year, month = _whole(columns[0]), _whole(columns[1])
     day = _whole(columns[2]) if len(columns) > 2 else np.ones(len(year))
     times = _from_parts(np.where(year < 100, year + np.where(year < 69, 2000, 1900), year), month, day)
-    if len(columns) > 3:
-        times = times + _time_of_day(columns[3])
-    if len(columns) > 4:
-        times = times + _duration(_whole(columns[4]) * 60)
-    return Stamps(times)
+    if len(columns) <= 3:
+        return Stamps(times)
+    minutes = _whole(columns[4]) * 60 if len(columns) > 4 else 0
+    return _at_times(Stamps(times), _time_of_day(columns[3]) + minutes)
+
+
+def _at_times(days: Stamps, seconds: Floats) -> Stamps:
+    """Dates with their times of day. A day's rows that end with 24:00, or with 00:00 after 23:30, close intervals."""
+    is_last = np.append(False, (seconds[1:] == 0) & (seconds[:-1] > DAY * 0.9) & (days.times[1:] == days.times[:-1]))
+    if is_last.any() and np.count_nonzero(is_last) == np.count_nonzero(seconds == 0):
+        seconds = np.where(is_last, DAY, seconds)
+    return replace(days, times=days.times + _duration(seconds), close=_run_to_midnight(seconds))
+
+
+def _run_to_midnight(seconds: Floats) -> bool:
+    return bool((seconds == DAY).any() and not (seconds == 0).any())
 
 
 def _read_words(words: Sequence[str], order: DateOrder | None, usual: DateOrder | None) -> Stamps:
     if words and ISO.fullmatch(words[0]) and ISO.fullmatch(words[-1]) and len(set(map(len, words))) == 1:
-        with suppress(ValueError):
+        with suppress(ValueError, UserWarning), warnings.catch_warnings():
+            warnings.simplefilter("error")  # NumPy would take a stray sign for an offset, and only warn
             return Stamps(np.array(words, "M8[us]"))
     days: dict[str, int] = {}
     clocks: dict[str, int] = {}
@@ -115,17 +156,18 @@ def _read_words(words: Sequence[str], order: DateOrder | None, usual: DateOrder 
         (np.int32, 2),
         len(words),
     )
-    dates, order = _read_days(list(days), order, usual)
+    read = _read_days(list(days), order, usual)
     seconds, offsets = np.array([read_clock(clock) for clock in clocks]).reshape(-1, 2).T
-    times = dates[codes[:, 0]] + _duration(seconds)[codes[:, 1]]
-    return Stamps(times, None if np.isnan(offsets).all() else offsets[codes[:, 1]], order)
+    times = read.dates[codes[:, 0]] + _duration(seconds)[codes[:, 1]]
+    close = _run_to_midnight(seconds[[bool(clock) for clock in clocks]] if clocks else seconds)
+    stated = None if np.isnan(offsets).all() else offsets[codes[:, 1]]
+    return Stamps(times, stated, read.order, close, read.rival, read.swapped)
 
 
-def _read_days(days: list[str], order: DateOrder | None, usual: DateOrder | None) -> tuple[Times, DateOrder | None]:
-    """The dates in some texts, and their order if only one order gives these dates."""
+def _read_days(days: list[str], order: DateOrder | None, usual: DateOrder | None) -> _Days:
     possible = [possible_dates(day) for day in days]
     if not any(possible):
-        return np.array([first_of_month(day) for day in days], "M8[D]"), None
+        return _Days(np.array([first_of_month(day) for day in days], "M8[D]"))
     dates = _in_each_order(possible, order, usual)
     most = max(map(_count, dates.values()))
     fitting = [each for each in dates if _count(dates[each]) == most]
@@ -133,18 +175,43 @@ def _read_days(days: list[str], order: DateOrder | None, usual: DateOrder | None
     others = {"dmy", "mdy"} if order else dates.keys()
     for day, by_order in zip(days, possible, strict=True):
         if best not in by_order and others & by_order.keys():
-            raise _other_order_error(day.strip(), order)
+            raise _other_order_error(day.strip(), order, possible)
     rival = next((each for each in fitting if not np.array_equal(dates[each], dates[best], equal_nan=True)), None)
     if rival is None:
-        return dates[best], best if len(fitting) == 1 else None
+        return _unswapped(days, _Days(dates[best], best if len(fitting) == 1 else None))
     if usual in fitting:
-        return dates[usual], usual
+        return _Days(dates[usual], usual, dates[rival if usual == best else best])
     row = next(i for i, by_order in enumerate(possible) if by_order.get(best) != by_order.get(rival))
     raise AmbiguousDatesError(
         f"the date '{days[row].strip()}' could be {dates[best][row]} or {dates[rival][row]}, and no other date shows "
         "which.",
-        Hint("[[source]]", "date_order", as_toml(best), alternatives=tuple(map(as_toml, fitting[1:]))),
+        source_hint("date_order", sorted(fitting, key=lambda each: _path(dates[each]))),
+        [", ".join(day.strip() for day in days[:5])],
     )
+
+
+def _path(dates: Times) -> int:
+    """The days from each date to the next, added up. The right reading of a column seldom has the longer path."""
+    return int(np.abs(np.diff(dates[~np.isnat(dates)]).astype(np.int64)).sum())
+
+
+def _unswapped(texts: list[str], read: _Days) -> _Days:
+    """The dates, mended if a spreadsheet has turned some of them round.
+
+    A program that expects the month first makes a date of 02/01/2024, and the wrong one, but leaves 13/01/2024 as text.
+    So every date cell, which reads year first here, has a day up to 12, and every text a later one.
+    """
+    is_known, is_cell = ~np.isnat(read.dates), np.array([bool(ISO.fullmatch(text.strip())) for text in texts])
+    if not (is_cell & is_known).any() or is_cell[is_known].all():
+        return read
+    months = read.dates.astype("M8[M]")
+    day, month = (read.dates - months).astype(np.int64) + 1, months.astype(np.int64) % 12 + 1
+    if ((day <= 12) != is_cell)[is_known].any():
+        return read
+    turned = np.where(is_cell & is_known, (months + (day - month) * is_known).astype("M8[D]") + month - 1, read.dates)
+    if _path(turned) >= _path(read.dates):
+        return read
+    return replace(read, dates=turned, swapped=int(np.count_nonzero((turned != read.dates) & is_known)))
 
 
 def _in_each_order(
@@ -175,11 +242,13 @@ def _year_first_is_unlikely(dates: Mapping[DateOrder, Times]) -> bool:
     return any(span(rival) <= span(year_first) for rival in rivals)
 
 
-def _other_order_error(day: str, declared: DateOrder | None) -> DataError:
-    if declared:
-        hint = Hint(None, "date_order", as_toml(declared), "{line}; write all dates in one way")
-        return DataError(f"the date '{day}' does not fit", hint)
-    return DataError(f"the date '{day}' has another order than the other dates; write all dates in one way")
+def _other_order_error(day: str, declared: DateOrder | None, possible: Sequence[Mapping[DateOrder, date]]) -> DataError:
+    if not declared:
+        return DataError(f"the date '{day}' has another order than the other dates; write all dates in one way")
+    problem = f"the date '{day}' does not fit the declared order, {declared}"
+    if fitting := [order for order in ("dmy", "mdy", "ymd") if all(order in each for each in possible if each)]:
+        return DataError(f"{problem}.", source_hint("date_order", fitting[:1]))
+    return DataError(f"{problem}; write all dates in one way")
 
 
 def _whole(cells: Cells) -> Floats:
@@ -188,12 +257,22 @@ def _whole(cells: Cells) -> Floats:
     return np.where(np.isnan(named), read_numbers(cells, ".", "date").values, named)
 
 
-def _time_of_day(cells: Cells) -> NDArray[np.timedelta64]:
-    """A column of clock times, of hours, or of fractions of a day as spreadsheets keep them."""
+def _time_of_day(cells: Cells) -> Floats:
+    """The seconds in a column of clock times, of hours, of numbers such as 2330, or of fractions of a day."""
     numbers = read_numbers(cells, ".", "time").values
-    seconds = np.round(numbers * (DAY if np.nanmax(numbers, initial=0) < 1 else 3600))
-    clocks = cells.spread([read_clock(split_clock(word)[1] or word.strip())[0] for word in cells.words], 0.0)
-    return _duration(np.where(np.isnan(seconds), clocks, seconds))
+    highest = np.nanmax(numbers, initial=0)
+    if highest >= 100:
+        numbers = numbers // 100 + numbers % 100 / 60
+    are_fractions = highest < 1 or (highest == 1 and (numbers % 1 > 0).any())
+    seconds = np.round(np.where(np.abs(numbers) < 100, numbers, np.nan) * (DAY if are_fractions else 3600))
+    clocks = cells.spread([0.0 if not word.strip() else _seconds_in_day(word) for word in cells.words], 0.0)
+    return np.where(np.isnan(numbers), clocks, seconds)
+
+
+def _seconds_in_day(word: str) -> float:
+    """The time of day in a word, or that at which an interval such as 00:00 - 00:30 begins; NaN if there is none."""
+    word = re.sub(r"(?<=\d:\d\d) ?(?:-|–|to) ?\d\d?:\d\d$", "", word.strip())
+    return read_clock(split_clock(word)[1] or word or "?")[0]
 
 
 def _duration(seconds: Floats) -> NDArray[np.timedelta64]:
@@ -212,7 +291,7 @@ def _from_numbers(numbers: Floats) -> Times:
     numbers = np.where(np.isfinite(numbers), numbers, 0)
     seconds = np.select(
         [
-            (numbers > 18_000) & (numbers < 80_000),
+            (numbers > SERIALS[0]) & (numbers < SERIALS[1]),
             (numbers > 3e8) & (numbers < 5e9),
             (numbers > 3e11) & (numbers < 5e12),
         ],

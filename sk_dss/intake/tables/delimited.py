@@ -16,11 +16,10 @@ from numpy.typing import NDArray
 from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.cells import MISSING, PERHAPS_UNDETECTED, Cells, is_missing
+from sk_dss.intake.tables.cells import MISSING, PERHAPS_UNDETECTED, Cells, as_words, is_missing
 from sk_dss.intake.tables.date_words import looks_like_time
-from sk_dss.intake.tables.encoding import as_utf8
 from sk_dss.intake.tables.grid import Grid, find_all
-from sk_dss.intake.tables.layout import HEAD_ROWS, find_layout
+from sk_dss.intake.tables.header_rows import HEAD_ROWS, find_layout
 from sk_dss.intake.tables.number_words import parse_number, proven_marks
 
 _PIECE_CELLS = 500_000
@@ -46,9 +45,9 @@ class _Preview:
 
 
 def read_delimited(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
-    """The table in delimited text. The columns that ``text`` names keep their numbers as words."""
+    """The table in delimited text, in UTF-8. The columns that ``text`` names keep their numbers as words."""
     try:
-        return _read(as_utf8(content, source.encoding), source, text)
+        return _read(content, source, text)
     except csv.Error as error:
         raise DataError(f"is not a table in text: {error}") from None
 
@@ -75,7 +74,8 @@ def _read(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> 
         "skipinitialspace": True,
     }
     columns = _body(content, preview.lines_before[layout.start], (feeds + returns + 1, width), options)
-    grid = Grid(layout.headers, layout.units, columns, marks.pop() if len(marks) == 1 else None)
+    above = [as_words(row) for row in preview.head[: layout.start] if any(row)]
+    grid = Grid(layout.headers, layout.units, columns, marks.pop() if len(marks) == 1 else None, above=above)
     if layout.start and any(layout.headers):
         _refuse_overflow(grid, max(map(len, preview.head[: layout.start])))
     if not content.endswith((b"\r", b"\n", b"\0")) and _breaks_off(preview.tail):

@@ -1,7 +1,7 @@
 """A table's cells under their headers, whichever format they came in."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, zip_longest
 from typing import Self
@@ -12,10 +12,12 @@ import pandas as pd
 from sk_dss.config.base import unknown
 from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
+from sk_dss.glossary import lookup
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.cells import Cells, Numbers, as_word, read_numbers
+from sk_dss.intake.tables.cells import Cells, Numbers, as_word, as_words, is_text, read_numbers
+from sk_dss.intake.tables.date_words import is_date
+from sk_dss.intake.tables.header_rows import HEAD_ROWS, Row, find_layout
 from sk_dss.intake.tables.headers import roles, squeezed
-from sk_dss.intake.tables.layout import HEAD_ROWS, Row, find_layout
 from sk_dss.intake.tables.number_words import proven_marks
 from sk_dss.intake.tables.units import split_unit
 
@@ -24,7 +26,9 @@ from sk_dss.intake.tables.units import split_unit
 class Grid:
     """Columns of cells. A header may be empty or repeated; ``units`` are those of a row of units.
 
-    ``decimal`` is the table's decimal mark, where that is declared or known from its first rows.
+    ``decimal`` is the table's decimal mark, where that is declared or known from its first rows. ``above`` has the rows
+    above the data, as text. ``roles`` has the columns to which a layout has given a role, whatever their headers. The
+    table ``is_part`` if it is one of several in a sheet or a file.
     """
 
     headers: Sequence[str]
@@ -33,6 +37,10 @@ class Grid:
     decimal: str | None = None
     sheet: str = ""
     findings: tuple[Finding, ...] = ()
+    above: Sequence[Sequence[str]] = ()
+    roles: Mapping[str, int] = field(default_factory=dict)
+    file: str = ""
+    is_part: bool = False
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -40,7 +48,70 @@ class Grid:
     def take(self, rows: np.ndarray) -> Self:
         """The same table with only these rows, given as a mask or as indices in order."""
         whole = rows.all() if rows.dtype == bool else len(rows) == len(self)
-        return self if whole else replace(self, columns=[cells.take(rows) for cells in self.columns])
+        return self if whole else self.in_order(rows)
+
+    def in_order(self, rows: np.ndarray) -> Self:
+        """The table with the rows that have these indices, in any order and any number of times."""
+        return replace(self, columns=[cells.take(rows) for cells in self.columns])
+
+    def only(self, indices: Sequence[int]) -> Self:
+        """The table with only these columns."""
+        return replace(
+            self,
+            headers=[self.headers[i] for i in indices],
+            units=[self.units[i] for i in indices],
+            columns=[self.columns[i] for i in indices],
+            roles={role: indices.index(i) for role, i in self.roles.items() if i in indices},
+        )
+
+    def plus(self, header: str, cells: Cells, unit: str | None = None, role: str | None = None) -> Self:
+        """The table with one more column, at its right."""
+        wider = replace(
+            self, headers=[*self.headers, header], units=[*self.units, unit], columns=[*self.columns, cells]
+        )
+        return wider.with_role(role, len(self.headers)) if role else wider
+
+    def with_column(self, index: int, cells: Cells, unit: str | None = None, role: str | None = None) -> Self:
+        """The table with other cells in a column, and perhaps another unit or a role."""
+        columns, units = list(self.columns), list(self.units)
+        columns[index], units[index] = cells, unit or units[index]
+        changed = replace(self, columns=columns, units=units)
+        return changed.with_role(role, index) if role else changed
+
+    def with_role(self, role: str, index: int) -> Self:
+        """The table with a role for one of its columns."""
+        return replace(self, roles={**self.roles, role: index})
+
+    def row(self, index: int) -> list[str]:
+        """One row as text."""
+        words = (
+            each.words[each.codes[index]] if each.codes[index] >= 0 else each.numbers[index] for each in self.columns
+        )
+        return as_words(words)
+
+    def numeric_columns(self) -> list[int]:
+        """The columns that hold numbers, and whose headers give them no role such as a date's or a meter's."""
+        return [
+            i
+            for i, cells in enumerate(self.columns)
+            if roles(self.headers[i]) <= {"value", "quantity"} and cells.filled().any() and not is_text(cells)
+        ]
+
+    def sample(self, index: int) -> str:
+        """A column's name and its first few values, for a person to judge what it holds."""
+        cells = self.columns[index]
+        words = cells.take(np.flatnonzero(cells.filled())[:200]).strings()
+        return f"{self.label(index)}: {', '.join(word[:30] for word in list(dict.fromkeys(words))[:5])}"
+
+    def reference(self, index: int) -> Reference:
+        """How a definition can name a column: by its header if that is its alone, or else by its position."""
+        return reference_to(self.headers, index)
+
+    @cached_property
+    def has_dates(self) -> bool:
+        """Whether whole dates run down a column."""
+        samples = (cells.words[:: len(cells.words) // 5 + 1] for cells in self.columns)
+        return any(sum(map(is_date, words)) > 1 for words in samples)
 
     def numbers(self, index: int) -> Numbers:
         """A column as numbers, or a DataError if its decimal mark is in doubt."""
@@ -79,6 +150,11 @@ def find(headers: Sequence[str], reference: Reference) -> list[int]:
     )
 
 
+def reference_to(headers: Sequence[str], index: int) -> Reference:
+    """A column's header if that names it alone, or else its position."""
+    return headers[index] if headers[index] and find(headers, headers[index]) == [index] else index + 1
+
+
 def one_column(names: Sequence[str], reference: Reference) -> int:
     """The index of the one column that a definition names."""
     found = find(names, reference)
@@ -93,9 +169,11 @@ def one_column(names: Sequence[str], reference: Reference) -> int:
 
 
 def with_role(grid: Grid, source: ReadingOptions, role: str) -> list[int]:
-    """The columns that the definition names for a role, or else those whose headers suggest it."""
+    """The columns that the definition or a layout names for a role, or else those whose headers suggest it."""
     if references := source.references(role):
         return [one_column(grid.headers, reference) for reference in references]
+    if role in grid.roles:
+        return [grid.roles[role]]
     return [i for i, header in enumerate(grid.headers) if role in roles(header)]
 
 
@@ -103,6 +181,26 @@ def first_with_role(grid: Grid, source: ReadingOptions, role: str, taken: Sequen
     """As ``with_role``, but of the columns that headers suggest only the first that is not ``taken``."""
     found = with_role(grid, source, role)
     return found if source.references(role) else [i for i in found if i not in taken][:1]
+
+
+def is_long(grid: Grid, source: ReadingOptions) -> bool:
+    """Whether a table has a row for each parameter. The German "Tag" over the days is no column of parameters."""
+    named = source.references("parameter") or any(
+        "day" not in roles(grid.headers[i]) or is_text(grid.columns[i]) for i in with_role(grid, source, "parameter")
+    )
+    return bool(named and with_role(grid, source, "value"))
+
+
+def variable_references(source: ReadingOptions) -> list[Reference]:
+    """The columns that the definition names for its variables."""
+    return [
+        each for name, entries in source.columns.items() if lookup(name) for entry in entries for each in entry.column
+    ]
+
+
+def names_a_variable(grid: Grid, source: ReadingOptions, index: int) -> bool:
+    """Whether the definition names a column for a variable. No layout takes such a column away."""
+    return any(index in find(grid.headers, reference) for reference in variable_references(source))
 
 
 def find_all(headers: Sequence[str], references: Sequence[Reference]) -> set[int]:
@@ -125,7 +223,8 @@ def from_rows(rows: Sequence[Row], source: ReadingOptions, text: Sequence[Refere
     body = list(zip_longest(*rows[layout.start :])) or [()] * width
     kept = find_all(layout.headers, text)
     columns = [Cells.of(np.fromiter(cells, object, len(cells)), text=i in kept) for i, cells in enumerate(body)]
-    return Grid(layout.headers, layout.units, columns, source.decimal, sheet)
+    above = [as_words(row) for row in rows[: layout.start] if any(row)]
+    return Grid(layout.headers, layout.units, columns, source.decimal, sheet, above=above)
 
 
 def from_frame(frame: pd.DataFrame, source: ReadingOptions, text: Sequence[Reference]) -> Grid:

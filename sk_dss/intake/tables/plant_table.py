@@ -9,17 +9,19 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.sources import ReadingOptions, parse_source
-from sk_dss.findings import DataError, Finding, Hint
+from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import VARIABLES, lookup
-from sk_dss.intake.tables.cells import Floats
+from sk_dss.intake.tables.cells import Floats, is_text
 from sk_dss.intake.tables.formats import about
 from sk_dss.intake.tables.grid import Grid, one_column, with_role
+from sk_dss.intake.tables.headers import meaning
 from sk_dss.intake.tables.headings import read_column, unread_finding
 from sk_dss.intake.tables.matching import match_columns
 from sk_dss.intake.tables.plants import plant_grids, text_columns
+from sk_dss.intake.tables.snippets import columns_hint
 from sk_dss.intake.tables.table import only_table
 from sk_dss.intake.tables.tariffs import TARIFF, perhaps_tariffs, read_tariffs, tariff_column
-from sk_dss.intake.tables.units import conversion
+from sk_dss.intake.tables.units import PER_VOLUME, conversion
 
 _YEAR_DAYS = 365
 _CAPACITY = "capacity_m3_d"
@@ -58,7 +60,7 @@ def read_plants(
         grid = only_table(plant_grids(data, source))
         texts = text_columns(grid, source)
         if "plant" not in texts:
-            raise DataError("has no column that names the plants.", Hint("[source.columns]", "plant", '"HEADER"'))
+            raise _no_names_error(grid)
         grid = only_table([grid], texts["plant"])
         table = _texts(grid, texts)
         taken, findings = list(texts.values()), list(grid.findings)
@@ -77,6 +79,16 @@ def read_plants(
             findings += perhaps_tariffs(grid)
         variables, remarks = _variables(grid, source, taken)
         return table.assign(**variables), (*findings, *remarks)
+
+
+def _no_names_error(grid: Grid) -> DataError:
+    """The error, with a hint at the columns that have a value of their own on every row; words come before numbers."""
+    distinct = [i for i, cells in enumerate(grid.columns) if len(set(cells.strings()) - {""}) == len(grid)]
+    found = sorted((i for i in distinct if not meaning(grid.headers[i])), key=lambda i: not is_text(grid.columns[i]))[
+        :3
+    ]
+    hint = columns_hint("plant", [grid.reference(i) for i in found]) if found else None
+    return DataError("has no column that names the plants.", hint, [grid.sample(i) for i in found])
 
 
 def _texts(grid: Grid, columns: Mapping[str, int]) -> pd.DataFrame:
@@ -111,7 +123,10 @@ def _variables(grid: Grid, source: ReadingOptions, taken: Sequence[int]) -> tupl
     headings = [replace(heading, header="") if i in taken else heading for i, (heading, _) in enumerate(read)]
     variables: dict[str, Floats] = {}
     findings = []
-    for match in match_columns(headings, source):
+    matching = match_columns(headings, source)
+    if doubts := [each.doubt for each in matching.doubts if not each.minor]:
+        raise DataError.of(doubts)
+    for match in sorted(matching.matches, key=lambda each: each.variable.unit == PER_VOLUME):
         total = np.zeros(len(grid))
         for term in match.terms:
             numbers = grid.numbers(term.index)
@@ -120,6 +135,8 @@ def _variables(grid: Grid, source: ReadingOptions, taken: Sequence[int]) -> tupl
             total += (values * term.conversion.scale + term.conversion.offset) * (
                 _YEAR_DAYS if term.conversion.rate else 1
             )
+        if match.variable.unit == PER_VOLUME:
+            total *= variables.get("flow_m3", np.nan)
         earlier = variables.get(match.variable.name, np.nan)
         variables[match.variable.name] = np.where(np.isnan(total), earlier, total * match.entry.factor)
     return variables, findings

@@ -4,13 +4,26 @@ from collections.abc import Mapping, Sequence
 
 import tomlkit
 
-
-def as_toml(value: str | float | Sequence[str]) -> str:
-    """A header, a number or a list of headers, as it is written in a definition."""
-    return tomlkit.item(value).as_string()
+from sk_dss.findings import Hint
 
 
-def as_inline_table(keys: Mapping[str, str | float | Sequence[str]]) -> str:
-    """Such as ``{ column = "Q", unit = "L/s" }``, spaced as in the manual."""
-    pairs = ", ".join(f"{key} = {as_toml(value)}" for key, value in keys.items())
-    return f"{{ {pairs} }}"
+def as_toml(value: object) -> str:
+    """A value as it is written in a definition: on one line, and spaced as in the manual."""
+    if isinstance(value, Mapping):
+        pairs = (f"{tomlkit.key(key).as_string()} = {as_toml(item)}" for key, item in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_toml, value))}]"
+    return str(tomlkit.item(value).as_string())
+
+
+def source_hint(key: str, choices: Sequence[object], wording: str = "{write} {line}") -> Hint:
+    """The hint to give a key of ``[[source]]`` one of these values, of which the likeliest is the first."""
+    first, *others = map(as_toml, choices)
+    return Hint("[[source]]", key, first, wording, tuple(others))
+
+
+def columns_hint(key: str, choices: Sequence[object], wording: str = "{write} {line}") -> Hint:
+    """The same for a key of ``[source.columns]``."""
+    first, *others = map(as_toml, choices)
+    return Hint("[source.columns]", key, first, wording, tuple(others))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from sk_dss.intake.tables.dates import AmbiguousDatesError, holds_times, read_st
 from sk_dss.intake.tables.formats import about, read_file, read_grids
 from sk_dss.intake.tables.grid import Grid, find_all
 from sk_dss.intake.tables.headings import unread_finding
+from sk_dss.intake.tables.layouts import repeated_headers
 from sk_dss.intake.tables.number_words import parse_number
+from sk_dss.intake.tables.sheets import first_sheet
 
 _SUMMARY = re.compile(
     r"\W*(?:(?:grand|sub|monthly|annual)\W*)?(?:totals?|sum|summe|gesamt|insgesamt|suma|somme|totaal|mean|average|avg|"
@@ -92,16 +95,24 @@ def read_table(
     source = validate(ReadingOptions, hints | {"delimiter": delimiter, "header_row": header_row}, path)
     with about(str(path)):
         try:
-            grid = only_table(read_grids(read_file(Path(path)), source, text))
+            grid = only_table(first_sheet(read_grids(read_file(Path(path)), source, text), source))
             return _typed(grid, find_all(grid.headers, text), date_order)
         except DataError as error:  # there is no definition here, only arguments of the same names
-            raise DataError(error.problem, replace(error.hint, table=None) if error.hint else None) from None
+            raise DataError.of(
+                replace(each, hint=each.hint and replace(each.hint, table=None)) for each in error.doubts
+            ) from None
 
 
 def only_table(grids: Sequence[Grid], names: int | None = None) -> Grid:
     """The one table among ``grids``, with its rows of data alone, as known by the column of ``names`` or the first."""
     if len(grids) > 1:
         raise DataError("name one sheet")
+    for before, after in pairwise(repeated_headers.parts(grids[0]) if grids and len(grids[0]) else ()):
+        if (before.headers, before.units) != (after.headers, after.units):
+            raise DataError(
+                f"its header changes from '{', '.join(before.above[-1])}' to '{', '.join(after.above[-1])}'; keep to "
+                "one order and one unit"
+            )
     grid = grids[0].take(_data_rows(grids[0], names)) if grids and len(grids[0]) else None
     if grid is None or not len(grid):
         raise DataError("has no rows of data")

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from math import log
 from tokenize import TokenError
 from typing import Any
@@ -16,14 +16,14 @@ _SPELLINGS = {
     "megaliter": "ml",
     "megaliter/day": "mld",
     "kiloliter": "kl",
-    "hm**3": "hm3",
+    "hm**3": "hm3 mm3 mm^3 miom3 mio.m3",
     "m**3/day": "m3d cmd",
     "m**3/hour": "m3h",
     "m**3/second": "m3s cms cumec cumecs",
     "liter/second": "lps",
     "gallon": "gal gallon gallons",
     "kilogallon": "kgal",
-    "megagallon": "mgal",
+    "megagallon": "mgal milliongallons milliongallon",
     "megagallon/day": "mgd",
     "gallon/day": "gpd",
     "gallon/minute": "gpm",
@@ -47,8 +47,8 @@ _SPELLINGS = {
     "microgram": "ug μg",
     "pound": "lb lbs",
     "milligram/liter": "mgl ppm",
-    "degC": "°c oc degc celsius c °",
-    "degF": "°f degf fahrenheit f",
+    "degC": "°c oc degc celsius c ° degreec degreesc degree_celsius degreescelsius",
+    "degF": "°f degf fahrenheit f degreef degreesf degree_fahrenheit degreesfahrenheit",
     "kelvin": "k",
     "meter": "m",
     "centimeter": "cm",
@@ -66,11 +66,13 @@ _SPELLINGS = {
     "second": "s sec",
     "year": "a y yr year",
 }
+PER_VOLUME = "kWh/m3"
 _USUAL_KWH_PER_M3 = 0.5  # product default; within five times of it is usual
 _PINT = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _OTHERS = frozenset(
     ["hz", "ntu", "fnu", "ftu", "unt", "bar", "mbar", "hpa", "kpa", "rpm", "v", "t", "su", "s.u.", "ph", "upc"]
 )
+_MILLION_GALLONS = re.compile(r"(?<![A-Za-z])MG(?=\W*$|\s*/\s*(?i:d|day)\b)")  # in capitals; MG/L is milligrams
 NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 """Translates the full-width digits and signs of East Asian keyboards."""
 _TAIL = re.compile(r"(?:\s+in\s+|\s+en\s+|[\s_,;:]+)")
@@ -85,9 +87,10 @@ class Conversion:
     rate: bool = False
 
 
-@cache
+@lru_cache(maxsize=4096)
 def expression(text: str) -> str | None:
     """Pint's expression for a unit as plants write it (``m³/d``, ``MGD``, ``m3/15 min``), or None if it is not one."""
+    text = _MILLION_GALLONS.sub("mgal", text)
     text = unicodedata.normalize("NFKC", text).casefold().replace("í", "i").strip().strip("[]")
     text = re.sub(r"[\s_]per[\s_]|\s*\((?=\w+\)$)", "/", text.removeprefix("("))
     text = re.sub(r"[\s_](?=(?:d|day|h|s|l|cm)$)", "/", re.sub(r"\)$|(?<=/l)\s(?:o2|n|p)$", "", text))
@@ -107,9 +110,11 @@ def is_unit(text: str) -> bool:
     return expression(text) is not None or bare in _OTHERS or bool(re.fullmatch(r"\S{1,6}/\d* ?\S{1,6}", bare))
 
 
-@cache
+@lru_cache(maxsize=4096)
 def split_unit(header: str) -> tuple[str, str | None]:
     """A header without the unit that ends it or stands in brackets, and that unit."""
+    if len(header) > 500:
+        return header, None
     for match in re.finditer(r"[(\[]([^()\[\]]+)[)\]]", header.translate(NARROW)):
         if is_unit(match[1]) and (match[1].casefold() != "in" or re.search("rain|precip", header, re.IGNORECASE)):
             return (header[: match.start()] + header[match.end() :]).strip(), match[1].strip()
@@ -148,7 +153,7 @@ def conversion(unit: str, variable: Variable) -> Conversion | None:
 
     registry = _registry()
     try:
-        one = registry.Quantity(1.0, given) if given in ("degC", "degF") else registry.Quantity(1.0) * registry(given)
+        one = registry.Quantity(1.0, given) if given.isidentifier() else registry.Quantity(1.0) * registry(given)
         rate = variable.daily == "total" and not one.is_compatible_with(wanted)
         if rate:
             one = one * registry.day
@@ -156,6 +161,19 @@ def conversion(unit: str, variable: Variable) -> Conversion | None:
         return Conversion(float(one.m_as(wanted) - offset), float(offset), rate)
     except (pint.PintError, ArithmeticError, AssertionError, SyntaxError, TokenError, TypeError, ValueError):
         return None
+
+
+def per_volume(variable: Variable, unit: str | None) -> Variable:
+    """The variable for each m3 of inflow if the unit is one like kWh/m3, or else the variable itself."""
+    if variable.unit != "kWh" or not unit or "/" not in (expression(unit) or "") or conversion(unit, variable):
+        return variable
+    specific = replace(variable, unit=PER_VOLUME, daily="mean")
+    return specific if conversion(unit, specific) else variable
+
+
+def fits(unit: str, variable: Variable) -> bool:
+    """Whether a unit is one of the variable, or of the variable for each m3."""
+    return conversion(unit, per_volume(variable, unit)) is not None
 
 
 @cache

@@ -92,7 +92,7 @@ def test_an_unstated_unit_is_reported_or_if_evidently_wrong_refused(read):
         read("date,Flow,energy_kwh\n2024-01-01,0.1,3000\n")
 
 
-@pytest.mark.parametrize("headers", ["COD,CSB Zulauf", "COD,COD"])
+@pytest.mark.parametrize("headers", ["COD in,CSB Zulauf", "COD,COD"])
 def test_two_columns_for_one_variable_are_refused_until_the_advice_is_taken(read, headers):
     text = f"date,flow_m3,{headers}\n2024-01-01,1000,600,40\n"
     with pytest.raises(DataError, match="could be cod_in_mg_l") as error:

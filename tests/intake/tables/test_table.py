@@ -7,13 +7,13 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 import pytest
-import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sk_dss.findings import DataError
 from sk_dss.intake import read_table
 from sk_dss.intake.tables import limits
+from tests.intake.exports import as_workbook
 
 HEADERS = ["Datum", "Zulauf", "CSB Ablauf", "Größe"]
 UNITS = ["", "m³/d", "mg/l", "°C"]
@@ -72,16 +72,6 @@ def as_text(rows, style):
     writer = csv.writer(text, delimiter=style["delimiter"], lineterminator=style["ending"], quoting=style["quoting"])
     writer.writerows(decorated(body, style["extras"]))
     return text.getvalue().encode(style["encoding"])
-
-
-def as_workbook(sheets):
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"default_date_format": "dd/mm/yy", "in_memory": True}) as workbook:
-        for name, rows in sheets.items():
-            sheet = workbook.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number, 0, row)
-    return content.getvalue()
 
 
 def assert_holds(table, rows, extras):

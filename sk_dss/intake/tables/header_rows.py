@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sk_dss.intake.tables.cells import as_word, is_missing, is_number
+from sk_dss.intake.tables.cells import as_word, as_words, is_missing, is_number
 from sk_dss.intake.tables.date_words import looks_like_time
 from sk_dss.intake.tables.headers import meaning, roles, side
 from sk_dss.intake.tables.number_words import parse_number
-from sk_dss.intake.tables.units import is_unit
+from sk_dss.intake.tables.units import is_unit, split_unit
 
 HEAD_ROWS = 40
 """The header is looked for in this many rows that are not blank."""
@@ -40,7 +40,7 @@ class _Head:
 
     def words(self, index: int) -> list[str]:
         """A row's cells as text."""
-        return [" ".join(as_word(cell).split()) for cell in self.rows[index]]
+        return as_words(self.rows[index])
 
     def labelled(self, index: int) -> list[int]:
         """The columns of numbers in which a row has something. The first is left out, as it may hold a row's name."""
@@ -57,7 +57,7 @@ def find_layout(first_rows: Sequence[Row], width: int, header_row: int | None = 
     kinds = [[_kind(cell) for cell in row] for row in rows]
     filled = [width - row.count("") for row in kinds]
     types, is_data = _survey(kinds, 0, width)
-    main = _widest_heading(kinds, is_data, filled) if header_row is None else min(header_row, len(rows)) - 1
+    main = _widest_heading(rows, kinds, is_data, filled) if header_row is None else min(header_row, len(rows)) - 1
     if main > 0:
         types, is_data = _survey(kinds, main + 1, width)  # without the dates and numbers in titles
     numeric = [kind in ("number", "") for kind in types]
@@ -67,7 +67,8 @@ def find_layout(first_rows: Sequence[Row], width: int, header_row: int | None = 
     layout = _with_rows_below(head, main, declared=header_row is not None)
     if header_row is not None:
         return layout
-    return replace(layout, headers=_with_rows_above(head, main, layout.headers))
+    layout = _with_rows_above(head, main, layout)
+    return max(layout, _stepped(head, layout), key=_understood) if layout.start > 1 else layout
 
 
 def _with_rows_below(head: _Head, main: int, declared: bool) -> Layout:
@@ -100,15 +101,41 @@ def _are_units(words: Sequence[str]) -> bool:
     return 2 * sum(map(is_unit, words)) >= len(words) and not all(map(side, words))
 
 
-def _with_rows_above(head: _Head, main: int, headers: list[str]) -> list[str]:
-    """The headers, with the headings of groups of columns that stand in the two rows above the ``main`` one."""
+def _with_rows_above(head: _Head, main: int, layout: Layout) -> Layout:
+    """The layout with what the two rows above the ``main`` one hold: units, or the headings of groups of columns."""
     for index in range(main - 1, max(main - 3, -1), -1):
         if head.filled[index] < 2 or set(head.kinds[index]) - {"", "text"}:
             break
-        row = head.words(index)
+        row, headers = head.words(index), layout.headers
+        if not any(layout.units) and all(is_unit(word) and not side(word) for word in row if word):
+            layout = replace(layout, units=[word.strip("[]") or None for word in row])
+            continue
         spans = not row[0] or any(word and not header for word, header in zip(row, headers, strict=True))
-        headers = _joined(row, headers, _stacked(row, headers) if spans else headers)
-    return headers
+        layout = replace(layout, headers=_joined(row, headers, _stacked(row, headers) if spans else headers))
+    return layout
+
+
+def _stepped(head: _Head, layout: Layout) -> Layout:
+    """The layout if each column has one name, and perhaps a unit, in any of the rows just above the data."""
+    headers, units = [""] * len(layout.headers), list[str | None]([None] * len(layout.headers))
+    for index in range(layout.start - 1, max(layout.start - 6, -1), -1):
+        cells = [(i, word, is_unit(word) and not side(word)) for i, word in enumerate(head.words(index)) if word]
+        if any(headers[i] for i, _, _ in cells) or set(head.kinds[index]) - {"", "text"}:
+            break
+        for i, word, as_unit in cells:
+            if as_unit and head.numeric[i]:
+                units[i] = word.strip("[]()")
+            else:
+                headers[i] = word
+    names = [header for header in headers if header]
+    loses_side = any(map(side, " ".join(layout.headers).split())) and not any(map(side, " ".join(names).split()))
+    return layout if loses_side or len(set(names)) < len(names) else replace(layout, headers=headers, units=units)
+
+
+def _understood(layout: Layout) -> int:
+    """How many of a layout's headers are known, and of their units."""
+    known = [i for i, header in enumerate(layout.headers) if meaning(header) or roles(header)]
+    return 2 * len(known) + sum(bool(split_unit(layout.headers[i])[1] or is_unit(layout.units[i] or "")) for i in known)
 
 
 def _survey(kinds: Sequence[Sequence[_Kind]], first: int, width: int) -> tuple[list[_Kind], list[bool]]:
@@ -153,11 +180,24 @@ def _is_a_plant(headers: Sequence[str], row: Sequence[str], labelled: Sequence[i
     return named and (any(map(parse_number, cells)) or not any(is_unit(c) or meaning(c) or roles(c) for c in cells))
 
 
-def _widest_heading(kinds: Sequence[Sequence[_Kind]], data: Sequence[bool], filled: Sequence[int]) -> int:
-    """The first of the fullest rows of text above the data, or -1 if the table has no header."""
+def _widest_heading(
+    rows: Sequence[Row], kinds: Sequence[Sequence[_Kind]], data: Sequence[bool], filled: Sequence[int]
+) -> int:
+    """The first of the fullest rows of text above the data, or -1 if the table has no header.
+
+    A key with its date or number, in a preamble, is no row of data. Among equals, one that names the date is taken.
+    """
     last = max((i for i, is_data in enumerate(data) if is_data), default=len(data))
-    found = [i for i in range(last) if not data[i] and "text" in kinds[i] and sum(data[:i]) <= 3]
-    best = max(found, key=filled.__getitem__, default=-1)
+    is_keyed = [len(row) > 1 and row[0] == "text" and count == 2 for row, count in zip(kinds, filled, strict=True)]
+    has_preamble = not is_keyed[last] if last < len(data) else False
+    counted = [is_data and not (keyed and has_preamble) for is_data, keyed in zip(data, is_keyed, strict=True)]
+    found = [i for i in range(last) if not data[i] and "text" in kinds[i] and sum(counted[:i]) <= 3]
+
+    def merit(index: int) -> tuple[int, bool]:
+        is_after_keys = filled[index] == 2 and index > 0
+        return filled[index], is_after_keys and "date" in roles(as_word(rows[index][0]))
+
+    best = max(found, key=merit, default=-1)
     return best if found and 2 * filled[best] >= max(filled) else -1
 
 

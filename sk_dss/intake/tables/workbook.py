@@ -1,0 +1,148 @@
+"""A workbook's sheets as tables, with their cells as the spreadsheet program shows them."""
+
+import io
+import zipfile
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+from xml.etree.ElementTree import ParseError
+from zlib import error as ZlibError
+
+import numpy as np
+
+from sk_dss.config.base import unknown
+from sk_dss.config.sources import ReadingOptions, Reference
+from sk_dss.findings import DataError, Finding
+from sk_dss.intake.tables.cells import as_word, is_number
+from sk_dss.intake.tables.dates import SERIALS, holds_times
+from sk_dss.intake.tables.grid import Grid, find, from_rows
+from sk_dss.intake.tables.headers import roles
+from sk_dss.intake.tables.markup import Formula, Markup
+
+ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_DAYS_FROM_1900_TO_1904 = 1462
+_UNPACKING_ERRORS = (zipfile.BadZipFile, ZlibError, ParseError, EOFError, RuntimeError, ValueError, LookupError)
+
+Rows = list[list[Any]]
+
+
+def read_workbook(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> list[Grid]:
+    """The sheet that ``source`` names, or else every visible sheet that holds a table."""
+    from python_calamine import CalamineError
+
+    try:
+        book = _Workbook(content)
+        if source.sheet not in (None, "*"):
+            # A number is a position, or failing that a name, such as a year.
+            if not (found := find(book.names, source.sheet) or find(book.names, str(source.sheet))):
+                raise DataError(unknown("sheet", str(source.sheet), book.names))
+            return [book.grid(book.names[found[0]], source, text)]
+        grids = [book.grid(name, source, text) for name in book.visible]
+    except (CalamineError, *_UNPACKING_ERRORS) as error:
+        raise DataError(f"is not a workbook that can be read ({error})") from None
+    return [grid for grid in grids if len(grid) > 1 and _has_digits(grid)] or sorted(grids, key=len)[-1:]
+
+
+class _Workbook:
+    """The values, which calamine reads, and the markup, which says what calamine does not."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        self._markup = Markup(content if content.startswith(ZIP) else None)
+        self._values: dict[str, Rows] = {}
+
+    @cached_property
+    def _book(self) -> Any:
+        from python_calamine import load_workbook
+
+        return load_workbook(io.BytesIO(self._content))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._book.sheet_names)
+
+    @property
+    def visible(self) -> list[str]:
+        from python_calamine import SheetVisibleEnum
+
+        return [sheet.name for sheet in self._book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+
+    def values(self, name: str) -> Rows:
+        if name not in self._values:
+            self._markup.check_size(name)
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
+            if sheet.end:
+                self._markup.check_area(name, sheet.end[0] + 1, sheet.end[1] + 1, sheet.height * sheet.width)
+            self._values[name] = sheet.to_python(skip_empty_area=False)
+        return self._values[name]
+
+    def grid(self, name: str, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
+        rows = self.values(name)
+        for row, column in self._markup.percentages(name):
+            if is_number(cell := _cell(rows, row, column)):
+                rows[row][column] = round(cell * 100, 10)
+        never_computed = self._blank_false_zeros(name, rows)
+        grid = from_rows(rows, source, text, name)
+        if labels := [grid.label(column) for column in never_computed if column < len(grid.headers)]:
+            grid = replace(grid, findings=(Finding("formulas_without_values", {"columns": labels[:10]}),))
+        return _counted_from_1900(grid) if self._markup.counts_from_1904 else grid
+
+    def _blank_false_zeros(self, name: str, rows: Rows) -> list[int]:
+        """Empty the cells whose 0 is no result, and give the columns whose formulas were never worked out.
+
+        A program that writes formulas stores no value for them, or 0. A formula that copies an empty cell gives 0 too.
+        """
+        by_column: dict[int, list[Formula]] = defaultdict(list)
+        for formula in self._markup.formulas(name):
+            by_column[formula.column].append(formula)
+        never_computed = []
+        for column, formulas in by_column.items():
+            empty = [each for each in formulas if each.stored in (None, b"0")]
+            are_all_zero = len(empty) == len(formulas) and (len(empty) > 2 or self._markup.wants_computing)
+            lost = [each for each in empty if are_all_zero or each.stored is None]
+            for each in {*lost, *(each for each in empty if self._copies_a_blank(each, name))}:
+                if _cell(rows, each.row, column) != "":
+                    rows[each.row][column] = ""
+            if any(_starts_with_figure(rows, each.row) for each in lost):  # which a row of totals does not
+                never_computed.append(column)
+        return never_computed
+
+    def _copies_a_blank(self, formula: Formula, own_sheet: str) -> bool:
+        if formula.copies is None:
+            return False
+        sheet, row, column = formula.copies
+        return (sheet or own_sheet) in self.names and _cell(self.values(sheet or own_sheet), row, column) == ""
+
+
+def _cell(rows: Rows, row: int, column: int) -> Any:
+    return rows[row][column] if 0 <= row < len(rows) and column < len(rows[row]) else ""
+
+
+def _starts_with_figure(rows: Rows, row: int) -> bool:
+    words = (as_word(cell) for cell in (rows[row] if 0 <= row < len(rows) else ()))
+    return next(filter(None, words), "0")[0].isdigit()
+
+
+def _counted_from_1900(grid: Grid) -> Grid:
+    """The table of a workbook that counts its days from 1904, with its bare counts as in any other workbook."""
+    columns = list(grid.columns)
+    for index, cells in enumerate(columns):
+        if roles(grid.headers[index]) & {"date", "day", "time", "start", "end"} or _mostly_dates(grid, index):
+            is_serial = (cells.numbers > SERIALS[0]) & (cells.numbers < SERIALS[1])
+            columns[index] = replace(cells, numbers=cells.numbers + is_serial * _DAYS_FROM_1900_TO_1904)
+    return replace(grid, columns=columns)
+
+
+def _mostly_dates(grid: Grid, index: int) -> bool:
+    cells = grid.columns[index]
+    return holds_times(cells.take(np.isnan(cells.numbers)))
+
+
+def _has_digits(grid: Grid) -> bool:
+    """Whether at least two columns hold figures, which those of a cover sheet do not."""
+    figures = (
+        not np.isnan(cells.numbers).all() or any(word[:1].isdigit() for word in cells.words) for cells in grid.columns
+    )
+    return sum(figures) >= 2 or bool(grid.findings)
