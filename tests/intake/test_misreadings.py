@@ -75,6 +75,12 @@ def test_a_loggers_code_for_no_reading_is_no_number_unless_the_column_is_that_lo
     assert "'-9999'" in found.findings[0].message
 
 
+def test_a_unit_in_one_cell_does_not_convert_the_others(read):
+    found = read(table("date,flow_m3,COD in (mg/L)", [5] * 3, [600, "0.7 g/L", 650]))
+    np.testing.assert_array_equal(found.records.days["cod_in_mg_l"], [600, np.nan, 650])
+    assert "'0.7 g/L'" in found.findings[0].message
+
+
 def test_a_header_that_changes_is_refused_where_columns_have_only_their_headers(write):
     with pytest.raises(DataError, match="its header changes from 'a, b' to 'b, a'"):
         intake.read_table(write("a,b\n1,2\n3,4\nb,a\n5,6\n"))

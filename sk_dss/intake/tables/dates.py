@@ -185,7 +185,7 @@ def _read_days(days: list[str], order: DateOrder | None, usual: DateOrder | None
     raise AmbiguousDatesError(
         f"the date '{days[row].strip()}' could be {dates[best][row]} or {dates[rival][row]}, and no other date shows "
         "which.",
-        source_hint("date_order", sorted(fitting, key=lambda each: _path(dates[each]))),
+        source_hint("date_order", sorted(fitting, key=lambda each: _path(dates[each])) if most > 2 else fitting),
         [", ".join(day.strip() for day in days[:5])],
     )
 

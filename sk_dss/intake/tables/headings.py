@@ -7,6 +7,8 @@ import numpy as np
 from sk_dss.findings import Finding, Message
 from sk_dss.intake.tables.cells import Cells, Mask, Numbers, is_text, numbers_or_problem
 from sk_dss.intake.tables.grid import Grid
+from sk_dss.intake.tables.number_words import parse_number
+from sk_dss.intake.tables.units import expression
 
 HOLDS_DATES = Message("column_holds_dates")
 HOLDS_TEXT = Message("column_holds_text")
@@ -50,11 +52,22 @@ def read_column(grid: Grid, index: int, dated: bool = False) -> tuple[Heading, N
     numbers = numbers_or_problem(cells, grid.mark_for(index), heading.label)
     if isinstance(numbers, Message):
         return replace(heading, problem=numbers), None
+    if numbers.unit and expression(numbers.unit) != expression(heading.unit or "mg/L"):
+        numbers = _without_stray_units(cells, numbers)
     if numbers.unread is not None:
         if np.isnan(numbers.values).all():
             return replace(heading, problem=HOLDS_TEXT), None
         heading = replace(heading, remark=unread_finding(heading.label, cells, numbers.unread))
     return replace(heading, unit=numbers.unit) if numbers.unit else heading, numbers
+
+
+def _without_stray_units(cells: Cells, numbers: Numbers) -> Numbers:
+    """A unit in a few cells says nothing about all the others, so those few are not read."""
+    has_unit = cells.spread([bool((number := parse_number(word)) and number.unit) for word in cells.words], False)
+    if 2 * np.count_nonzero(has_unit) >= np.count_nonzero(~np.isnan(numbers.values)):
+        return numbers
+    unread = has_unit if numbers.unread is None else has_unit | numbers.unread
+    return replace(numbers, values=np.where(has_unit, np.nan, numbers.values), unread=unread, unit=None)
 
 
 def unread_finding(header: str, cells: Cells, unread: Mask) -> Finding:

@@ -7,13 +7,13 @@ from math import isclose
 
 from sk_dss.config.sources import Column, ReadingOptions, Reference
 from sk_dss.findings import DataError, Doubt, Finding, Hint, Message
-from sk_dss.glossary import VARIABLES, Variable, lookup
+from sk_dss.glossary import Variable, lookup
 from sk_dss.intake.tables.cells import error_for
 from sk_dss.intake.tables.grid import find, find_all, one_column, reference_to
 from sk_dss.intake.tables.headers import Meaning, is_weather, meaning, roles
 from sk_dss.intake.tables.headings import HOLDS_DATES, HOLDS_TEXT, Heading
 from sk_dss.intake.tables.snippets import columns_hint
-from sk_dss.intake.tables.units import Conversion, conversion, expression, fits, per_volume
+from sk_dss.intake.tables.units import Conversion, conversion, fits, is_electric, per_volume
 
 _BY_HEADER = Column()
 
@@ -126,8 +126,7 @@ def match_columns(headings: Sequence[Heading], source: ReadingOptions, side: str
 
 def heading_meaning(heading: Heading, side: str = "", beside_weather: bool = False) -> Meaning | None:
     """What a column's header and unit say that it holds. A mere "Value" or "Volume" in kWh is a supplier's."""
-    is_energy = heading.unit and expression(heading.unit) and conversion(heading.unit, VARIABLES["energy_kwh"])
-    if is_energy and _is_nameless(heading):
+    if heading.unit and _is_nameless(heading) and is_electric(heading.unit):
         return Meaning("energy_bought_kwh")
     return meaning(heading.header, side, beside_weather, heading.unit)
 

@@ -163,6 +163,12 @@ def conversion(unit: str, variable: Variable) -> Conversion | None:
         return None
 
 
+def is_electric(unit: str | None, *, or_power: bool = True) -> bool:
+    """Whether a unit is one in which electricity is metered, such as kWh, or such as kW if ``or_power``."""
+    written = (expression(unit or "") or "").removesuffix("/day")
+    return written in ("Wh", "kWh", "MWh", "GWh") or (or_power and written in ("watt", "kW", "MW"))
+
+
 def per_volume(variable: Variable, unit: str | None) -> Variable:
     """The variable for each m3 of inflow if the unit is one like kWh/m3, or else the variable itself."""
     if variable.unit != "kWh" or not unit or "/" not in (expression(unit) or "") or conversion(unit, variable):

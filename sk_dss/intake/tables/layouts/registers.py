@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.sources import ReadingOptions
-from sk_dss.glossary import VARIABLES, plain
+from sk_dss.glossary import plain
 from sk_dss.intake.tables.cells import Cells, Floats, Numbers, numbers_or_problem
 from sk_dss.intake.tables.date_columns import date_columns
 from sk_dss.intake.tables.grid import Grid, find, is_long, names_a_variable, variable_references, with_role
 from sk_dss.intake.tables.headers import ideas_of, meaning, register_words, roles
-from sk_dss.intake.tables.units import conversion, expression, split_unit
+from sk_dss.intake.tables.units import is_electric, split_unit
 
 _BOUGHT, _EXPORTED, _USED = "Electricity bought", "Electricity exported", "Electricity"
 _DIRECTIONS = {"bought": _BOUGHT, "exported": _EXPORTED, "used": _USED}
@@ -47,11 +47,6 @@ def _register(name: str) -> _Register | None:
     if "tariff" in kinds or (directions and directions != ["used"]):
         return _Register(_DIRECTIONS[directions[0]] if directions else _BOUGHT, bool(kinds & {"tariff", "part"}))
     return _Register(_USED, False) if directions and "part" not in kinds else None
-
-
-def _is_energy(unit: str | None, *, or_power: bool = False) -> bool:
-    converted = conversion(unit, VARIABLES["energy_kwh"]) if unit and expression(unit) else None
-    return converted is not None and (or_power or not converted.rate)
 
 
 def summed_down(grid: Grid, source: ReadingOptions) -> list[Grid]:
@@ -104,10 +99,9 @@ def _register_and_value(grid: Grid, source: ReadingOptions) -> tuple[int, int] |
             return None
         units = [grid.unit(values[0]), *(split_unit(word)[1] for word in words)]
         units += [word for i in with_role(grid, source, "unit") for word in grid.columns[i].words[:20]]
-        is_electric = any(_is_energy(unit, or_power=True) for unit in units)
         is_directed = any(register.total == _EXPORTED for word in words if (register := _register(word)))
         is_parameter = not is_long(grid, source) or index in with_role(grid, source, "parameter")
-        if (is_electric or is_directed) and is_parameter:
+        if (is_directed or any(map(is_electric, units))) and is_parameter:
             return index, values[0]
     return None
 
@@ -134,7 +128,7 @@ def summed_across(grid: Grid, source: ReadingOptions) -> list[Grid]:
         if any(names_a_variable(grid, source, i) for i in own) or any(meaning(grid.headers[i]) for i in wholes):
             continue
         is_whole = len(parts) == 1 if wholes else len(parts) > 1 or bool(re.search(r"\d", grid.headers[own[0]]))
-        if is_whole and _is_energy(unit) and len({grid.unit(i) for i in parts}) == 1:
+        if is_whole and is_electric(unit, or_power=False) and len({grid.unit(i) for i in parts}) == 1:
             read = [numbers_or_problem(grid.columns[i], grid.mark_for(i), grid.label(i)) for i in parts]
             if all(isinstance(each, Numbers) for each in read):
                 values = _total(np.array([each.values for each in read if isinstance(each, Numbers)]))
