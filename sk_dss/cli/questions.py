@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable
+from itertools import count
+from string import ascii_lowercase
 from typing import Any, TypeVar
 
 import click
@@ -68,28 +70,39 @@ def _with_answers(keys: dict[str, Any], doubts: tuple[Doubt, ...], scope: Scope)
 
 def _ask(doubt: Doubt, hint: Hint) -> tuple[Any, bool]:
     """The value for the hint's key, and whether it was typed. There is no default, which would be a guess."""
-    values = (hint.value, *hint.alternatives)
-    offered = [value for value in values if not any(f'"{word}"' in value for word in _PLACEHOLDERS)]
-    choices = {str(number): value for number, value in enumerate(offered, 1)}
+    texts = (hint.value, *hint.alternatives)
+    values = [toml_value(text) for text in texts]
+    part = _part_in_question(values)
+    # Where an answer may be the position of a column, a choice must not look like one.
+    by_letter = any(isinstance(value.get(part) if isinstance(value, dict) else value, int) for value in values)
+    offered = [text for text in texts if not any(f'"{word}"' in text for word in _PLACEHOLDERS)]
+    choices = dict(zip(ascii_lowercase if by_letter else map(str, count(1)), offered, strict=False))
     tell(f"\n{doubt.problem}")
     for line in doubt.samples:
         tell(f"    {line}")
-    for number, value in choices.items():
-        tell(f"  {number}) {hint.key} = {value}")
-    suggested = toml_value(hint.value)
-    part = _part_in_question(suggested)
+    for label, text in choices.items():
+        tell(f"  {label}) {hint.key} = {text}")
     wanted = f"the {part}" if part else f"a value for {hint.key}"
-    answer = click.prompt(f"Choose a number, or type {wanted}" if choices else f"Type {wanted}", err=True).strip()
+    question = f"Choose a {'letter' if by_letter else 'number'}, or type {wanted}" if choices else f"Type {wanted}"
+    answer = click.prompt(question, err=True).strip()
     if answer in choices:
         return toml_value(choices[answer]), False
     typed = toml_value(answer)
-    if part == "column":
-        suggested = {}  # the hint's unit was only an example
-    return suggested | {part: typed} if part and not isinstance(typed, dict | list) else typed, True
+    if part is None or isinstance(typed, dict | list):
+        return typed, True
+    others = {} if part == "column" else values[0]  # a suggested unit was that of the suggested column
+    return others | {part: typed}, True
 
 
-def _part_in_question(suggested: Any) -> str | None:
-    """Of a hint such as ``{ column = "Q", unit = "L/s" }``, the key that a bare answer is for."""
-    if not isinstance(suggested, dict) or not suggested:
+def _part_in_question(values: list[Any]) -> str | None:
+    """Of hints such as ``{ column = "Q", unit = "L/s" }``, the key that a bare answer is for.
+
+    It is the first that is left open or in which they differ, and else the last.
+    """
+    if not all(isinstance(value, dict) and value for value in values):
         return None
-    return str(next((key for key, value in suggested.items() if value in _PLACEHOLDERS), list(suggested)[-1]))
+    first = values[0]
+    is_open = (
+        key for key in first if first[key] in _PLACEHOLDERS or any(each.get(key) != first[key] for each in values)
+    )
+    return str(next(is_open, list(first)[-1]))

@@ -29,11 +29,14 @@ def keys_by_table(tables: Tables, keys: Mapping[str, Any], *, of_one_plant: bool
         raise ConfigError('columns must be a table, such as {flow_m3 = "Q"}')
     general, own = _parted({key: value for key, value in keys.items() if key != "columns"}, tables)
     general_columns, own_columns = _parted(columns, tables)
-    parse_source(general | {"columns": general_columns})
+    common = parse_source(general | {"columns": general_columns})
     entries = dict.fromkeys(tables, general_columns)
     if of_one_plant and len(tables) > 1 and general_columns:
         held = {name: _held(tables[name], general | own[name] | {"columns": general_columns}) for name in tables}
         nowhere = general_columns.keys() - set().union(*held.values())  # left in, so that reading says what is wrong
+        if unplaced := sorted(key for key in nowhere if not common.entry(key).column):
+            example = f"{Path(list(tables)[-1]).name}:{unplaced[0]}"
+            raise ConfigError(f"no header means {unplaced[0]}; say which file it is for, as in {example}")
         entries = {
             name: {key: entry for key, entry in general_columns.items() if key in held[name] | nowhere}
             for name in tables

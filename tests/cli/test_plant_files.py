@@ -117,6 +117,11 @@ def test_a_column_that_no_file_has_is_named(cli):
     assert "unknown column 'P'" in cli("assess", "scada.csv", "all.csv", "--column", "flow_m3=P", exit_code=1).stderr
 
 
+def test_an_entry_that_fits_no_header_needs_its_file(cli):
+    refusal = cli("assess", "scada.csv", "all.csv", "--column", 'air_m3={unit="m3/h"}', exit_code=2)
+    assert "as in all.csv:air_m3" in refusal.stderr
+
+
 def test_python_takes_files_and_frames_together(folder):
     lab = pd.DataFrame({"cod_in_mg_l": [600, 500]}, pd.date_range("2024-02-01", periods=2))
     assert sk_dss.assess(["scada.csv", lab], {"columns": {"flow_m3": "Q"}}).daily["pe"].tolist() == [5000, 5000]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -54,6 +55,15 @@ def test_a_wrong_answer_is_asked_for_again(answering):
 def test_the_inflow_can_be_named(answering):
     _, [source] = answering(UNKNOWN, "FT101")
     assert source.entry("flow_m3").column == ("FT101",)
+
+
+def test_a_column_s_position_is_not_taken_for_the_number_of_a_choice(answering):
+    rows = "".join(f"2024-02-{day:02},{900 + 37 * day % 11},{5000 + 53 * day % 17}\n" for day in range(1, 9))
+    for position in (2, 3):
+        result, [source] = answering(rows, position)
+        assert "Choose a letter, or type the column" in result.stderr
+        assert source.entry("flow_m3").column == (position,)
+        Path("plants/a.toml").unlink()
 
 
 def test_one_answer_serves_all_plants_of_a_file(answering):
