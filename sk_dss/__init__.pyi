@@ -20,6 +20,8 @@ from .findings import ConfigError as ConfigError
 from .findings import DataError as DataError
 from .findings import Finding as Finding
 from .findings import SkDssError as SkDssError
+from .workspace.actions import actions as actions
+from .workspace.actions import update_action as update_action
 from .workspace.attention import attention as attention
 from .workspace.confirming import confirm as confirm
 from .workspace.confirming import exclude as exclude
@@ -42,6 +44,8 @@ from .workspace.solutions import change_solution as change_solution
 from .workspace.solutions import remove_solution as remove_solution
 from .workspace.solutions import solution_table as solution_table
 from .workspace.solutions import withdraw_application as withdraw_application
+from .workspace.stages import energy_by_stage as energy_by_stage
+from .workspace.stages import what_if as what_if
 from .workspace.standalone import assess as assess
 from .workspace.starting import check as check
 from .workspace.starting import demo as demo

@@ -88,12 +88,22 @@ class ExcludedSpell:
 
 
 @dataclass(frozen=True)
+class Applied:
+    """That a ``solution`` was applied on a ``day``, to the stage of an ``action`` whose fault began ``since``."""
+
+    solution: str
+    day: date
+    action: str | None = None
+    since: date | None = None
+
+
+@dataclass(frozen=True)
 class Entered:
-    """All that operators have entered for a plant. ``solutions`` has the id of each that it applied, and the day."""
+    """All that operators have entered for a plant."""
 
     results: tuple[Entry, ...] = ()
     confirmations: tuple[ConfirmedSpell, ...] = ()
-    solutions: tuple[tuple[str, date], ...] = ()
+    solutions: tuple[Applied, ...] = ()
     exclusions: tuple[ExcludedSpell, ...] = ()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from sk_dss.advice.balance import SET_POINT_MG_L
 from sk_dss.advice.case import REACH, Basis, Case, Loss, quoted
 from sk_dss.advice.oxygen import air_saved, field_share
-from sk_dss.advice.performance import MONTH, Change, change_from, worsening
+from sk_dss.advice.performance import MONTH, Change, worsening
 from sk_dss.findings import Message, Value
 from sk_dss.kpi.ranged import Ranged
 
@@ -29,7 +29,7 @@ def too_much_air(case: Case, blowers: Loss | None) -> Loss | None:
     change = worsening(oxygen, _SMALLEST_OXYGEN_RISE) if oxygen else None
     if change and change.now > _AMPLE_OXYGEN_MG_L:
         evidence = Message("loss_oxygen", case.changed(change))
-        if kwh := _metered_rise(case, change.since, blowers):
+        if kwh := _metered_rise(case, change, blowers):
             return _loss(evidence, change.since, kwh.times(_over_all_seasons(case, change)), "earlier", _OXYGEN)
         kwh = _by_oxygen(case, change.now, change.before, blowers)
         return _loss(evidence, change.since, kwh, "modelled", _OXYGEN)
@@ -42,7 +42,7 @@ def too_much_air(case: Case, blowers: Loss | None) -> Loss | None:
         return None  # with little oxygen to spare, less air would harm the treatment
     if air and (change := worsening(air, _SMALLEST_AIR_RISE)):
         values: dict[str, Value] = {"since": change.since, "more_pct": round(100 * change.loss.value / change.before)}
-        kwh = _metered_rise(case, change.since, blowers)
+        kwh = _metered_rise(case, change, blowers)
         return _loss(Message("loss_air_rose", values), change.since, kwh, "earlier", _AIR)
     kwh = standing.gap.times(1 / standing.now).times_uncertain(yearly_aeration_kwh(case, blowers))
     return _loss(Message("loss_air_high", standing.values()), None, kwh, "benchmark", _AIR)
@@ -72,28 +72,25 @@ def _by_oxygen(case: Case, now_mg_l: float, lower_mg_l: float, blowers: Loss | N
     return share.times_uncertain(yearly_aeration_kwh(case, blowers))
 
 
-def _metered_rise(case: Case, since: date, blowers: Loss | None) -> Ranged | None:
-    """The kWh a year by which the first meter that there is has risen since a day; None if that is in doubt."""
+def _metered_rise(case: Case, cause: Change, blowers: Loss | None) -> Ranged | None:
+    """The kWh a year by which the first meter that there is has risen with a change; None if that is in doubt."""
     meters = {"aeration": 1.0, "plant": 1.0}
     if blowers and blowers.reference:  # the kWh of aeration would hold their fault too
         meters = {"air": blowers.reference}
     for name, kwh_per_unit in meters.items():
-        if stage := case.stages.running(name):
-            change = change_from(stage, stage.row_of(since))
-            if change is None or change.loss.low <= 0:
-                return None
-            return change.loss.times_uncertain(stage.yearly_work).times(kwh_per_unit)
+        if found := case.stages.change_since(name, cause.since, cause.days):
+            stage, change = found
+            return change.loss.times_uncertain(stage.yearly_work).times(kwh_per_unit) if change.loss.low > 0 else None
     return None
 
 
 def _over_all_seasons(case: Case, change: Change) -> float:
-    """A year's extra air over that of the days since the change. Warm water holds less oxygen, so it costs more."""
-    temperatures = case.stages.columns.get("water_temp_c", np.full(len(case.stages.dates), np.nan))
-    since = temperatures[(case.stages.dates >= np.datetime64(change.since)) & ~np.isnan(temperatures)]
-    if not len(since):
+    """A year's extra air over that of the days that were measured. Warm water holds less oxygen, so it costs more."""
+    recent = case.stages.columns.get("water_temp_c", np.empty(0))[-change.days :]
+    if np.isnan(recent).all():
         return 1
 
     def extra_air(temperature_c: np.ndarray) -> float:
         return float(np.mean(field_share(change.before, temperature_c) / field_share(change.now, temperature_c)) - 1)
 
-    return extra_air(case.year.temperature_c) / lately if (lately := extra_air(since)) > 0 else 1
+    return extra_air(case.year.temperature_c) / lately if (lately := extra_air(recent[~np.isnan(recent)])) > 0 else 1

@@ -1,8 +1,8 @@
 """What is known of a plant when its faults are priced, and what a priced fault is."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, field
+from datetime import date, timedelta
 from typing import Literal
 
 import numpy as np
@@ -40,8 +40,12 @@ class Loss:
     kwh: Ranged | None = None
     basis: Basis | None = None
     kpi: str | None = None
-    reference: float | None = None
+    reference: float | None = field(default=None, compare=False)
     is_generation: bool = False
+
+    def baseline_from(self, mended: date) -> date | None:
+        """The first day that shows the stage as it was when it was mended. Wear goes on, so it is a late one."""
+        return mended - timedelta(MONTH) if self.scenario == "pump_wearing" else self.since
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,15 @@ class Case:
     def changed(change: Change, scale: float = 1) -> dict[str, Value]:
         """The values of a change, for the evidence."""
         return {"since": change.since, "now": quoted(scale * change.now), "reference": quoted(scale * change.before)}
+
+    def engine_efficiency(self) -> float:
+        """The share of the gas's energy that has lately become electricity; 0 with no engine."""
+        stage = self.stages.running("engine")
+        return (
+            stage.level(-MONTH)
+            if stage
+            else 365 * self.year.mean("energy_generated_kwh", 0) / self.yearly_gas_kwh().value
+        )
 
     def yearly_gas_kwh(self) -> Ranged:
         """The energy in a year's gas, at today's yield."""

@@ -13,9 +13,9 @@ from typing import cast
 import numpy as np
 
 from sk_dss.advice.aeration_loss import too_much_air
-from sk_dss.advice.alerts import Alert
+from sk_dss.advice.alerts import LONG_REFERENCE, Alert
 from sk_dss.advice.case import SMALLEST_CHANGE, Basis, Case, Loss
-from sk_dss.advice.performance import MONTH, WORK_SD, change_from, worsening
+from sk_dss.advice.performance import MONTH, WORK_SD, worsening
 from sk_dss.advice.pump_losses import pump_losses
 from sk_dss.advice.stages import Stages
 from sk_dss.findings import Message, Value
@@ -41,7 +41,7 @@ def find_losses(case: Case, alert: Alert | None = None, may_cut_air: bool = True
 
     A pump, the blowers or the engine have a fault if they have clearly become 8 % worse, whatever the benchmark says,
     and the digester if it makes 15 % less gas for its load. A rise in consumption is priced as far as those faults do
-    not explain it.
+    not explain it, and if it is clear beside the scatter of the plant's months.
 
     Parameters
     ----------
@@ -57,9 +57,9 @@ def find_losses(case: Case, alert: Alert | None = None, may_cut_air: bool = True
     list of Loss
         Worth is in kWh a year at today's rate. A fault that is worth under 500 kWh is left out.
     """
-    blowers = _blowers(case)
+    blowers, engine = _blowers(case), _engine(case)
     air = too_much_air(case, blowers) if may_cut_air else None
-    losses = [*pump_losses(case), *filter(None, [air, blowers, _engine(case), _gas(case)])]
+    losses = [*pump_losses(case), *filter(None, [air, blowers, engine, _gas(case, engine)])]
     losses += _underload(case)
     losses += list(_unpriced(case, losses))
     if alert and (rise := _rise(case, alert, losses)):
@@ -78,15 +78,16 @@ class Gap:
     as_of: date
 
 
-def unexplained(gap: Gap, losses: Sequence[Loss], high_stages: Sequence[str] = ()) -> Loss | None:
+def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stages: Sequence[str] = ()) -> Loss | None:
     """What is left of the gap to the benchmark once the faults have taken their part of it.
 
     Parameters
     ----------
     gap : Gap
         From the yearly ranking.
-    losses : sequence of Loss
-        The plant's faults. One that began in that year accounts for its days in it alone, and lost generation for none.
+    faults : sequence of tuple
+        Each of the plant's faults, and the day on which it ended, if it has. A fault accounts for its days in that year
+        alone, and lost generation for none.
     high_stages : sequence of str
         The metered stages that take more than they should, as a hint where to look.
 
@@ -96,10 +97,11 @@ def unexplained(gap: Gap, losses: Sequence[Loss], high_stages: Sequence[str] = (
         None unless the rest is beyond doubt and at least 5 % of the consumption.
     """
     rest = gap.kwh
-    for each in losses:
-        if each.kwh and not each.is_generation:
-            days = 365 if each.since is None else np.clip((gap.as_of - each.since).days + 1, 0, 365)
-            rest = rest.less(each.kwh.times(float(days) / 365))
+    year_ago = gap.as_of - timedelta(365)
+    for loss, ended in faults:
+        days = (min(ended or date.max, gap.as_of) - max(loss.since or date.min, year_ago)).days
+        if loss.kwh and not loss.is_generation and days > 0:
+            rest = rest.less(loss.kwh.times(days / 365))
     if rest.low <= 0 or rest.value < _LEAST_GAP_SHARE * gap.kwh_per_pe_year * gap.pe:
         return None
     values: dict[str, Value] = {
@@ -127,7 +129,7 @@ def _blowers(case: Case) -> Loss | None:
 
 
 def _engine(case: Case) -> Loss | None:
-    """Priced on the gas that there is. Gas that is missing is priced at the engine's former efficiency."""
+    """Priced on the gas that there is."""
     stage, kpi = case.stages.running("engine"), "chp_efficiency_pct"
     if stage and (change := worsening(stage, SMALLEST_CHANGE)):
         evidence, since, gap = Message("loss_engine", case.changed(change, scale=100)), change.since, change.loss
@@ -140,27 +142,22 @@ def _engine(case: Case) -> Loss | None:
     return Loss("engine", "chp_inefficient", evidence, since, kwh, basis, kpi, is_generation=True)
 
 
-def _gas(case: Case) -> Loss | None:
+def _gas(case: Case, engine: Loss | None) -> Loss | None:
+    """Gas that is missing is priced at what a sound ``engine`` would make of it."""
     stage, kpi = case.stages.running("gas"), "biogas_l_per_pe_day"
     if stage and (change := worsening(stage, _SMALLEST_GAS_CHANGE)):
+        change = found[1] if (found := case.stages.change_since("gas", change.since, change.days)) else change
         values: dict[str, Value] = {"since": change.since, "less_pct": round(100 * change.loss.value / change.before)}
         evidence, since, more = Message("loss_gas_fell", values), change.since, change.loss.times(1 / change.now)
     elif standing := case.standing("low_gas_yield", kpi):
         evidence, since, more = Message("loss_gas_low", standing.values()), None, standing.gap.times(1 / standing.now)
     else:
         return None
-    kwh = None
-    if efficiency := _sound_efficiency(case):
-        kwh = more.times_uncertain(case.yearly_gas_kwh()).times(efficiency)
+    kwh, gas_kwh = None, case.yearly_gas_kwh()
+    if efficiency := case.engine_efficiency() + (engine.kwh.value / gas_kwh.value if engine and engine.kwh else 0):
+        kwh = more.times_uncertain(gas_kwh).times(efficiency)
     basis: Basis = "earlier" if since else "benchmark"
     return Loss("gas", "low_gas_yield", evidence, since, kwh, basis if kwh else None, kpi, is_generation=True)
-
-
-def _sound_efficiency(case: Case) -> float:
-    """The share of the gas's energy that the engine gives, once any fault of its own is mended; 0 with no engine."""
-    gas_kwh, engine, stage = case.yearly_gas_kwh().value, _engine(case), case.stages.get("engine")
-    now = stage.level(-MONTH) if stage else 365 * case.year.mean("energy_generated_kwh", 0) / gas_kwh
-    return now + (engine.kwh.value / gas_kwh if engine and engine.kwh else 0)
 
 
 def _underload(case: Case) -> Iterator[Loss]:
@@ -189,22 +186,23 @@ def _unpriced(case: Case, priced: Sequence[Loss]) -> Iterator[Loss]:
             since = change.since if (change := worsening(feed, SMALLEST_CHANGE)) else None
         indicator = case.scheme.indicators[kpi]
         values: dict[str, Value] = {"rule": found.name, "label": indicator.label, "unit": indicator.unit}
-        evidence = Message("loss_by_rule", values | {"now": float(f"{case.recent[kpi]:.3g}")})
+        evidence = Message("loss_by_rule", values | {"now": float(f"{case.recent[kpi]:.3g}"), "since": since})
         yield Loss(scenario, scenario, evidence, since, kpi=kpi)
 
 
 def _rise(case: Case, alert: Alert, losses: Sequence[Loss]) -> Loss | None:
-    """The alert's extra use, less that of the faults which began with it or since."""
-    extra = 365 * cast(float, alert.note.values["kwh_per_day"])
-    rest = Ranged.within_factor(extra, 1.5)
-    if (stage := case.stages.get("plant")) and (change := change_from(stage, stage.row_of(alert.start))):
-        margin = (change.loss.high - change.loss.value) * stage.yearly_work.value
-        rest = Ranged(extra, extra - margin, extra + margin).plus(Ranged.normal(0, WORK_SD * extra))
+    """The alert's extra use, less what other faults add to it; None unless that rest is clear."""
+    if (found := case.stages.change_since("plant", alert.start, LONG_REFERENCE)) is None:
+        return None
+    (stage, change), extra = found, 365 * cast(float, alert.note.values["kwh_per_day"])
+    margin = (change.loss.high - change.loss.value) * stage.yearly_work.value
+    rest = Ranged(extra, extra - margin, extra + margin).plus(Ranged.normal(0, WORK_SD * extra))
     for each in losses:
-        if each.kwh and each.since and not each.is_generation and each.since > alert.start - timedelta(2 * MONTH):
-            rest = rest.less(each.kwh)
+        if each.kwh and each.since and not each.is_generation:
+            in_baseline = np.clip((alert.start - each.since).days / LONG_REFERENCE, 0, 1)
+            rest = rest.less(each.kwh.times(1 - float(in_baseline)))
     is_partly_explained = rest.value < extra
-    if is_partly_explained and (rest.low <= 0 or rest.value < _LEAST_REST_OF_RISE * extra):
+    if rest.low <= 0 or rest.value < max(change.least_clear * stage.yearly_work.value, _LEAST_REST_OF_RISE * extra):
         return None
     values: dict[str, Value] = {
         "since": alert.start,
@@ -212,7 +210,7 @@ def _rise(case: Case, alert: Alert, losses: Sequence[Loss]) -> Loss | None:
         "is_partly_explained": is_partly_explained,
         "meter": None if is_partly_explained else _meter_that_rose(case.stages, alert.start, extra / 365),
     }
-    return Loss("rise", RISE_SCENARIO, Message("loss_rise", values), alert.start, rest.at_least(0), "earlier")
+    return Loss("rise", RISE_SCENARIO, Message("loss_rise", values), alert.start, rest, "earlier")
 
 
 def _meter_that_rose(stages: Stages, since: date, extra_kwh_d: float) -> str | None:

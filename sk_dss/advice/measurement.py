@@ -21,7 +21,8 @@ class Saving:
     """A saving as a ``share`` of expected use and in kWh a year, each with its 90 % range; negative for a rise.
 
     It is ``claimed`` when the whole range is above zero. The figures are None while it is too early to say.
-    ``days`` is the number of days measured after the change.
+    ``days`` is the number of days measured after the change. If it was measured on the meter of one ``stage``,
+    ``stage_share`` is by how much that stage became better.
     """
 
     note: Message
@@ -33,6 +34,10 @@ class Saving:
     kwh_per_year: float | None = None
     kwh_per_year_low: float | None = None
     kwh_per_year_high: float | None = None
+    stage: str | None = None
+    stage_share: float | None = None
+    stage_share_low: float | None = None
+    stage_share_high: float | None = None
 
     @property
     def message(self) -> str:

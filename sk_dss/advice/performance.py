@@ -52,11 +52,17 @@ class Performance:
         return cls(dates[worked], amount[worked], work[worked], yearly, more_is_better)
 
     @classmethod
-    def against_baseline(cls, days: pd.DataFrame, meter: str, more_is_better: bool = False) -> Self | None:
-        """A meter whose work is what flow, load and weather lead one to expect of it, on any scale."""
+    def against_baseline(
+        cls, days: pd.DataFrame, meter: str, learn_until: date = date.max, more_is_better: bool = False
+    ) -> Self | None:
+        """A meter whose work is what flow, load and weather lead one to expect of it, on any scale.
+
+        The baseline learns only from the days before ``learn_until``, so that a change on that day cannot bend it.
+        """
         if meter not in days or not len(energy := EnergyDays.of(days.assign(energy_kwh=days[meter]))):
             return None
-        slopes = -fit_weights(energy.table)[-1, 1:]
+        learnt = max(int(np.searchsorted(energy.dates, np.datetime64(learn_until))), 1)
+        slopes = -fit_weights(energy.table[:learnt])[-1, 1:]
         expected = np.exp((energy.table[:, 1:] - energy.table[:, 1:].mean(axis=0)) @ slopes)
         return cls.of(energy.dates, energy.kwh, expected, more_is_better)
 
@@ -83,14 +89,23 @@ class Performance:
 
 @dataclass(frozen=True)
 class Change:
-    """A level ``before`` a day and ``now``. ``loss`` is by how much it is worse, and ``scatter`` that of a month."""
+    """A level ``before`` a day, and ``now`` in the last ``days``. ``loss`` is by how much it is worse.
+
+    ``scatter`` is the standard deviation of the earlier months' levels.
+    """
 
     since: date
     before: float
     now: float
     loss: Ranged
     scatter: float
+    days: int
     is_gradual: bool = False
+
+    @property
+    def least_clear(self) -> float:
+        """The least loss that the scatter of earlier months cannot explain."""
+        return _CLEAR * self.scatter
 
 
 def worsening(stage: Performance, smallest_share: float) -> Change | None:
@@ -126,19 +141,24 @@ def worsening(stage: Performance, smallest_share: float) -> Change | None:
     return _if_clear(stage, slope_start or start, smallest_share, is_gradual=slope_start is not None)
 
 
-def change_from(stage: Performance, start: int, is_gradual: bool = False) -> Change | None:
-    """The level now against that of the year before a row; None with too few days on either side of it."""
+def change_from(stage: Performance, start: int, is_gradual: bool = False, days: int | None = None) -> Change | None:
+    """The level of the last ``days`` against that of the year before a row; None with too few days on either side.
+
+    By default those are the days since that row, up to 180; or the last 30 if the level is still moving.
+    """
     if not FEWEST_BEFORE <= start <= len(stage) - FEWEST_AFTER:
         return None
     first = max(start - _REFERENCE, 0)
     before, scatter = stage.level(first, start), float(stage.monthly_levels(first, start).std(ddof=1))
-    days = min(len(stage) - start, _LONGEST_NOW)
-    if is_gradual or abs(stage.level(-MONTH) - stage.level(-days)) > _CLEAR * scatter:
-        days = min(days, MONTH)  # it is still moving
+    lasting = min(len(stage) - start, days or _LONGEST_NOW)
+    scatter_now = scatter * max(stage.level(-lasting) / (before or 1), 1)  # scatter grows with the level
+    is_moving = is_gradual or (not days and abs(stage.level(-MONTH) - stage.level(-lasting)) > _CLEAR * scatter_now)
+    days = min(lasting, MONTH) if is_moving else lasting
     now = stage.level(-days)
-    sd = scatter * np.sqrt(MONTH / min(days, 3 * MONTH) + MONTH / (start - first))  # months are not independent
+    # Months are not independent, so more than three of them add no certainty.
+    sd = np.hypot(scatter_now * np.sqrt(MONTH / min(days, 3 * MONTH)), scatter * np.sqrt(MONTH / (start - first)))
     loss = Ranged.normal(stage.worse * (now - before), sd)
-    return Change(stage.dates[start].item(), before, now, loss, scatter, is_gradual)
+    return Change(stage.dates[start].item(), before, now, loss, scatter, days, is_gradual)
 
 
 def has_recovered(stage: Performance, level: float, reference: float) -> bool:
@@ -150,7 +170,7 @@ def _if_clear(stage: Performance, start: int, smallest_share: float, is_gradual:
     change = change_from(stage, start, is_gradual)
     if change is None or has_recovered(stage, change.now, change.before):
         return None
-    is_clear = change.loss.value > max(smallest_share * change.before, _CLEAR * change.scatter)
+    is_clear = change.loss.value > max(smallest_share * change.before, change.least_clear)
     return change if is_clear and change.loss.low > 0 else None
 
 

@@ -1,12 +1,13 @@
 """The stages of a plant that have a meter of their own, each as what it takes or gives for its work."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from sk_dss.advice.performance import MONTH, Performance
+from sk_dss.advice.performance import MONTH, Change, Performance, change_from
 from sk_dss.config.plant import Plant
 from sk_dss.kpi.inputs import biogas_energy_kwh
 from sk_dss.kpi.pumps import pump_lift
@@ -35,7 +36,7 @@ class Stages:
 
     days: pd.DataFrame
     plant: Plant
-    _known: dict[str, Performance | None] = field(default_factory=dict)
+    _known: dict[tuple[str, date], Performance | None] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> Columns:
@@ -47,21 +48,27 @@ class Stages:
         """The days' dates."""
         return np.asarray(self.days.index.to_numpy(), "datetime64[D]")
 
-    def get(self, stage: str) -> Performance | None:
-        """A stage's performance; None if the plant lacks its meters."""
-        if stage not in self._known:
-            self._known[stage] = self._performance(stage)
-        return self._known[stage]
+    def get(self, stage: str, learn_until: date = date.max) -> Performance | None:
+        """A stage's performance, with any baseline as learnt until a day; None if the plant lacks its meters."""
+        if (stage, learn_until) not in self._known:
+            self._known[stage, learn_until] = self._performance(stage, learn_until)
+        return self._known[stage, learn_until]
 
-    def running(self, stage: str) -> Performance | None:
+    def running(self, stage: str, learn_until: date = date.max) -> Performance | None:
         """Like ``get``, but None too if the stage has not worked in the last 30 days."""
-        found = self.get(stage)
+        found = self.get(stage, learn_until)
         return found if found and found.dates[-1] >= self.dates[-MONTH:][0] else None
 
-    def _performance(self, stage: str) -> Performance | None:
+    def change_since(self, stage: str, since: date, days: int | None = None) -> tuple[Performance, Change] | None:
+        """A running stage, and its level now, or in its last ``days``, against that before a day."""
+        found = self.running(stage, since)
+        change = change_from(found, found.row_of(since), days=days) if found else None
+        return (found, change) if found and change else None
+
+    def _performance(self, stage: str, learn_until: date) -> Performance | None:
         columns = self.columns
         if stage in _AGAINST_BASELINE:
-            return Performance.against_baseline(self.days, _AGAINST_BASELINE[stage], more_is_better=stage == "gas")
+            return Performance.against_baseline(self.days, _AGAINST_BASELINE[stage], learn_until, stage == "gas")
         if stage.startswith("pump"):
             pumps = [self._pump(key) for key in self.plant.pumps if stage in ("pumps", f"pump_{key}")]
             metered = [each for each in pumps if each is not None]

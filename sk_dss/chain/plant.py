@@ -9,13 +9,15 @@ import pandas as pd
 
 from sk_dss import advice, glossary, kpi
 from sk_dss.advice.diagnosis import diagnose, diagnosis_windows
+from sk_dss.advice.losses import find_losses
 from sk_dss.chain import changes
 from sk_dss.chain.days import between, graded_days, graded_months
 from sk_dss.chain.incidents import incidents
 from sk_dss.chain.measuring import Measurements, cleaned, guessed_units, measurements
 from sk_dss.chain.models import ModelState, choose_model
+from sk_dss.chain.pricing import application, case_of
 from sk_dss.chain.remarks import plant_findings
-from sk_dss.chain.results import Application, Checkpoint, PlantResult, PlantSummary
+from sk_dss.chain.results import Checkpoint, PlantResult, PlantSummary
 from sk_dss.chain.solutions import safe_to_act_on
 from sk_dss.config.base import unknown
 from sk_dss.config.permits import Permit
@@ -95,8 +97,11 @@ def run_plant(
     verdicts = _compliance_by_month(sound, plant, permit, months["month"]) if permit else []
     if verdicts:
         months["compliance"] = np.array([verdict.status for verdict in verdicts], dtype=object)
-    frame = measured.frame()
-    watched = advice.energy_alerts(frame, settings.alerts, _settled(kept.alerts if kept else (), since))
+    treats_too_little = bool(verdicts) and verdicts[-1].treats_too_little
+    scenarios = safe_to_act_on(diagnose(days, measured.bills, scheme), treats_too_little)
+    case = case_of(measured, plant, scheme, scenarios, days)
+    watched = advice.energy_alerts(case.stages.days, settings.alerts, _settled(kept.alerts if kept else (), since))
+    open_alert = next((alert for alert in watched.alerts if alert.closed is None), None)
     summary = PlantSummary(
         first_day=first_day,
         last_day=last_day,
@@ -108,9 +113,10 @@ def run_plant(
         model_status=choice.status(scheme.basis.pollutant),
         compliance=verdicts[-1].status if verdicts else None,
         compliance_summary=verdicts[-1].note if verdicts else None,
-        treats_too_little=bool(verdicts) and verdicts[-1].treats_too_little,
+        treats_too_little=treats_too_little,
         legal_pe=verdicts[-1].legal_pe if verdicts else None,
         detectable_step=watched.detectable_step,
+        balance=tuple(case.balance),
     )
     remarks = plant_findings(measured, plant, choice.model, between(days, year_ago), scheme)
     amiss = incidents(sound, measured, doubts, plant, verdicts[-1] if verdicts else None)
@@ -126,9 +132,10 @@ def run_plant(
         months=months,
         is_whole=kept is None,
         is_corrected=choice.is_corrected or (previous is not None and changes.is_past_changed(digests, previous)),
-        scenarios=tuple(safe_to_act_on(diagnose(days, measured.bills, scheme), summary.treats_too_little)),
+        scenarios=tuple(scenarios),
+        losses=tuple(find_losses(case, open_alert, may_cut_air=not treats_too_little)),
         alerts=watched.alerts,
-        applications=_applications(frame, entered),
+        applications=tuple(application(case.stages, each) for each in entered.solutions),
         model_state=choice.state,
         trained=choice.trained,
         comparison=choice.comparison,
@@ -167,7 +174,3 @@ def _compliance_by_month(records: Records, plant: Plant, permit: Permit, months:
 def _settled(alerts: Sequence[advice.Alert], since: date) -> list[advice.Alert]:
     """The alerts that were over before the first day that may have changed."""
     return sorted((alert for alert in alerts if alert.closed and alert.closed < since), key=lambda alert: alert.opened)
-
-
-def _applications(days: pd.DataFrame, entered: Entered) -> tuple[Application, ...]:
-    return tuple(Application(solution, day, advice.measure_saving(days, day)) for solution, day in entered.solutions)

@@ -7,6 +7,8 @@ from datetime import date, datetime
 import pandas as pd
 
 from sk_dss import advice, estimation, kpi
+from sk_dss.advice.balance import StageEnergy
+from sk_dss.advice.case import Loss
 from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain.models import ModelState, ModelVersion
 from sk_dss.config.permits import Permit
@@ -22,7 +24,7 @@ class PlantSummary:
     ``guessed`` names the variables whose unit nothing states, and ``derived`` those that no source gave.
     ``compliance`` is "met", "failed" or "unknown" in the year to ``last_day``, and the plant ``treats_too_little`` if
     it failed by the count of samples or by the mean. ``detectable_step`` is the least lasting rise in energy use that
-    an alert would show, as a share.
+    an alert would show, as a share. ``balance`` says where the energy of its last year should have gone.
     """
 
     first_day: date
@@ -38,6 +40,7 @@ class PlantSummary:
     treats_too_little: bool
     legal_pe: float | None
     detectable_step: float | None
+    balance: tuple[StageEnergy, ...] = ()
 
     def scheme(self, rulebook: kpi.Rulebook, plant: Plant) -> kpi.Scheme:
         """How the plant is assessed."""
@@ -63,11 +66,13 @@ class GradedPlant:
 
 @dataclass(frozen=True)
 class Application:
-    """A solution that a plant ``applied`` on a day, and what it has saved."""
+    """A solution that a plant ``applied`` on a day, and what it has saved. The rest is as in ``Applied``."""
 
     solution: str
     applied: date
     saving: advice.Saving
+    action: str | None = None
+    since: date | None = None
 
 
 @dataclass(frozen=True)
@@ -99,13 +104,15 @@ class PlantResult(GradedPlant):
 
     Unless the result ``is_whole``, ``days`` and ``months`` start with the first month that may differ from the
     checkpoint's. ``trained`` is set if the ``model`` is new, and ``comparison`` if a challenger was tried.
-    ``is_corrected`` says that records which were too old for late results have changed.
+    ``is_corrected`` says that records which were too old for late results have changed. ``losses`` are the
+    faults that cost energy, each with its worth.
     """
 
     months: Columns = field(repr=False)
     is_whole: bool
     is_corrected: bool
     scenarios: tuple[Scenario, ...]
+    losses: tuple[Loss, ...] = field(repr=False)
     alerts: tuple[advice.Alert, ...] = field(repr=False)
     applications: tuple[Application, ...] = field(repr=False)
     model_state: ModelState = field(repr=False)

@@ -14,8 +14,13 @@ from sk_dss.kpi.ranged import Ranged
 ALERT_SCENARIO = "energy_rise"
 """The scenario of a plant with an open alert."""
 
-SAVING_SCENARIO = "energy_high"
-"""The scenario whose solutions also suit a plant that is above its target beyond doubt, whatever its grade."""
+_STAGES = {
+    "over_aerating": "aeration",
+    "blower_inefficient": "blowers",
+    "chp_inefficient": "engine",
+    "low_gas_yield": "gas",
+    **dict.fromkeys(["pump_fault", "pump_wearing", "pump_inefficient"], "pumps"),
+}
 
 LESS_AIR_SCENARIO = "over_aerating"
 """The scenario whose remedy is less air."""
@@ -42,6 +47,11 @@ class TriedSolution:
     risks_effluent: bool
 
     @property
+    def stage(self) -> str | None:
+        """The stage on whose meter its saving shows, by its first scenario; None for the whole plant."""
+        return _STAGES.get(self.scenarios[0])
+
+    @property
     def proven_share(self) -> float:
         """The saving if its range leaves out zero, and else zero."""
         share = self.saving_share
@@ -52,16 +62,6 @@ def known_scenarios(rulebook: kpi.Rulebook) -> list[str]:
     """The scenarios that the rule blocks and the alerts can find."""
     named = {rule.scenario for block in rulebook.blocks.values() for rule in block.rules if rule.scenario}
     return sorted({*named, ALERT_SCENARIO})
-
-
-def scenarios_to_solve(diagnosed: Iterable[str], has_alert: bool, least_saving_kwh: float | None) -> list[str]:
-    """The scenarios whose solutions suit a plant, by its diagnoses, an open alert and its least potential a year."""
-    scenarios = list(diagnosed)
-    if has_alert:
-        scenarios.append(ALERT_SCENARIO)
-    if least_saving_kwh is not None and least_saving_kwh > 0:
-        scenarios.append(SAVING_SCENARIO)
-    return list(dict.fromkeys(scenarios))
 
 
 def safe_to_act_on(scenarios: Iterable[Scenario], treats_too_little: bool) -> list[Scenario]:

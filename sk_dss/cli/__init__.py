@@ -15,6 +15,7 @@ MODULES = (
     "plant",
     "daily",
     "attention",
+    "actions",
     "records",
     "ranking",
     "export",

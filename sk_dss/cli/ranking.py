@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 group_option = pairs_option("--group", "group", "Rank only one region, process, treatment or size_class.")
-by_saving_option = click.option("--by-saving", is_flag=True, help="Order by savings potential: where to act first.")
+by_saving_option = click.option("--by-saving", is_flag=True, help="Order by the use above the benchmark.")
 top_option = click.option("--top", type=click.IntRange(min=1), metavar="N", help="Print only the first N plants.")
 
 
@@ -37,13 +37,13 @@ def show_ranking(table: "pd.DataFrame", style: str, by_saving: bool = False, top
     show(brief_ranking(table) if style == "table" else table, style)
 
 
-def _tell_next(table: "pd.DataFrame", pricing: str, choice: str) -> None:
+def _tell_next(table: "pd.DataFrame", pricing: str, command: str) -> None:
     """Say what the savings are measured against, how to price them, and where to find what to do."""
     if not (ranked := table[table["rank"].notna()]).empty:
         tell(f"A saving is the use above a plant's target, the {ranked['target_basis'].iloc[0]}, with its 90 % range.")
         if ranked["saving_money_per_year"].isna().all():
             tell(f"For its worth in money, {pricing} gives the price of a kWh.")
-        tell(f"What to try: sk-dss solutions list {choice}")
+        tell(f"What to do: sk-dss {command}")
 
 
 @click.command()
@@ -78,7 +78,7 @@ def rank(
         tell(f"The {window} days to {table['as_of'].iloc[0]:%Y-%m-%d}, with 90 % ranges:")
     show_ranking(table, style, by_saving, top)
     if by_saving and style == "table":
-        _tell_next(table, "`sk-dss plant set --all tariff_per_kwh=0.21`, then a run,", "--plant ID")
+        _tell_next(table, "`sk-dss plant set --all tariff_per_kwh=0.21`, then a run,", "actions")
     tell_findings(benchmark_misfit(table))
 
 
@@ -113,7 +113,7 @@ def benchmark(
     result = benchmark(file, columns, settings, group, root, source, tariff)
     show_ranking(result.ranking, style, by_saving, top)
     if by_saving and style == "table":
-        _tell_next(result.ranking, "--tariff 0.21, or a column of tariffs,", "--scenario energy_high")
+        _tell_next(result.ranking, "--tariff 0.21, or a column of tariffs,", "solutions list --scenario energy_high")
     tell_findings(result.findings)
 
 

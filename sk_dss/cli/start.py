@@ -27,14 +27,21 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.command()
 @click.argument("folder", type=FOLDER, default="demo")
 def demo(folder: Path) -> None:
-    """Make a simulated fleet's workspace in FOLDER, run it, and print the ranking."""
+    """Make a simulated fleet's workspace in FOLDER, run it, and print the ranking and the first actions."""
+    from sk_dss.daily.publish import rewrite_pages
+    from sk_dss.reports.terminal import actions_text
+    from sk_dss.workspace.actions import actions
+    from sk_dss.workspace.demo import record_decisions
     from sk_dss.workspace.league import reported_ranking
     from sk_dss.workspace.starting import demo
 
     workspace = demo(folder)
     result = run_and_tell(workspace, findings=False)
+    record_decisions(workspace)
+    rewrite_pages(workspace)
     click.echo("These plants are simulated.")
     show_ranking(reported_ranking(workspace), "table")
+    click.echo(f"\n{actions_text(actions(workspace).head(3), workspace.settings.currency)}\n")
     click.echo(f"Report: {result.report}")
     raise click.exceptions.Exit(result.exit_code)
 

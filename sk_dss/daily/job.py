@@ -9,13 +9,16 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from sk_dss import estimation, intake, ranking
+from sk_dss.advice.case import Loss
+from sk_dss.chain import Standing
+from sk_dss.chain.actions import gap_of
 from sk_dss.chain.fleet import YEAR
 from sk_dss.config.base import listed
 from sk_dss.config.plant import Plant
 from sk_dss.daily.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
 from sk_dss.daily.publish import publish
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
-from sk_dss.store import Connection, plants, rankings, runs
+from sk_dss.store import Connection, actions, plants, rankings, runs
 from sk_dss.store.database import DatabaseError, RejectedError
 from sk_dss.store.lock import run_lock
 from sk_dss.workers.cluster import cluster_pool
@@ -247,9 +250,20 @@ class _Run:
 
     def rank(self, local: Pool) -> None:
         fleet = league.rank_stored(self.workspace, pool=local)
+        standings = {window: fleet.standings(window) for window in fleet.rankings}
         with self.database.writing() as connection:
             for window in fleet.rankings:
-                rankings.write_ranking(connection, self.id, window, fleet.standings(window))
+                rankings.write_ranking(connection, self.id, window, standings[window])
+            actions.write_gaps(connection, _gaps(connection, standings[YEAR]))
+
+
+def _gaps(connection: Connection, standings: Sequence[Standing]) -> dict[str, tuple[Loss | None, date]]:
+    """Each assessed plant's use above the benchmark that no fault explains, and the last day of its records."""
+    on_record, tracked, gaps = plants.read_plants(connection), actions.read_losses(connection), {}
+    for standing in standings:
+        if standing.plant and (summary := on_record[standing.plant].summary):
+            gaps[standing.plant] = gap_of(standing, summary, tracked[standing.plant]), summary.last_day
+    return gaps
 
 
 def _attempt(task: PlantTask) -> tuple[str, PlantOutcome | SkDssError]:

@@ -22,6 +22,11 @@ class Ranged(NamedTuple):
         return cls(*(float(columns.get(name + end, columns[name])[0]) for end in ENDS))
 
     @classmethod
+    def of(cls, result: object, name: str) -> Self | None:
+        """From an attribute and those of its ends; None if it is."""
+        return None if getattr(result, name, None) is None else cls(*(getattr(result, name + end) for end in ENDS))
+
+    @classmethod
     def normal(cls, value: float, sd: float) -> Self:
         """With a normal error of this standard deviation."""
         return cls(float(value), float(value - Z90 * sd), float(value + Z90 * sd))

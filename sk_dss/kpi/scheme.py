@@ -88,6 +88,10 @@ class Scheme:
     like: Circumstances = _UNKNOWN
     ranked_by: Sequence[Benchmark] = ()
 
+    def limited_to(self, kpis: Iterable[str]) -> "Scheme":
+        """The scheme with only these indicators, so that no others are worked out."""
+        return replace(self, indicators={name: self.indicators[name] for name in kpis})
+
 
 def scheme_for(rulebook: Rulebook, plant: Plant, basis: Basis, guessed: Collection[str] = ()) -> Scheme:
     """Give each pump its own KPIs and blocks, and place each benchmark for a plant like this one.

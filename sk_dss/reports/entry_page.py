@@ -98,6 +98,7 @@ class EntryView:
     own_solutions: Sequence[TriedSolution]
     scenarios: Mapping[str, str]
     is_counted: bool
+    currency: str
 
 
 def entry_page(
@@ -128,6 +129,8 @@ def entry_page(
         visit=visit,
         view=view,
         plant=view.facts,
+        actions=list({each.loss.action: each for each in reversed(view.facts.actions(view.solutions))}.values())[::-1],
+        currency=view.currency,
         sheet=sheet,
         refused=refused,
         has_days=False,

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from sk_dss import kpi
+from sk_dss.chain.allowances import allowances, percentile_of
 from sk_dss.chain.inputs import SourceValue
 from sk_dss.chain.models import ModelVersion
 from sk_dss.chain.periods import PeriodResult, term_truths
 from sk_dss.estimation.validation import Validation
+from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports.words import unit
 
 _RANGE = ["value", "value_low", "value_high"]
@@ -23,6 +25,8 @@ class Explanation:
 
     ``blocks`` has the scores, or why there is none; ``rules`` the strength of each rule; ``kpis`` their formulas,
     benchmarks and terms; ``inputs`` the values behind those, as means a day; ``model`` says what made the estimates.
+    ``allowances`` leads step by step to the good and poor kWh/PE/y of plants like this one, and ``percentile`` is the
+    per cent of those that use less, with its range.
     """
 
     plant: str
@@ -33,6 +37,8 @@ class Explanation:
     kpis: pd.DataFrame
     inputs: pd.DataFrame
     model: str
+    allowances: pd.DataFrame
+    percentile: Ranged | None
 
 
 def explanation(
@@ -50,6 +56,7 @@ def explanation(
     ]
     is_one_day = period.first_day == period.last_day
     inputs = [[each.variable, unit(each.variable), *each.value, _origin_words(each, is_one_day)] for each in values]
+    steps = [[each.matter, str(each.note), each.factor, each.good, each.poor] for each in allowances(scheme)]
     return Explanation(
         plant,
         period.first_day,
@@ -62,6 +69,8 @@ def explanation(
         ),
         pd.DataFrame(inputs, columns=["variable", "unit", *_RANGE, "origin"]),
         _model_words(model, scheme.basis),
+        pd.DataFrame(steps, columns=["allowance", "text", "factor", "good", "poor"]),
+        percentile_of(period.kpis[kpi.RANKED_KPI], scheme) if kpi.RANKED_KPI in period.kpis else None,
     )
 
 

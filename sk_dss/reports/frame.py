@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from sk_dss.config.base import LANGUAGES
 from sk_dss.findings import ConfigError, Message
-from sk_dss.reports import attention, language, numbers, wording, words
+from sk_dss.reports import action_words, attention, language, numbers, wording, words
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.json_values import json_value
 from sk_dss.reports.tables import cell
@@ -81,7 +81,7 @@ def _templates() -> jinja2.Environment:
     )
     with suppress(OSError, RuntimeError):  # there is no temporary folder to keep them in
         templates.bytecode_cache = jinja2.FileSystemBytecodeCache()  # compiling takes as long as twenty pages
-    templates.filters.update(json=as_json, cell=cell, shell=shlex.quote, counted=wording.counted)
+    templates.filters.update(json=as_json, cell=cell, shell=shlex.quote)
     templates.filters.update(day=language.day_words, month=language.month_words, spec=language.spelt)
     templates.filters.update(tell=words.tell, term=language.term, label=words.label, unit=words.unit)
     templates.filters.update(number=words.number, about=numbers.about, kind=attention.kind_words)
@@ -89,9 +89,12 @@ def _templates() -> jinja2.Environment:
         templates.globals[translate.__name__] = _for_templates(translate)
     templates.globals.update(language=language.current_language, languages=LANGUAGES, own_name=language.own_name)
     templates.filters.update(ranged=wording.ranged, figure=numbers.figure, stacked=_stacked, inline=_inline)
-    templates.filters.update(
-        scenario=wording.scenario_words, track_record=wording.track_record, score=wording.score_words
-    )
+    templates.filters.update(span=wording.span, score=wording.score_words, permit=wording.permit_words)
+    templates.filters.update(caveats=wording.caveats, pollutant=wording.pollutant_words)
+    templates.filters.update(energy_basis=wording.energy_basis_words, basis=action_words.basis_words)
+    templates.filters.update(status=action_words.status_words, returns=action_words.returns)
+    templates.filters.update(stage=action_words.stage_words, stage_verdict=action_words.stage_verdict_words)
+    templates.filters.update(track_record=action_words.track_record, worth=action_words.worth_words)
     templates.globals["inline"] = lambda name: Markup(asset_path(name).read_text(encoding="utf-8"))
     return templates
 

@@ -1,15 +1,19 @@
 """Numbers with no more digits than their range supports, in the current language."""
 
 from functools import lru_cache
-from math import floor, isnan, log10
+from math import floor, inf, isnan, log10
 
 from sk_dss.reports.language import with_marks
 
 
 def decimals(value: float, low: float, high: float) -> int:
-    """The decimal place to round to: that of half the range's width, and at most three significant digits."""
+    """The decimal place to round to: that of half the range's width, but with two or three significant digits.
+
+    With one digit, 255,570 and 248,568 would seem far apart.
+    """
+    by_range = -floor(log10((high - low) / 2)) if high > low else inf
     finest = 2 - floor(log10(abs(value))) if value else 0
-    return min(finest, -floor(log10((high - low) / 2))) if high > low else finest
+    return int(min(finest, max(by_range, finest - 1) if abs(value) >= (high - low) / 20 else by_range))
 
 
 def rounded(value: float, places: int) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sk_dss.config.plant import id_for
 from sk_dss.kpi import ENDS
+from sk_dss.reports.explanation import Explanation
 from sk_dss.reports.numbers import with_range
 from sk_dss.reports.tables import as_text, cell
 
@@ -34,6 +35,7 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
             notes = {
                 "provisional load model": row["model_status"] == "provisional",
                 "on bought power": row["energy_basis"] == "bought",
+                f"{str(row['outside_fit']).replace(' ', ' and ')} outside the fit": pd.notna(row["outside_fit"]),
             }
             return "; ".join(text for text, holds in notes.items() if holds)
         last = (
@@ -53,7 +55,7 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
         "score": _ranged(table, "score"),
         "kWh/PE/y": _ranged(table, "energy_kwh_per_pe_year"),
         "PE": _ranged(table, "pe"),
-        "could save, kWh/y": _ranged(table, "saving_kwh_per_year"),
+        "above good, kWh/y": _ranged(table, "saving_kwh_per_year"),
         "worth a year": _ranged(table, "saving_money_per_year"),
         "permit": table["compliance"].to_numpy() if table["compliance"].isin(["met", "failed"]).any() else "",
         "note": [note(row) for _, row in table.iterrows()],
@@ -81,6 +83,59 @@ def solutions_text(table: pd.DataFrame) -> str:
     return "".join(f"\n{title}\n{text}\n" for title, text in zip(table["title"], texts, strict=True))
 
 
+def actions_text(table: pd.DataFrame, currency: str) -> str:
+    """A paragraph for each action."""
+    units = {"saving_kwh_per_year": "kWh", "saving_money_per_year": currency, "saving_kg_co2_per_year": "kg CO2"}
+    texts = {name: _ranged(table, name) for name in (*units, "payback_years", "net_present_value")}
+    paragraphs = []
+    for position, row in enumerate(table.itertuples()):
+        own = {name: column[position] for name, column in texts.items()}
+        status = ", ".join(str(each) for each in (row.status, row.owner) if pd.notna(each))
+        worth = "; ".join(f"{own[name]} {unit}" for name, unit in units.items() if own[name])
+        returns = f"net present value {own['net_present_value']} {currency}" if own["net_present_value"] else ""
+        payback = f"pays back in {own['payback_years']} years" if own["payback_years"] else ""
+        parts = {
+            "Why": row.evidence,
+            "Do": f"{row.remedy} ({row.solution})" if pd.notna(row.solution) else None,
+            "Worth": worth and f"{worth} a year" + (", modelled" if row.basis == "modelled" else ""),
+            "Cost": "; ".join(filter(None, [f"{row.cost:,.0f} {currency}", payback, returns]))
+            if pd.notna(row.cost)
+            else None,
+            "Proof": row.proof,
+        }
+        lines = (
+            fill(str(text), 110, initial_indent=f"  {label:6}", subsequent_indent=" " * 8)
+            for label, text in parts.items()
+            if pd.notna(text) and text
+        )
+        paragraphs.append("\n".join([f"{row.plant} {row.action}: {row.fault} [{status}]", *lines]))
+    return "\n\n".join(paragraphs)
+
+
+def brief_stages(table: pd.DataFrame) -> pd.DataFrame:
+    """Each stage's expected and metered energy, and the meter that would settle most."""
+    brief = table[["plant", "stage"]].assign(
+        **{"expected, kWh/d": _ranged(table, "expected_kwh_d"), "metered": table["metered_kwh_d"]},
+        verdict=table["verdict"],
+        **{"kg O2/kWh": _ranged(table, "kg_o2_per_kwh")},
+        note=["a meter here would settle most" if is_next else "" for is_next in table["meter_next"]],
+    )
+    return _used(brief)
+
+
+def brief_effects(table: pd.DataFrame) -> pd.DataFrame:
+    """What each change would save."""
+    labels = {
+        "saves, kWh": "saving_kwh_per_year",
+        "worth": "saving_money_per_year",
+        "kg CO2": "saving_kg_co2_per_year",
+        "payback, years": "payback_years",
+        "net present value": "net_present_value",
+    }
+    figures = {label: _ranged(table, name) for label, name in labels.items()}
+    return _used(pd.DataFrame({"change": table["text"], **figures, "basis": table["basis"]}))
+
+
 def tallied(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The rows of one plant's table, or the distinct rows of several, with the number of ``plants`` that have each."""
     if len(tables) == 1:
@@ -89,8 +144,22 @@ def tallied(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return rows.groupby(list(rows), sort=False).size().reset_index(name="plants")
 
 
-def explanation_text(blocks: pd.DataFrame, rules: pd.DataFrame, kpis: pd.DataFrame, inputs: pd.DataFrame) -> str:
+def _benchmark_text(traced: Explanation) -> list[str]:
+    if traced.allowances.empty:
+        return []
+    lines = ["", "The benchmark for plants like this one, in kWh/PE/y", "  factor   good   poor"]
+    for step in traced.allowances.itertuples():
+        factor = "" if pd.isna(step.factor) else f"{step.factor:.2f}"
+        lines.append(f"  {factor:>6} {step.good:6.1f} {step.poor:6.1f}  {step.text}")
+    if traced.percentile:
+        percent, low, high = traced.percentile
+        lines.append(f"  Percentile: {percent:.0f} ({low:.0f}–{high:.0f}). That per cent of like plants use less.")
+    return lines
+
+
+def explanation_text(traced: Explanation) -> str:
     """The steps from grades down to source values."""
+    blocks, rules, kpis, inputs = traced.blocks, traced.rules, traced.kpis, traced.inputs
     lines = ["", "Grades, and the rules that fired"]
     graded = blocks["not_graded"].isna()
     for block, score in zip(blocks[graded].itertuples(), _ranged(blocks[graded], "score"), strict=True):
@@ -102,7 +171,7 @@ def explanation_text(blocks: pd.DataFrame, rules: pd.DataFrame, kpis: pd.DataFra
             *(f"    {r.strength:.2f}  {r.rule}: {r.text}" for r in fired.itertuples()),
         ]
     lines += [f"  {block.title}: not graded, {block.not_graded}" for block in blocks[~graded].itertuples()]
-    lines += ["", "KPIs"]
+    lines += [*_benchmark_text(traced), "", "KPIs"]
     for row, value in zip(kpis.itertuples(), _ranged(kpis, "value"), strict=True):
         lines.append(f"  {row.label}: {value} {row.unit}" + (f" = {row.formula}" if pd.notna(row.formula) else ""))
         if pd.notna(row.good):

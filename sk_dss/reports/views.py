@@ -8,17 +8,23 @@ from urllib.parse import quote
 
 from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain import PeriodResult, PlantSummary, Standing
+from sk_dss.chain.actions import Action, TrackedLoss, by_value, plant_actions
 from sk_dss.chain.attention import Line, in_order
 from sk_dss.chain.incidents import INCIDENTS
 from sk_dss.chain.models import ModelVersion
 from sk_dss.chain.results import Application, LoggedAlert
 from sk_dss.chain.solutions import TriedSolution
 from sk_dss.chain.standings import TREATS_TOO_LITTLE
+from sk_dss.config.permits import Limit
 from sk_dss.config.plant import Plant
 from sk_dss.config.rules import Benchmark
 from sk_dss.findings import Finding
 from sk_dss.kpi import Scheme
 from sk_dss.records import Bill, Columns, ConfirmedSpell, Entry, Suspect
+
+USUAL_SPAN = 180
+SPANS = (30, 90, USUAL_SPAN, 365, 1095)
+"""The days that the charts of a plant can show."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,8 @@ class PlantFacts:
 
     ``definition`` is None if its file is wrong, and ``summary`` if it has never been assessed. ``year`` and ``month``
     are its rows in the rankings over 365 and 30 days, and ``ranked`` is the number of plants with a rank in the first.
-    ``moved`` counts the places that it has gained, and ``attention`` is what needs a person there.
+    ``moved`` counts the places that it has gained, and ``attention`` is what needs a person there. ``losses`` are its
+    faults on record, and ``limits`` those of its permit.
     """
 
     id: str
@@ -52,6 +59,14 @@ class PlantFacts:
     confirmations: Sequence[ConfirmedSpell]
     run: int | None
     attention: Sequence[Line] = ()
+    losses: Sequence[TrackedLoss] = ()
+    limits: Sequence[Limit] = ()
+
+    def actions(self, solutions: Sequence[TriedSolution]) -> list[Action]:
+        """What to do at the plant, with remedies from among the ``solutions``."""
+        if not (self.definition and self.summary and self.active):
+            return []
+        return plant_actions(self.definition, self.summary, self.losses, solutions, self.applications)
 
     @property
     def last_day(self) -> date | None:
@@ -110,6 +125,12 @@ class FleetView:
     benchmark: Benchmark | None
     currency: str
     silent_after_days: int
+    solutions: Sequence[TriedSolution] = ()
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        """What to do at any of the plants, the most valuable first."""
+        return by_value(action for plant in self.plants.values() for action in plant.actions(self.solutions))
 
     @cached_property
     def attention(self) -> list[Line]:
@@ -139,8 +160,9 @@ class FleetView:
 class PlantDetails:
     """A plant's last ``days`` and its ``months``, and the result of its ``recent`` period.
 
-    ``meters`` has the days of that period, with the KPIs' inputs and all meters. ``evidence`` names the KPIs behind
-    the plant's scenarios. ``last_year`` is the year behind an unranked plant's last score.
+    ``meters`` has the days of that period, with the KPIs' inputs and all meters. ``fault_days`` reach back to before
+    the plant's faults began, and have the KPIs that show them.
+    ``last_year`` is the year behind an unranked plant's last score.
     """
 
     scheme: Scheme
@@ -148,19 +170,23 @@ class PlantDetails:
     months: Columns
     recent: PeriodResult
     meters: Columns
-    evidence: Sequence[str]
+    fault_days: Columns
     last_year: PeriodResult | None
 
 
 @dataclass(frozen=True)
 class PlantView:
-    """A plant's page. ``solutions`` are all of the fleet's, best first, and ``suggested`` those that suit it."""
+    """A plant's page. ``solutions`` are all of the fleet's, best first."""
 
     facts: PlantFacts
     details: PlantDetails | None
     solutions: Sequence[TriedSolution]
-    suggested: Sequence[TriedSolution]
     currency: str
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        """What to do at the plant, the most valuable first."""
+        return self.facts.actions(self.solutions)
 
 
 @dataclass(frozen=True)

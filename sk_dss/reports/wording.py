@@ -1,17 +1,28 @@
-"""Results in sentences: a plant's verdict, and the figures in it."""
+"""A plant's standing in words: its verdict, and the figures in it."""
 
-from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain import PeriodResult, Standing
-from sk_dss.chain.solutions import TriedSolution
+from sk_dss.findings import Message
 from sk_dss.kpi import ENDS, RANKED_KPI
-from sk_dss.reports.language import day_words
-from sk_dss.reports.numbers import about, figure, with_range
-from sk_dss.reports.views import FleetView, PlantFacts
+from sk_dss.kpi.ranged import Ranged
+from sk_dss.reports.language import N_, _, ngettext, pgettext, term
+from sk_dss.reports.numbers import figure, with_range
+from sk_dss.reports.views import PlantFacts
+from sk_dss.reports.words import tell
+
+_ENERGY_BASES = {
+    "meter": N_("It is that of the main meter."),
+    "balance": N_("It is what was bought and generated, less what was exported."),
+    "bought": N_("It is what was bought, which stands for all that the plant uses."),
+    "submeters": N_("It is the sum of the sub-meters."),
+    "bills": N_("It is that of the bills."),
+}
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 plant" or "1,200 plants"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def span(value: Ranged | None) -> tuple[str, str]:
+    """A value and its range, as texts. A range with no upper end is written as in "3.1–"."""
+    if value and value.high == float("inf"):
+        return figure(value.value)[0], f"{figure(value.low)[0]}–"
+    return figure(*value) if value else ("", "")
 
 
 def ranged(standing: Standing, name: str) -> tuple[str, str]:
@@ -30,63 +41,72 @@ def score_words(standing: Standing) -> tuple[str, str]:
     return points(*(getattr(standing, f"score{end}") for end in ENDS))
 
 
-def scenario_words(scenario: Scenario) -> str:
-    """Such as "Pump p1: pump wearing."."""
-    return f"{scenario.subject.partition(':')[0]}: {scenario.name}."
+def permit_words(status: str | None) -> str:
+    """A permit's verdict in a word."""
+    words = {"met": pgettext("permit", "met"), "failed": pgettext("permit", "failed")}
+    return words.get(status or "", pgettext("permit", "untested"))
 
 
-def fleet_saving(fleet: FleetView, name: str) -> tuple[str, str]:
-    """The sum of the reader's plants' potentials. The range adds their ends, as if all erred the same way."""
-    rows = [row for row in fleet.ranking if getattr(row, name) is not None]
-    if not rows:
-        return "", ""
-    value, low, high = (about(sum(getattr(row, name + end) for row in rows)) for end in ENDS)
-    return value, "" if low == high else f"{low}–{high}"
+def pollutant_words(name: str) -> str:
+    """Such as "COD" for cod."""
+    return tell(Message("pollutant", {"name": name}))
 
 
-def verdict(plant: PlantFacts, last_year: PeriodResult | None, currency: str) -> str:
-    """How the plant stands, and what it could save."""
+def energy_basis_words(basis: str | None) -> str:
+    """A sentence on what a plant's consumption rests on."""
+    return _(_ENERGY_BASES[basis]) if basis in _ENERGY_BASES else ""
+
+
+def caveats(plant: PlantFacts) -> list[str]:
+    """What qualifies a plant's figures in the ranking."""
+    row, warnings = plant.year, len(plant.warnings)
+    holds = {
+        _("provisional model"): row.model_status == "provisional",
+        _("from bills"): row.energy_basis == "bills",
+        _("from sub-meters"): row.energy_basis == "submeters",
+        ngettext("{count} warning", "{count} warnings", warnings): warnings > 0,
+    }
+    return [words for words, is_true in holds.items() if is_true]
+
+
+def verdict(plant: PlantFacts, last_year: PeriodResult | None) -> str:
+    """How the plant stands among plants like it."""
     year, month = plant.year, plant.month
     if not year.rank:
-        return _why_unranked(year, last_year)
-    use = "the electricity that it bought" if year.energy_basis == "bought" else "its energy use"
-    text = (
-        f"Over the year {use} was {year.grade}: {ranged(year, RANKED_KPI)[0]} kWh per PE, where "
-        f"{year.benchmark_good:.0f} is good for its size and {year.benchmark_poor:.0f} is poor."
-    )
+        return " ".join(_why_unranked(year, last_year))
+    sentences = [
+        _(
+            "Over the year it used {use} kWh per PE. For plants like it {good:.0f} is good and {poor:.0f} is poor, "
+            "so its grade is: {grade}.",
+            use=ranged(year, RANKED_KPI)[0],
+            good=year.benchmark_good,
+            poor=year.benchmark_poor,
+            grade=term(str(year.grade)),
+        )
+    ]
+    if year.percentile is not None:
+        sentences.append(_("About {percent:.0f} % of like plants use less.", percent=year.percentile))
+    if year.outside_fit:
+        sentences.append(_("The benchmark was fitted on few plants like this one, so it is less sure here."))
+    if year.energy_basis == "bought":
+        sentences.append(_("What it bought stands for all that it uses."))
     if month.rank and month.grade != year.grade:
-        text += f" The last 30 days were {month.grade}, at {ranged(month, RANKED_KPI)[0]}."
-    if not year.saving_kwh_per_year_low:
-        return f"{text} It is at or near its target, so no saving is certain."
-    worth = f", or {ranged(year, 'saving_money_per_year')[0]} {currency}" if year.saving_money_per_year else ""
-    return (
-        f"{text} Reaching {year.target_kwh_per_pe_year:.0f}, the {year.target_basis}, could save about "
-        f"{ranged(year, 'saving_kwh_per_year')[0]} kWh a year{worth}."
-    )
+        use, grade = ranged(month, RANKED_KPI)[0], term(str(month.grade))
+        sentences.append(_("The last 30 days, at {use}, have the grade: {grade}.", use=use, grade=grade))
+    return " ".join(sentences)
 
 
-def _why_unranked(year: Standing, last_year: PeriodResult | None) -> str:
-    text = f"It is not ranked ({year.reason or 'it has not been assessed yet'})."
-    if year.energy_kwh_per_pe_year is not None:
-        use = with_range(*(getattr(year, RANKED_KPI + end) for end in ENDS))
-        text += f" Over the year it used {use} kWh per PE. Mend the treatment before saving energy."
+def _why_unranked(year: Standing, last_year: PeriodResult | None) -> list[str]:
+    sentences = [_("It is not ranked ({reason}).", reason=tell(year.reason) if year.reason else _("not assessed yet"))]
+    if use := Ranged.of(year, RANKED_KPI):
+        sentences.append(
+            _("Over the year it used {use} kWh per PE. Mend the treatment before saving energy.", use=with_range(*use))
+        )
     if year.last_score is not None:
-        text += f" Its last score was {year.last_score:.0f}, on {day_words(year.last_score_date)}."
+        sentences.append(
+            _("Its last score was {score:.0f}, on {day}.", score=year.last_score, day=year.last_score_date)
+        )
     if last_year and RANKED_KPI in last_year.kpis:
-        use, pe = with_range(*last_year.kpis[RANKED_KPI]), with_range(*last_year.kpis["pe"])
-        text += f" In the year to that day it used {use} kWh per PE, at a load of {pe} PE."
-    return text
-
-
-def track_record(solution: TriedSolution) -> str:
-    """What a solution has done across the fleet."""
-    if not solution.applied:
-        return "Not yet tried in this fleet."
-    tried = f"Applied {counted(solution.applied, 'time')} in this fleet"
-    if solution.saving_share is None:
-        return f"{tried}; no saving has been measured yet."
-    share, low, high = (100 * end for end in solution.saving_share)
-    if low <= 0 <= high:
-        return f"{tried}, with no change in energy use beyond doubt."
-    change = "saving" if share > 0 else "raising use by"
-    return f"{tried}, {change} about {about(abs(share))} % ({min(abs(low), abs(high)):.0f}–{max(-low, high):.0f} %)."
+        figures = {"use": with_range(*last_year.kpis[RANKED_KPI]), "pe": with_range(*last_year.kpis["pe"])}
+        sentences.append(_("In the year to that day it used {use} kWh per PE, at a load of {pe} PE.", **figures))
+    return sentences

@@ -2,16 +2,19 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 import xlsxwriter
 
+from sk_dss.chain.actions import Action
 from sk_dss.config.base import LANGUAGES
 from sk_dss.config.rules import Kpi
 from sk_dss.findings import Message
 from sk_dss.kpi import ENDS
+from sk_dss.reports.action_words import status_words
+from sk_dss.reports.actions import action_frame
 from sk_dss.reports.headings import heading, with_end
 from sk_dss.reports.language import _, speaking, term
 from sk_dss.reports.words import tell
@@ -69,14 +72,21 @@ def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
     return output.getvalue()
 
 
-def where_to_act(ranking: pd.DataFrame, currency: str) -> pd.DataFrame:
-    """The plants that could save something, the most first, under headings for people."""
-    labels = {"name": _("Plant"), "region": _("Region"), "rank": _("Rank")}
-    for name, label in (("kwh", _("Could save, kWh/y")), ("money", _("Worth, {currency}/y", currency=currency))):
-        labels |= {f"saving_{name}_per_year{end}": with_end(label, end) for end in ENDS}
-    labels |= {"energy_kwh_per_pe_year": _("kWh/PE/y"), "target_kwh_per_pe_year": _("Target, kWh/PE/y"), "pe": _("PE")}
-    savers = ranking[ranking["saving_kwh_per_year"] > 0].sort_values("saving_kwh_per_year", ascending=False)
-    return savers[list(labels)].rename(columns=labels)
+def where_to_act(actions: Sequence[Action], currency: str) -> pd.DataFrame:
+    """The actions, under headings for people."""
+    table = action_frame(actions, tell)
+    table["remedy"], table["status"] = table["remedy"].map(term, na_action="ignore"), table["status"].map(status_words)
+    labels = {"name": _("Plant"), "fault": _("Fault"), "since": _("Since"), "remedy": _("Remedy")}
+    ranged = {
+        "saving_money_per_year": _("Worth, {currency}/y", currency=currency),
+        "saving_kwh_per_year": _("Could save, kWh/y"),
+        "saving_kg_co2_per_year": _("CO₂, kg/y"),
+    }
+    labels |= {name + end: with_end(label, end) for name, label in ranged.items() for end in ENDS}
+    labels |= {"evidence": _("Evidence"), "status": _("Status"), "owner": _("Owner")}
+    labels |= {"cost": _("Cost, {currency}", currency=currency), "payback_years": _("Payback, years")}
+    labels |= {"net_present_value": _("Net present value"), "done_on": _("Done on"), "proof": _("Measured saving")}
+    return table[list(labels)].rename(columns=labels)
 
 
 def _number_format(column: pd.Series) -> str:

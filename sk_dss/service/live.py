@@ -13,7 +13,7 @@ import pandas as pd
 
 from sk_dss.findings import ConfigError
 from sk_dss.reports.results import ranking_in_words
-from sk_dss.reports.views import FleetView, PlantFacts, PlantView
+from sk_dss.reports.views import USUAL_SPAN, FleetView, PlantFacts, PlantView
 from sk_dss.store import rankings, runs
 from sk_dss.workspace import league, pages
 from sk_dss.workspace.access import Access
@@ -84,15 +84,15 @@ class Live:
         with workspace.database.reading() as connection:
             return access.facts(pages.read_facts(workspace, connection, ranked, workspace.today(), plant)[plant])
 
-    def plant(self, access: Access, plant: str, on: date | None = None) -> PlantView:
-        """A plant today, or ``on`` a past day."""
+    def plant(self, access: Access, plant: str, on: date | None = None, span: int = USUAL_SPAN) -> PlantView:
+        """A plant today, or ``on`` a past day, with a ``span`` of days."""
         workspace, ranked = self.workspace, self.rankings(on)
         solutions = access.solutions(read_solutions(workspace))
         with workspace.database.reading() as connection:
             facts = pages.read_facts(workspace, connection, ranked, on or workspace.today(), plant)[plant]
             facts = access.facts(pages.as_it_stood(workspace, connection, facts, on) if on else facts)
             rulebook = workspace.rules_in_force(connection)
-            return pages.plant_view(connection, facts, rulebook, solutions, workspace.settings.currency, on)
+            return pages.plant_view(connection, facts, rulebook, solutions, workspace.settings.currency, on, span)
 
 
 def _checked(workspace: Workspace) -> Workspace:

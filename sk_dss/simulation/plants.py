@@ -44,7 +44,8 @@ class SimulatedPlant(Model):
     ``kwh_per_pe_year`` is its consumption when healthy; a ``fault`` adds to that. A fault is named after the scenario
     that should diagnose it, and lasts for the record's last ``fault_days`` days, or throughout without them.
     ``energy_step`` is a lasting change in consumption over the last ``step_days`` days: 0.15 is a rise of 15 %, and
-    -0.1 a saving of 10 %. ``energy_noise`` is the daily scatter of consumption that nothing measured explains.
+    -0.1 a saving of 10 %. ``blower_step`` is such a change in the blowers' energy for the same air.
+    ``energy_noise`` is the daily scatter of consumption that nothing measured explains.
     """
 
     id: str
@@ -58,6 +59,7 @@ class SimulatedPlant(Model):
     fault: Fault | None = None
     fault_days: PositiveInt | None = None
     energy_step: float = Field(default=0.0, gt=-1)
+    blower_step: float = Field(default=0.0, gt=-1)
     step_days: PositiveInt = 200
     breaks_permit: bool = False
 
@@ -78,7 +80,7 @@ class SimulatedPlant(Model):
         return self.pe * SLUDGE_M3_PER_PE_DAY * RETENTION_DAYS
 
     def step_date(self, end: date) -> date:
-        """The first day of ``energy_step`` in a record whose last day is ``end``."""
+        """The first day of a step in a record whose last day is ``end``."""
         return end - timedelta(days=self.step_days - 1)
 
 

@@ -92,7 +92,7 @@ def energy(plant: SimulatedPlant, water: Columns, rng: Generator) -> Columns:
         columns |= aeration
     if "submeters" in plant.equipment:
         rest = total - aeration["aeration_kwh"]
-        sludge = 0.4 * rest * noise(rng, days, 0.05)
+        sludge = 0.12 * rest * noise(rng, days, 0.05)
         columns["submeter_biology_kwh"] = aeration["aeration_kwh"]
         columns |= {"submeter_sludge_kwh": sludge, "submeter_other_kwh": rest - sludge}
     if "digester" in plant.equipment:
@@ -103,8 +103,9 @@ def energy(plant: SimulatedPlant, water: Columns, rng: Generator) -> Columns:
 def _aeration(plant: SimulatedPlant, healthy_kwh: Floats, rng: Generator) -> Columns:
     days = len(healthy_kwh)
     air = healthy_kwh / 0.022 * _planted(plant, days, "over_aerating", 1, 1.7)
+    step = 1 + plant.blower_step * last_days(days, plant.step_days)
     return {
-        "aeration_kwh": air * _planted(plant, days, "blower_inefficient", 0.022, 0.038),
+        "aeration_kwh": air * _planted(plant, days, "blower_inefficient", 0.022, 0.038) * step,
         "air_m3": air * noise(rng, days, 0.02),
         "oxygen_mg_l": _planted(plant, days, "over_aerating", 1.8, 4.0) * noise(rng, days, 0.08, 0.4),
     }

@@ -7,7 +7,7 @@ from datetime import date, datetime
 import sqlalchemy as sa
 
 from sk_dss.config.solutions import Solution
-from sk_dss.records import ConfirmedSpell, Entered, Entry, ExcludedSpell
+from sk_dss.records import Applied, ConfirmedSpell, Entered, Entry, ExcludedSpell
 from sk_dss.store import schema
 from sk_dss.store.rows import Row, by_plant, insert, rows_of
 
@@ -16,7 +16,8 @@ _SOLUTION = {"title", "text", "scenarios", "source"}
 
 def read_entered(connection: sa.Connection, plant: str) -> Entered:
     """All that was entered for a plant."""
-    applied = tuple((row["solution"], row["applied"]) for row in rows_of(connection, schema.application, plant))
+    applications = rows_of(connection, schema.application, plant)
+    applied = tuple(Applied(row["solution"], row["applied"], row["action"], row["since"]) for row in applications)
     results, confirmed = read_results(connection, plant)[plant], read_confirmations(connection, plant)[plant]
     return Entered(results, confirmed, applied, read_exclusions(connection, plant)[plant])
 

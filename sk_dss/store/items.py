@@ -82,7 +82,7 @@ def read_applications(connection: sa.Connection, only: str | None = None) -> Map
 
     def application(row: Row) -> Application:
         saving = advice.Saving(message_in(row, "message"), **{name: row[name] for name in _SAVING})
-        return Application(row["solution"], row["applied"], saving)
+        return Application(row["solution"], row["applied"], saving, row["action"], row["since"])
 
     return by_plant(connection, schema.application, only, application)
 
@@ -106,7 +106,8 @@ def add_application(connection: sa.Connection, plant: str, application: Applicat
     """Record that a plant applied a solution."""
     remove_application(connection, plant, application.solution, application.applied)
     key = {"plant": plant, "solution": application.solution, "applied": application.applied}
-    insert(connection, schema.application, [key | _saving_cells(application.saving)])
+    stage = {"action": application.action, "since": application.since}
+    insert(connection, schema.application, [key | stage | _saving_cells(application.saving)])
 
 
 def remove_application(connection: sa.Connection, plant: str, solution: str, day: date) -> bool:

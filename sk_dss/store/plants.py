@@ -6,11 +6,13 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from sk_dss.advice.balance import StageEnergy
 from sk_dss.chain.models import ModelState
 from sk_dss.chain.provenance import LearntFrom
 from sk_dss.chain.results import Checkpoint, PlantResult, PlantSummary
+from sk_dss.kpi.ranged import Ranged
 from sk_dss.records import Delivery, Entered, Revision, SourceState
-from sk_dss.store import deliveries, entries, items, models, schema, series
+from sk_dss.store import actions, deliveries, entries, items, models, schema, series
 from sk_dss.store.rows import PLANT, Row, insert, message_cells, message_or_none, rows_of
 
 _plant, _model = schema.plant.c, schema.model.c
@@ -114,6 +116,7 @@ def write_update(connection: sa.Connection, update: PlantUpdate, run: int, now: 
     series.replace_from(connection, "daily", plant, result.days, everything=result.is_whole)
     series.replace_from(connection, "monthly", plant, result.months, everything=result.is_whole)
     items.write_items(connection, result)
+    actions.write_faults(connection, plant, result.losses, result.summary.last_day)
 
 
 def write_sources(connection: sa.Connection, plant: str, states: Sequence[SourceState]) -> None:
@@ -144,6 +147,7 @@ def _plant_row(result: PlantResult) -> Row:
         "name": result.plant.name,
         "error": None,
         "basis": asdict(summary.basis),
+        "balance": [vars(stage) for stage in summary.balance],
         "digests": result.digests,
         "model_pinned": model.is_pinned,
         "model_checked": model.checked,
@@ -183,4 +187,10 @@ def _summary(row: sa.RowMapping) -> PlantSummary:
         treats_too_little=bool(row["treats_too_little"]),
         legal_pe=row["legal_pe"],
         detectable_step=row["detectable_step"],
+        balance=tuple(map(_stage, row["balance"] or ())),
     )
+
+
+def _stage(stored: Row) -> StageEnergy:
+    oxygen = stored["oxygen_kg_d"] and Ranged(*stored["oxygen_kg_d"])
+    return StageEnergy(stored["stage"], Ranged(*stored["expected"]), stored["metered"], tuple(stored["meters"]), oxygen)

@@ -128,6 +128,7 @@ plant = Table(
     *_of(JSON, "daily_extra", "monthly_extra"),  # the names that the plant's rows may have in their column "extra"
     *_coded("compliance_summary"),
     Column("treats_too_little", Boolean),
+    Column("balance", JSON),
 )
 
 source = Table(
@@ -332,6 +333,25 @@ application = Table(
     Column("days", Integer),
     *_ranged("share", "kwh_per_year"),
     *_coded("message"),
+    Column("action", Text),
+    Column("since", Date),
+    Column("stage", Text),
+    *_ranged("stage_share"),
+)
+
+action = Table(
+    "action",
+    metadata,
+    _id(),
+    _plant(key=False),
+    *_of(Text, "action", "scenario", "evidence", "status", nullable=False),
+    Column("found", Date, nullable=False),
+    *_of(Date, "since", "ended", "done_on"),
+    *_of(Text, "basis", "kpi", "owner", "solution"),
+    Column("is_generation", Boolean, nullable=False),
+    *_ranged("saving_kwh_per_year"),
+    *_of(Double, "cost", "lifetime_years", "discount_rate_pct"),
+    *_coded("evidence"),
 )
 
 ranking = Table(

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
+import pandas as pd
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from sk_dss.chain.fleet import MONTH, YEAR
@@ -141,7 +142,7 @@ def explanation(
 ) -> dict[str, Any]:
     """The rules, KPIs, benchmarks, model and source values behind the grades of a day, or of the window up to it."""
     found = explain(live.workspace, open_plant(live, access, plant), day, window)
-    return vars(found) | {name: as_rows(getattr(found, name)) for name in ("blocks", "rules", "kpis", "inputs")}
+    return {name: as_rows(part) if isinstance(part, pd.DataFrame) else part for name, part in vars(found).items()}
 
 
 def _list_items(path: str, table: str, description: str) -> None:

@@ -13,7 +13,7 @@ from sk_dss.findings import Message
 from sk_dss.reports import pages
 from sk_dss.reports.frame import ASSETS, asset_path
 from sk_dss.reports.language import _
-from sk_dss.reports.views import FleetView, Visit
+from sk_dss.reports.views import SPANS, USUAL_SPAN, FleetView, Visit
 from sk_dss.service.live import Live
 from sk_dss.web.guards import FormWriter, Reader, Served, open_plant
 from sk_dss.web.visits import message_page, visit_of
@@ -67,12 +67,13 @@ for _name, _page in pages.FLEET_PAGES.items():
 
 
 @router.get("/plants/{plant}.html")
-def plant(request: Request, live: Served, access: Reader, plant: str, done: str = "") -> Response:
-    """A plant, today or on a past day. ``done`` names what a form has just saved."""
+def plant(request: Request, live: Served, access: Reader, plant: str, done: str = "", days: str = "") -> Response:
+    """A plant, today or on a past day, with charts of some ``days``. ``done`` names what a form has just saved."""
+    span = next((each for each in SPANS if str(each) == days), USUAL_SPAN)
 
     def answer(visit: Visit) -> Response:
         visit = replace(visit, notice=_("The alert is acknowledged.") if done == "alert" else None)
-        return HTMLResponse(pages.plant_page(live.plant(access, plant, visit.on), visit))
+        return HTMLResponse(pages.plant_page(live.plant(access, plant, visit.on, span), visit))
 
     return _on_its_day(request, live, access, answer, open_plant(live, access, plant))
 

@@ -22,7 +22,7 @@ from sk_dss.service.catching_up import catch_up
 from sk_dss.service.live import Live
 from sk_dss.web.guards import Reader, Served, form_writer, open_plant, own_solution
 from sk_dss.web.visits import sign_in_page, visit_of
-from sk_dss.workspace import confirming, entries, sheets, solutions
+from sk_dss.workspace import actions, confirming, entries, sheets, solutions
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.entry_view import entry_view
 from sk_dss.workspace.folder import Workspace
@@ -92,6 +92,11 @@ def _withdraw_application(post: _Post) -> None:
         solutions.withdraw_application(post.workspace, post.plant, post.text("solution"), post.day())
 
 
+def _plan(post: _Post) -> None:
+    decision = actions.typed_decision({name: post.text(name) for name in post.fields})
+    actions.decide(post.workspace, post.plant, post.text("fault"), decision)
+
+
 def _share(post: _Post) -> None:
     written = post.text("title"), post.text("text"), post.fields.get("scenarios", [])
     solutions.add_solution(post.workspace, *written, str(post.access.name))
@@ -118,6 +123,7 @@ _ACTIONS: dict[str, tuple[Callable[[_Post], None], str]] = {
     "acknowledge": (_acknowledge, N_("The alert is acknowledged.")),
     "apply": (_apply, N_("It is on record that the solution was applied.")),
     "withdraw-application": (_withdraw_application, N_("The application is withdrawn.")),
+    "plan": (_plan, N_("The action is saved.")),
     "share": (_share, N_("The solution is shared.")),
     "change-solution": (_change_solution, N_("The solution is corrected.")),
     "remove-solution": (_remove_solution, N_("The solution is removed.")),

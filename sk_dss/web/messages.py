@@ -101,6 +101,10 @@ class Saving(BaseModel):
     kwh_per_year: float | None
     kwh_per_year_low: float | None
     kwh_per_year_high: float | None
+    stage: str | None
+    stage_share: float | None
+    stage_share_low: float | None
+    stage_share_high: float | None
 
 
 def table_response(table: pd.DataFrame, style: str, headers: dict[str, str] | None = None) -> Response:

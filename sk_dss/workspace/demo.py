@@ -10,12 +10,17 @@ from sk_dss.config.base import read_toml, shipped, validate
 from sk_dss.findings import ConfigError
 from sk_dss.simulation import SimulatedPlant, simulate
 from sk_dss.simulation.plants import PUMP_HEADS_M
+from sk_dss.workspace.actions import update_action
+from sk_dss.workspace.exports import export
+from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.solutions import apply_solution
 
 
 def _fleet() -> list[tuple[SimulatedPlant, dict[str, Any]]]:
+    """Each plant, and all its tables."""
     path = shipped("plants") / "demo" / "fleet.toml"
     return [
-        (validate(SimulatedPlant, {"id": key, **tables["simulation"]}, f"{path}: {key}"), tables["definition"])
+        (validate(SimulatedPlant, {"id": key, **tables["simulation"]}, f"{path}: {key}"), tables)
         for key, tables in read_toml(path).items()
     ]
 
@@ -34,12 +39,22 @@ def write_demo(root: Path, today: date) -> None:
     _refuse_real_workspace(root, {plant.id for plant, _ in fleet})
     for folder in ("plants", "data"):
         (root / folder).mkdir(parents=True, exist_ok=True)
-    for plant, described in fleet:
+    for plant, tables in fleet:
         data = f"data/{plant.id}.csv"
-        definition = {**described, "simulated": True, **_design(plant), "source": [{"path": data}]}
+        definition = {**tables["definition"], "simulated": True, **_design(plant), "source": [{"path": data}]}
         (root / "plants" / f"{plant.id}.toml").write_text(tomlkit.dumps(definition), encoding="utf-8")
         records = simulate(plant, today - timedelta(days=1)).records
         records.dropna(how="all").round(2).to_csv(root / data)
+
+
+def record_decisions(workspace: Workspace) -> None:
+    """Record what the demo's operators have applied and planned. The demo must have been run."""
+    for plant, tables in _fleet():
+        if "applied" in tables and export(workspace, "applications", [plant.id]).empty:
+            day = plant.step_date(workspace.today() - timedelta(days=1))
+            apply_solution(workspace, plant.id, tables["applied"]["solution"], day)
+        if "plan" in tables:
+            update_action(workspace, plant.id, **tables["plan"])
 
 
 def _design(plant: SimulatedPlant) -> dict[str, Any]:

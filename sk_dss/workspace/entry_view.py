@@ -34,6 +34,7 @@ def entry_view(workspace: Workspace, access: Access, facts: PlantFacts, is_count
         own_solutions=[each for each in solutions if may_change.get(each.id)],
         scenarios=_scenario_names(workspace),
         is_counted=is_counted,
+        currency=workspace.settings.currency,
     )
 
 

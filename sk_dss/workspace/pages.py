@@ -5,24 +5,27 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from sk_dss import advice, chain, intake, kpi
-from sk_dss.advice.diagnosis import diagnose
+from sk_dss.chain.actions import known_on
 from sk_dss.chain.attention import Situation, plant_lines
 from sk_dss.chain.fleet import MONTH, WINDOWS, YEAR, as_frame
 from sk_dss.chain.incidents import Review, review
 from sk_dss.chain.results import LoggedAlert
-from sk_dss.chain.solutions import TriedSolution, safe_to_act_on, scenarios_to_solve, suitable
+from sk_dss.chain.solutions import TriedSolution
 from sk_dss.chain.standings import METER_RANGES
+from sk_dss.config.permits import Limit
 from sk_dss.config.plant import Plant
 from sk_dss.findings import DataError, Message
 from sk_dss.kpi.benchmarks import marks_in_force
 from sk_dss.records import Columns
-from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, PlantView
-from sk_dss.store import Connection, entries, items, models, plants, rankings, series
+from sk_dss.reports.views import USUAL_SPAN, FleetView, PlantDetails, PlantFacts, PlantView
+from sk_dss.store import Connection, actions, entries, items, models, plants, rankings, series
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.solutions import read_solutions
 
 _MOVEMENT_DAYS = (7, 1)
-_CHARTED_DAYS, _CHARTED_YEARS = 183, 5
+_CHARTED_YEARS = 5
+_DAYS_BEFORE_FAULT = 90
 _RANKED = [kpi.RANKED_KPI + end for end in kpi.ENDS]
 _CHARTED = (
     *("flow_m3", "flow_origin", "energy_kwh", "energy_basis", "cod_in_origin", "bod_in_origin", *_RANKED),
@@ -73,7 +76,7 @@ def read_facts(
     findings, scenarios = items.read_findings(connection, only), items.read_scenarios(connection, only)
     alerts, applications = items.read_alerts(connection, only), items.read_applications(connection, only)
     results, confirmations = entries.read_results(connection, only), entries.read_confirmations(connection, only)
-    facts = {}
+    losses, facts = actions.read_losses(connection, only), {}
     for key in workspace.definitions if only is None else [only]:
         plant, stored = workspace.plants.get(key), on_record.get(key, plants.StoredPlant(key))
         standing, is_active = year.get(key, chain.Standing()), plant is None or plant.is_active(today)
@@ -99,8 +102,16 @@ def read_facts(
             suspects=suspects[key],
             confirmations=confirmations[key],
             run=stored.run,
+            losses=losses[key],
+            limits=_limits(workspace, plant, stored.summary),
         )
     return {key: _with_attention(plant, today) for key, plant in facts.items()}
+
+
+def _limits(workspace: Workspace, plant: Plant | None, summary: chain.PlantSummary | None) -> tuple[Limit, ...]:
+    if plant is None or summary is None:
+        return ()
+    return workspace.permits[plant.permit].limits_at(plant.legal_pe or summary.legal_pe or 0)
 
 
 def _is_silent(workspace: Workspace, summary: chain.PlantSummary | None, day: date) -> bool:
@@ -122,6 +133,7 @@ def as_it_stood(workspace: Workspace, connection: Connection, facts: PlantFacts,
         facts,
         error=None if facts.definition else facts.error,
         scenarios=[],
+        losses=known_on(facts.losses, day),
         alerts=[_alert_on(alert, day) for alert in facts.alerts if alert.opened <= day],
         applications=[each for each in facts.applications if each.applied <= day],
     )
@@ -189,6 +201,7 @@ def fleet_view(
         benchmark=next(reversed(marks_in_force(rulebook.benchmarks)), None),
         currency=workspace.settings.currency,
         silent_after_days=workspace.settings.silent_after_days,
+        solutions=access.solutions(read_solutions(workspace)),
     )
 
 
@@ -199,21 +212,16 @@ def plant_view(
     solutions: Sequence[TriedSolution],
     currency: str,
     on: date | None = None,
+    span: int = USUAL_SPAN,
 ) -> PlantView:
-    """A plant with its days up to its last, or up to a past day ``on`` which it is diagnosed anew."""
+    """A plant with a ``span`` of days up to its last, or up to a past day ``on``."""
     details, summary = None, facts.summary
     if facts.definition and summary and (last := min(on or date.max, summary.last_day)) >= summary.first_day:
-        scheme = summary.scheme(rulebook, facts.definition)
-        if on:
-            found = diagnose(_window(connection, facts, last, YEAR), facts.bills, scheme)
-            facts = replace(facts, scenarios=safe_to_act_on(found, facts.treats_too_little))
-        details = _details(connection, facts, scheme, last)
-    diagnosed = [each.scenario for each in facts.scenarios]
-    wanted = scenarios_to_solve(diagnosed, bool(facts.open_alerts), facts.year.saving_kwh_per_year_low)
-    return PlantView(facts, details, solutions, suitable(solutions, wanted, facts.treats_too_little), currency)
+        details = _details(connection, facts, summary.scheme(rulebook, facts.definition), last, span)
+    return PlantView(facts, details, solutions, currency)
 
 
-def _details(connection: Connection, facts: PlantFacts, scheme: kpi.Scheme, last: date) -> PlantDetails:
+def _details(connection: Connection, facts: PlantFacts, scheme: kpi.Scheme, last: date, span: int) -> PlantDetails:
     inputs = {column for indicator in scheme.indicators.values() for column in indicator.inputs.values()}
     for window in (MONTH, YEAR):  # the year, where the month has too little: bills, or a meter that has stopped
         meters = _window(connection, facts, last, window, sorted({*_BESIDE_INPUTS, *inputs}))
@@ -223,16 +231,15 @@ def _details(connection: Connection, facts: PlantFacts, scheme: kpi.Scheme, last
     last_year = None
     if end := facts.year.last_score_date:
         last_year = chain.period_result(_window(connection, facts, end, YEAR), facts.bills, scheme, end, YEAR)
-    evidence = _behind_scenarios(facts, scheme)
-    charted = [*_CHARTED, *(name + end for name in evidence for end in kpi.ENDS)]
+    charted = [*_CHARTED, *(f"{limit.pollutant}_out_mg_l" for limit in facts.limits)]
     first_month = date(last.year - _CHARTED_YEARS + last.month // 12, last.month % 12 + 1, 1)
     return PlantDetails(
         scheme=scheme,
-        days=series.read_days(connection, facts.id, last - timedelta(_CHARTED_DAYS - 1), last, charted),
+        days=series.read_days(connection, facts.id, last - timedelta(span - 1), last, charted),
         months=series.read_months(connection, facts.id, first_month, last, _RANKED),
         recent=recent,
         meters=meters,
-        evidence=evidence,
+        fault_days=_fault_days(connection, facts, last),
         last_year=last_year,
     )
 
@@ -241,7 +248,11 @@ def _window(connection: Connection, facts: PlantFacts, end: date, length: int, n
     return series.read_days(connection, facts.id, kpi.window_start(end, length, facts.bills), end, names)
 
 
-def _behind_scenarios(facts: PlantFacts, scheme: kpi.Scheme) -> list[str]:
-    """The KPIs on which the plant's scenarios rest, but for the ranked one and the load, which every page shows."""
-    blocks = [scheme.blocks[each.block] for each in facts.scenarios if each.block in scheme.blocks]
-    return [name for block in blocks for name in block.inputs.values() if name not in (kpi.RANKED_KPI, "pe")]
+def _fault_days(connection: Connection, facts: PlantFacts, last: date) -> Columns:
+    """The KPIs that show the plant's faults, from well before the first of them began."""
+    faults = [each.loss for each in facts.losses if each.ended is None and (each.loss.kpi or each.loss.since)]
+    if not faults:
+        return {}
+    starts = [each.since - timedelta(_DAYS_BEFORE_FAULT) for each in faults if each.since]
+    names = ["flow_origin", "energy_kwh", *(each.kpi + end for each in faults if each.kpi for end in kpi.ENDS)]
+    return series.read_days(connection, facts.id, min([last - timedelta(USUAL_SPAN - 1), *starts]), last, names)

@@ -9,16 +9,18 @@ import pandas as pd
 
 from sk_dss import advice
 from sk_dss.advice.measurement import PERIOD
-from sk_dss.chain.fleet import YEAR
+from sk_dss.chain.actions import plant_actions
 from sk_dss.chain.measuring import measurements
+from sk_dss.chain.pricing import application, stages_of
 from sk_dss.chain.results import Application
-from sk_dss.chain.solutions import TriedSolution, known_scenarios, scenarios_to_solve, suitable, tried_solutions
+from sk_dss.chain.solutions import TriedSolution, known_scenarios, suitable, tried_solutions
 from sk_dss.config.base import listed, load_rules, unknown, validate
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError, Message
 from sk_dss.kpi import Rulebook
+from sk_dss.records import Applied
 from sk_dss.reports.results import solution_frame
-from sk_dss.store import Connection, entries, items, plants, rankings
+from sk_dss.store import Connection, actions, entries, items, plants
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, load_rulebook
@@ -65,17 +67,14 @@ def solution_table(workspace: Workspace | None, scenario: str | None = None) -> 
 
 
 def solutions_for_plant(workspace: Workspace, plant: str, scenario: str | None = None) -> pd.DataFrame:
-    """Like ``solution_table``, with only those for the scenarios that a plant is in."""
-    solutions = read_solutions(workspace, scenario)
-    workspace.plant(plant)
+    """Like ``solution_table``, with only the remedies for a plant's actions, in the order of those."""
+    solutions, definition = read_solutions(workspace, scenario), workspace.plant(plant)
     with workspace.database.reading() as connection:
-        truest_first = sorted(items.read_scenarios(connection, plant)[plant], key=lambda each: -each.degree)
-        diagnosed = [each.scenario for each in truest_first]
-        has_alert = any(alert.closed is None for alert in items.read_alerts(connection, plant)[plant])
-        least_savings = {each.plant: each.saving_kwh_per_year_low for each in rankings.read_ranking(connection, YEAR)}
-        summary = plants.read_summary(connection, plant)
-    wanted = scenarios_to_solve(diagnosed, has_alert, least_savings.get(plant))
-    return solution_frame(suitable(solutions, wanted, summary is not None and summary.treats_too_little))
+        summary, losses = plants.read_summary(connection, plant), actions.read_losses(connection, plant)[plant]
+    found = plant_actions(definition, summary, losses, solutions, ()) if summary else []
+    return solution_frame(
+        list({each.id: each for action in found if action.is_found for each in action.remedies}.values())
+    )
 
 
 @public
@@ -209,21 +208,30 @@ def apply_solution(
     Returns
     -------
     advice.Saving
-        As a share of the energy and in kWh a year. ``advice.measure_saving`` tells the method.
+        As a share of the energy and in kWh a year. It is measured on the meter of the solution's stage, where the plant
+        has one. ``advice.proof`` tells the method.
     """
-    if solution not in (known := [each.id for each in read_solutions(workspace)]):
-        raise ConfigError(unknown("solution", solution, known))
+    if solution not in (known := {each.id: each for each in read_solutions(workspace)}):
+        raise ConfigError(unknown("solution", solution, list(known)))
     day, mistaken = as_day(day), as_day(instead_of or day)
-    records = workspace.records(plant)
-    require_recorded_day(workspace, plant, day)
-    saving = advice.measure_saving(measurements(records, workspace.plant(plant)).frame(), day)
+    measured = measured_application(workspace, plant, Applied(solution, day, known[solution].stage))
     with workspace.database.writing() as connection:
         items.remove_application(connection, plant, solution, mistaken)
         for other in items.read_applications(connection, plant)[plant]:
             if other.solution == solution and 0 < abs((other.applied - day).days) < PERIOD:
                 raise FieldError(Message("application_twin", {"day": other.applied, "days": PERIOD}), "day")
-        items.add_application(connection, plant, Application(solution, day, saving))
-    return saving
+        items.add_application(connection, plant, measured)
+    return measured.saving
+
+
+def measured_application(workspace: Workspace, plant: str, applied: Applied) -> Application:
+    """What a solution has saved so far, by the plant's stored records."""
+    definition, records = workspace.plant(plant), workspace.records(plant)
+    require_recorded_day(workspace, plant, applied.day)
+    with workspace.database.reading() as connection:
+        summary = plants.read_summary(connection, plant)
+    stages = stages_of(measurements(records, definition), definition, summary.guessed if summary else ())
+    return application(stages, applied)
 
 
 @public

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from sk_dss.chain.actions import by_value
 from sk_dss.chain.fleet import MONTH, YEAR, as_frame
 from sk_dss.findings import ConfigError
 from sk_dss.reports.files import write_atomically
@@ -18,6 +19,7 @@ from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.exports import suspect_values
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.selecting import EVERYTHING_TODAY, Selection, rankings_on
+from sk_dss.workspace.solutions import read_solutions
 
 _MOST_ROWS = 1_048_575  # of a sheet in Excel, beneath the header
 _DEFINED = ("name", "region", "process", "treatment", "capacity_m3_d", "simulated", "retired")
@@ -79,7 +81,7 @@ def workbook(
     days_from: date | None = None,
     selection: Selection = EVERYTHING_TODAY,
 ) -> bytes:
-    """The rankings, plants, months, diagnoses, alerts and findings as an Excel file; if asked, the days too.
+    """The actions, rankings, plants, months, diagnoses, alerts and findings as an Excel file; if asked, the days too.
 
     It is in the current language, and keeps to the ``selection``. For a past day it has the months that had ended.
     """
@@ -96,9 +98,11 @@ def workbook(
         months = shown.read_table(connection, "monthly", chosen, span, shown.column_names("monthly"))
         kpis = workspace.rules_in_force(connection).kpis
     scenarios, alerts, findings = _diagnoses(facts)
+    solutions = read_solutions(workspace)
+    actions = by_value(action for plant in facts for action in plant.actions(solutions))
     year, month = (as_frame(standings[window]) for window in (YEAR, MONTH))
     sheets = {
-        _("Where to act"): where_to_act(year, workspace.settings.currency),
+        _("Where to act"): where_to_act(actions, workspace.settings.currency),
         _("Ranking"): year,
         _("Ranking, 30 days"): month,
         _("Plants"): _plants(workspace, access, facts),

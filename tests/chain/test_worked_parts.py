@@ -11,7 +11,7 @@ from steady import RULES, SETTINGS
 from sk_dss.advice import Saving
 from sk_dss.chain.inputs import Share, energy_supply, energy_uses, usual_level_if_far
 from sk_dss.chain.results import Application
-from sk_dss.chain.solutions import scenarios_to_solve, suitable, tried_solutions
+from sk_dss.chain.solutions import suitable, tried_solutions
 from sk_dss.chain.yearly import rank_years
 from sk_dss.config.base import load_rules
 from sk_dss.config.rules import Benchmark
@@ -40,11 +40,6 @@ def test_the_rest_is_what_the_meters_leave_and_supply_needs_generation():
 )
 def test_a_result_is_far_beyond_two_and_a_half_times_the_median(results, value, usual):
     assert usual_level_if_far({"tss_in_mg_l": np.array(results, float)}, Entry(END, "tss_in_mg_l", value)) == usual
-
-
-@pytest.mark.parametrize(("least_kwh", "expected"), [(None, []), (0, []), (1, ["energy_high"])])
-def test_a_certain_saving_calls_for_solutions(least_kwh, expected):
-    assert scenarios_to_solve([], False, least_kwh) == expected
 
 
 def test_a_solutions_saving_is_the_mean_of_its_own_with_errors_added_as_squares():
@@ -88,8 +83,3 @@ def test_a_plant_that_treats_too_little_gets_no_solution_that_risks_its_effluent
     scenarios = ["energy_high", "energy_rise", "underloaded"]
     usual, careful = ({each.id for each in suitable(shipped, scenarios, fails)} for fails in (False, True))
     assert usual - careful == {"aeration_lower_oxygen", "aeration_control", "take_tanks_out", "shorten_sludge_age"}
-
-
-def test_the_remedy_for_a_diagnosed_fault_leads_the_general_advice():
-    shipped = tried_solutions(load_rules(Solution, "solutions", None), [])
-    assert suitable(shipped, scenarios_to_solve(["chp_inefficient"], False, 1000))[0].id == "chp_service"

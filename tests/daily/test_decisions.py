@@ -38,13 +38,24 @@ def test_explain_reproduces_the_stored_grade_and_the_ranked_one(demo, cli):
     ranked = sk_dss.rank(demo).set_index("plant").loc["dunmere"]
     year = sk_dss.explain(demo, "dunmere", ranked["as_of"].date(), 365)
     assert year.blocks.loc[0, "score"] == pytest.approx(ranked["score"])
+    assert year.percentile == pytest.approx(ranked[["percentile", "percentile_low", "percentile_high"]].tolist())
+    assert year.allowances["good"].iloc[-1] == pytest.approx(ranked["benchmark_good"])
     text = cli("-C", demo.root, "explain", "dunmere").stdout
-    assert all(words in text for words in ("oxygen held higher than needed", "like plants", "Model 1", "not graded"))
+    assert all(
+        words in text
+        for words in (
+            "oxygen held higher than needed",
+            "Nitrogen removal is demanded",
+            "Percentile",
+            "Model 1",
+            "not graded",
+        )
+    )
     assert "has records from" in cli("-C", demo.root, "explain", "dunmere", "1999-01-01", exit_code=2).stderr
 
 
 def test_a_contributed_solution_that_saves_is_shown_first_to_plants_in_its_scenario(demo, cli):
-    saver = next(plant for plant in demo_plants() if plant.energy_step < 0)
+    saver = next(plant for plant in demo_plants() if plant.blower_step < 0)
     day = saver.step_date(demo.records(saver.id).days.index[-1].date())
     add = ("-C", demo.root, "solutions", "add", "Throttle tank 2", "--text", "Half close the valve.", "--scenario")
     assert "the nearest is 'over_aerating'" in cli(*add, "overaerating", exit_code=2).stderr
@@ -52,7 +63,7 @@ def test_a_contributed_solution_that_saves_is_shown_first_to_plants_in_its_scena
     cli("-C", demo.root, "solutions", "apply", solution, saver.id, day)
     suggested = printed(cli("-C", demo.root, "solutions", "list", "--plant", "dunmere", "--format", "csv")).iloc[0]
     assert (suggested["id"], suggested["claimed"]) == (solution, 1)
-    assert suggested["saving_share_low"] < -saver.energy_step < suggested["saving_share_high"]
+    assert suggested["saving_share_low"] < -0.55 * saver.blower_step < suggested["saving_share_high"]
     assert printed(cli("-C", demo.root, "solutions", "list", "--plant", "maple-city", "--format", "csv"))[
         "id"
     ].tolist() != [solution]

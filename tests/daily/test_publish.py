@@ -59,7 +59,7 @@ def test_every_plant_has_a_page_that_says_how_it_stands(root):
     for plant, said in {
         OWN: "Simulated data Provisional load model",
         RISING: "Find what changed when the rise began",
-        "billed": "by the bills",
+        "billed": "It is that of the bills",
         "miswritten": "unknown key 'colour'",
         "unreadable": "missing.csv",
         "unmetered": "No record has arrived since 1 Dec 2024",

@@ -14,7 +14,6 @@ from sk_dss.reports.language import ANY_ID, TERM
 
 TOOLBOX = {"backtest", "base", "enose_explore", "enose_train", "imputation", "rules", "wqi"}
 TEMPLATES = [path for path in (Path(frame.__file__).parent / "templates").rglob("*.*") if path.stem not in TOOLBOX]
-NOT_YET_MARKED = {"fleet.html", "plant.html"}
 TAG = r"</?[a-z][^>]*>"
 LONE_ATTRIBUTE = r'[\w-]+="[^"]*"|required|autofocus'  # a macro may hold attributes without their tag
 SAME_EVERYWHERE = {"SK", "DSS", "kWh"}
@@ -98,9 +97,7 @@ class Unmarked(HTMLParser):
 
 
 @pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: path.name)
-def test_a_template_has_no_unmarked_words(path, request):
-    if path.name in NOT_YET_MARKED:
-        request.applymarker(pytest.mark.xfail(strict=True, reason="once it is marked, take it off NOT_YET_MARKED"))
+def test_a_template_has_no_unmarked_words(path):
     tokens = jinja2.Environment().lex(path.read_text(encoding="utf-8"))
     reader = Unmarked()
     reader.feed(" ".join(text for _, kind, text in tokens if kind == "data"))

@@ -210,9 +210,7 @@ def test_either_database_is_served_before_its_first_run_and_after(workspace, dat
     fresh.database.close()
 
 
-def test_a_past_days_savers_are_not_said_to_have_no_known_cause(client):
-    today, past = (client.get(f"http://localhost/{query}").text for query in ("", "?on=2024-12-01"))
-    assert "Where to act first" in past
-    assert ">Diagnosis</th>" in today
-    assert ">Diagnosis</th>" not in past
-    assert "cause not known" not in past
+def test_a_day_before_the_first_run_has_no_action_and_no_all_clear(client):
+    today, past = (client.get(f"/plants/{RISING}.html{query}").text for query in ("", "?on=2024-12-01"))
+    assert "Energy use has risen" in today
+    assert "No action was on record on that day." in past

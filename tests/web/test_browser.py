@@ -59,7 +59,7 @@ def test_written_pages_work_from_disk_and_a_name_stays_text_in_a_chart(page, wor
     expect(page.locator(".hovertext")).to_contain_text(SCRIPT)
     point.click(force=True)
     expect(page.locator("h1")).to_have_text(SCRIPT)
-    expect(page.locator(".chart.js-plotly-plot")).to_have_count(7)
+    expect(page.locator(".chart.js-plotly-plot")).to_have_count(8)
     page.set_viewport_size({"width": 375, "height": 800})
     page.wait_for_function("document.documentElement.scrollWidth <= 375")
 

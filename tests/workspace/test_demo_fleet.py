@@ -4,10 +4,13 @@ from typing import get_args
 import pandas as pd
 import pytest
 
-from sk_dss.advice import compliance, energy_alerts, measure_saving
+from sk_dss.advice import compliance, energy_alerts
+from sk_dss.advice.proof import measure_remedy
+from sk_dss.advice.stages import Stages
 from sk_dss.config.alerts import AlertSettings
 from sk_dss.config.base import load_rules, read_toml
 from sk_dss.config.permits import Permit
+from sk_dss.config.plant import Plant
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError
 from sk_dss.simulation import Fault
@@ -59,12 +62,13 @@ def test_alerts_are_open_where_energy_rose(demo):
         assert is_open == (plant.energy_step > 0 or plant.fault == "over_aerating"), plant.id
 
 
-def test_the_planted_saving_is_recovered(demo):
+def test_the_blowers_saving_is_proved_on_their_own_meter(demo):
     yesterday, plants = demo
-    [(plant, _, days)] = [each for each in plants if each[0].energy_step < 0]
-    saving = measure_saving(days, plant.step_date(yesterday))
-    assert saving.claimed
-    assert saving.share_low < 0.1 < saving.share_high
+    [(plant, _, days)] = [each for each in plants if each[0].blower_step < 0]
+    saving = measure_remedy(Stages(days, Plant(id="p", name="p")), plant.step_date(yesterday), "blowers")
+    assert (saving.claimed, saving.stage) == (True, "blowers")
+    assert 0.08 < saving.stage_share_low < 0.1 < saving.stage_share_high < 0.12
+    assert saving.share == pytest.approx(0.055, abs=0.01)  # aeration takes 55 % of a simulated plant's energy
 
 
 def test_an_earlier_demo_is_brought_up_to_date(tmp_path):

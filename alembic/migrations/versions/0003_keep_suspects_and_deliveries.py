@@ -31,7 +31,7 @@ def upgrade() -> None:
         plant.add_column(sa.Column("removed", sa.Boolean(), nullable=False, server_default=sa.false()))
         plant.add_column(sa.Column("corrected", sa.Boolean()))
         plant.add_column(sa.Column("treats_too_little", sa.Boolean()))
-        for name in ("learnt_from", "guessed", "derived"):
+        for name in ("learnt_from", "guessed", "derived", "balance"):
             plant.add_column(sa.Column(name, sa.JSON()))
     for name in ("energy_kwh_low", "energy_kwh_high"):
         op.add_column("daily", sa.Column(name, sa.Double()))
@@ -80,10 +80,32 @@ def upgrade() -> None:
         sa.Column("undoes", sa.Integer()),
         *_required(sa.LargeBinary, "changes"),
     )
+    _keep_actions()
     _register_plants_of_tokens(op.get_bind())
     _clean_sources(op.get_bind())
     for table, column in (("plant", "error"), ("run", "error"), ("finding", "message")):
         _clean_text(op.get_bind(), table, column)
+
+
+def _keep_actions() -> None:
+    of_stage = _optional(sa.Double, "stage_share", "stage_share_low", "stage_share_high")
+    for column in (*_optional(sa.Text, "action", "stage"), *_optional(sa.Date, "since"), *of_stage):
+        op.add_column("application", column)
+    _plant_table(
+        "action",
+        *_required(sa.Text, "action", "scenario", "evidence", "status"),
+        *_required(sa.Date, "found"),
+        *_optional(sa.Date, "since", "ended", "done_on"),
+        *_optional(sa.Text, "basis", "kpi", "owner", "solution"),
+        *_required(sa.Boolean, "is_generation"),
+        *_optional(sa.Double, "saving_kwh_per_year", "saving_kwh_per_year_low", "saving_kwh_per_year_high"),
+        *_optional(sa.Double, "cost", "lifetime_years", "discount_rate_pct"),
+        *_optional(sa.JSON, "evidence_coded"),
+    )
+
+
+def _optional(kind: type[sa.types.TypeEngine], *names: str) -> list[sa.Column]:
+    return [sa.Column(name, kind()) for name in names]
 
 
 def _required(kind: type[sa.types.TypeEngine], *names: str) -> list[sa.Column]:

@@ -38,6 +38,19 @@ function localeOf(language) {
 const locale = "page"; // under the name "en" it would replace the defaults from which Plotly takes the rest
 Plotly.register({ moduleType: "locale", name: locale, ...localeOf(document.documentElement.lang) });
 
+// The span of days is in the address. A server sends just that many; a written page holds all that it offers.
+const spans = [...document.querySelectorAll("[data-days]")];
+const asked = new URLSearchParams(location.search).get("days");
+const { last, usual } = document.querySelector(".spans")?.dataset ?? {};
+const span = spans.find((link) => link.dataset.days === asked) ?? spans.find((link) => link.dataset.days === usual);
+span?.setAttribute("aria-current", "true");
+
+function withSpan(layout) {
+  if (!span || layout.meta) return layout;
+  const day = (back) => new Date(Date.parse(last) - back * 86400000).toISOString().slice(0, 10);
+  return { ...layout, xaxis: { ...layout.xaxis, range: [day(span.dataset.days), day(-2)] } };
+}
+
 for (const element of document.querySelectorAll(".chart")) {
   const { data, layout } = JSON.parse(element.textContent);
   const axis = { automargin: true, gridcolor: "#e9edf0", zerolinecolor: "#c5ced6" };
@@ -50,7 +63,7 @@ for (const element of document.querySelectorAll(".chart")) {
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger scrolls the page
   };
   const traces = data.map((trace) => (trace.type === "band" ? polygons(trace) : trace));
-  Plotly.newPlot(element, traces, { ...defaults, ...layout }, { responsive: true, displayModeBar: false, locale }).then(() => {
+  Plotly.newPlot(element, traces, { ...defaults, ...withSpan(layout) }, { responsive: true, displayModeBar: false, locale }).then(() => {
     makeScalable(element);
     element.on("plotly_afterplot", () => makeScalable(element));
     if (layout?.meta === "links") element.on("plotly_click", ({ points }) => location.assign(points[0].customdata));

@@ -1,0 +1,139 @@
+"""Actions, remedies and stages in words."""
+
+from collections.abc import Sequence
+
+from sk_dss.advice.balance import StageEnergy, meter_to_fit
+from sk_dss.chain.actions import Action, total
+from sk_dss.chain.solutions import TriedSolution
+from sk_dss.reports.language import N_, _, ngettext, pgettext
+from sk_dss.reports.numbers import about, with_range
+from sk_dss.reports.views import PlantView
+from sk_dss.reports.wording import span
+
+_BASES = {
+    "earlier": N_("Priced against the plant's own earlier level."),
+    "twin": N_("Priced against the plant's best twin pump."),
+    "benchmark": N_("Priced against the benchmark. Whether that can be reached here takes a visit."),
+    "modelled": N_("Modelled, since no meter shows it."),
+}
+_STAGES = {"aeration": N_("Aeration"), "pumping": N_("Pumping"), "sludge": N_("Sludge line"), "rest": N_("The rest")}
+_STAGE_VERDICTS = {
+    "modelled": N_("modelled"),
+    "low": N_("below the range"),
+    "usual": N_("within the range"),
+    "high": N_("above the range"),
+}
+_METER_ADVICE = {
+    "aeration": N_("A meter on the blowers would settle most."),
+    "pumping": N_("A meter on the inlet pumps would settle most."),
+    "sludge": N_("A meter on the sludge line would settle most."),
+}
+
+
+def status_words(status: str) -> str:
+    """An action's status."""
+    return {
+        "open": pgettext("action", "Open"),
+        "planned": pgettext("action", "Planned"),
+        "done": pgettext("action", "Done"),
+        "dismissed": pgettext("action", "Dismissed"),
+    }[status]
+
+
+def basis_words(basis: str) -> str:
+    """What an action's worth is priced against."""
+    return _(_BASES[basis])
+
+
+def stage_words(stage: str) -> str:
+    """A stage's name."""
+    return _(_STAGES[stage])
+
+
+def stage_verdict_words(verdict: str) -> str:
+    """How a stage's meter stands to what it should take."""
+    return _(_STAGE_VERDICTS[verdict])
+
+
+def meter_advice(balance: tuple[StageEnergy, ...]) -> str | None:
+    """Which meter to fit next."""
+    return _(_METER_ADVICE[stage]) if (stage := meter_to_fit(balance)) else None
+
+
+def money_line(actions: Sequence[Action], currency: str) -> str:
+    """What the actions that wait are worth together, in a sentence. It is in kWh unless each has a tariff."""
+    waiting = [each for each in actions if each.is_waiting]
+    kwh, money, count = total(waiting, "kwh"), total(waiting, "money"), len(waiting)
+    if not waiting:
+        return _("No action is waiting.")
+    if kwh is None:
+        return ngettext("{count} action is waiting.", "{count} actions are waiting.", count)
+    is_priced = money is not None and all(each.worth.money for each in waiting if each.worth)
+    amount, unit = (span(money)[0], currency) if is_priced else (span(kwh)[0], "kWh")
+    return ngettext(
+        "{count} action is worth about {amount} {unit} a year.",
+        "{count} actions are worth about {amount} {unit} a year.",
+        count,
+        amount=amount,
+        unit=unit,
+    )
+
+
+def worth_words(action: Action, currency: str) -> str:
+    """An action's worth in a sentence: in money where there is a tariff, and else in kWh."""
+    if (worth := action.worth) is None:
+        return ""
+    amount, unit = (worth.money, currency) if worth.money else (worth.kwh, "kWh")
+    return _("{amount} {unit} a year.", amount=with_range(*amount), unit=unit)
+
+
+def returns(action: Action, currency: str) -> str:
+    """What an action's cost returns; empty if it has no cost."""
+    investment, worth = action.plan.investment, action.proved or action.worth
+    if investment is None:
+        return ""
+    sentences = [_("It costs {cost:,.0f} {currency}.", cost=investment.cost, currency=currency)]
+    if worth and worth.payback_years:
+        years, between = span(worth.payback_years)
+        sentences.append(_("It pays back in {years} years.", years=f"{years} ({between})" if between else years))
+    if worth and worth.net_present_value:
+        sentences.append(
+            _(
+                "Its net present value over {years:g} years at {rate:g} % is {value} {currency}.",
+                years=investment.lifetime_years,
+                rate=investment.discount_rate_pct,
+                value=with_range(*worth.net_present_value),
+                currency=currency,
+            )
+        )
+    return " ".join(sentences)
+
+
+def nothing_to_do(view: PlantView) -> str:
+    """Why a plant has no action. It is called sound only as far as its records show."""
+    facts = view.facts
+    if facts.treats_too_little:
+        return _("Mend the treatment first. No way to save energy is suggested until the permit is met.")
+    if not (view.details and view.details.recent.coverage > 0):
+        return _("No action can be suggested: the plant lacks recent days with both energy and a load.")
+    if facts.attention or facts.open_alerts:
+        return _("See to what needs attention above. No other fault is found in what is measured.")
+    return _("No fault that wastes energy is found in what is measured.")
+
+
+def track_record(solution: TriedSolution) -> str:
+    """What a solution has done across the fleet."""
+    if not solution.applied:
+        return _("Not yet tried in this fleet.")
+    tried = ngettext("Applied {count} time in this fleet.", "Applied {count} times in this fleet.", solution.applied)
+    if solution.saving_share is None:
+        return f"{tried} {_('No saving has been measured yet.')}"
+    share, low, high = (100 * end for end in solution.saving_share)
+    if low <= 0 <= high:
+        return f"{tried} {_('It made no change in energy use beyond doubt.')}"
+    size = {"share": about(abs(share)), "low": min(abs(low), abs(high)), "high": max(-low, high)}
+    if share > 0:
+        effect = _("It saved about {share} % ({low:.0f}–{high:.0f} %) of a plant's energy.", **size)
+    else:
+        effect = _("It raised a plant's energy use by about {share} % ({low:.0f}–{high:.0f} %).", **size)
+    return f"{tried} {effect}"
