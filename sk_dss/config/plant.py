@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from sk_dss.config.base import Language, Model, TimeZone, unknown
+from sk_dss.config.planning import Budget, FrozenBaseline, Year
 from sk_dss.config.sources import Confirmation, Exclusion, Source
 from sk_dss.findings import ConfigError
 from sk_dss.glossary import VARIABLES, is_stage_meter, lookup, plain
@@ -87,6 +88,8 @@ class Plant(Model):
     pumps: dict[str, Pump] = Field(default_factory=dict)
     late_days: dict[str, Annotated[int, Field(ge=0, le=3650)]] = Field(default_factory=dict)
     recipients: tuple[Address, ...] = ()
+    budget: dict[Year, Budget] = Field(default_factory=dict)
+    baseline: FrozenBaseline | None = None
 
     @field_validator("stage_meters")
     @classmethod

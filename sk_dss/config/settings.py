@@ -5,6 +5,7 @@ from pydantic import Field
 from sk_dss.config.alerts import AlertSettings
 from sk_dss.config.base import Language, Model, TimeZone
 from sk_dss.config.estimation import EstimationSettings
+from sk_dss.config.planning import Budget, Year
 from sk_dss.config.plant import Pollutant
 from sk_dss.config.reporting import MailSettings, ReportSettings
 
@@ -26,6 +27,7 @@ class Settings(Model):
     benchmarks: str = "published"
     currency: str = Field(default="EUR", max_length=10)
     silent_after_days: int = Field(default=7, ge=1)
+    budget: dict[Year, Budget] = Field(default_factory=dict)
     tolerance: Tolerance = Field(default_factory=Tolerance)
     estimation: EstimationSettings = Field(default_factory=EstimationSettings)
     alerts: AlertSettings = Field(default_factory=AlertSettings)

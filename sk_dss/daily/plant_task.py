@@ -59,7 +59,7 @@ class PlantTask:
 
     def settings_key(self) -> str:
         """Changes with any setting that calls for grading all the plant's days again."""
-        definition = self.plant.model_dump(exclude={"id", "added", "recipients", "language"})
+        definition = self.plant.model_dump(exclude={"id", "added", "recipients", "language", "budget", "baseline"})
         fleet = self.settings.pe_basis, self.settings.estimation, self.settings.alerts
         return key_of(__version__, definition, fleet, self.rules.key, self.permit)
 
