@@ -75,6 +75,9 @@ def print_comparisons(plants, fitted):
         print(f"# {pe:,} PE at 600 mg/L: good is {ours:.0f}, {ours / theirs:.2f} times Vaccari's {theirs}")
     flow_power = np.log(fitted["good"][-1] / fitted["good"][0]) / np.log(FLOWS_M3_D[-1] / FLOWS_M3_D[0])
     print(f"# kWh/m3 goes with strength to the power {1 + fitted['strength_power']:.2f} (ENERGY STAR 0.48)")
+    strong = plants[plants["cod_in_mg_l"] > 300]
+    by_size = np.log(strong["kpi"] / good_at(fitted, strong["flow_m3_d"], REFERENCE_COD_MG_L))
+    print(f"# or {1 + quantile_fit(0.25, [np.log(strong['cod_in_mg_l'])], by_size).coef_[0]:.2f} above 300 mg/L,")
     print(f"# and with flow to the power {flow_power:.2f} (ENERGY STAR -0.09)")
     if {"nh4_out_mg_l", "tss_out_mg_l"} <= set(plants):
         ratio = plants["kpi"] / good_at(fitted, plants["flow_m3_d"], plants["cod_in_mg_l"])

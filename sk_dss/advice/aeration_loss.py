@@ -30,7 +30,9 @@ def too_much_air(case: Case, blowers: Loss | None) -> Loss | None:
     if change and change.now > _AMPLE_OXYGEN_MG_L:
         evidence = Message("loss_oxygen", case.changed(change))
         if kwh := _metered_rise(case, change, blowers):
-            return _loss(evidence, change.since, kwh.times(_over_all_seasons(case, change)), "earlier", _OXYGEN)
+            return _loss(
+                evidence, change.since, kwh.times_uncertain(_over_all_seasons(case, change)), "earlier", _OXYGEN
+            )
         kwh = _by_oxygen(case, change.now, change.before, blowers)
         return _loss(evidence, change.since, kwh, "modelled", _OXYGEN)
     standing = case.standing(SCENARIO, _OXYGEN, oxygen)
@@ -84,13 +86,17 @@ def _metered_rise(case: Case, cause: Change, blowers: Loss | None) -> Ranged | N
     return None
 
 
-def _over_all_seasons(case: Case, change: Change) -> float:
-    """A year's extra air over that of the days that were measured. Warm water holds less oxygen, so it costs more."""
+def _over_all_seasons(case: Case, change: Change) -> Ranged:
+    """A year's extra air over that of the days that were measured. Warm water holds less oxygen, so it costs more.
+
+    That is a model, so the range also holds no correction at all.
+    """
     recent = case.stages.columns.get("water_temp_c", np.empty(0))[-change.days :]
-    if np.isnan(recent).all():
-        return 1
+    recent, factor = recent[~np.isnan(recent)], 1.0
 
     def extra_air(temperature_c: np.ndarray) -> float:
         return float(np.mean(field_share(change.before, temperature_c) / field_share(change.now, temperature_c)) - 1)
 
-    return extra_air(case.year.temperature_c) / lately if (lately := extra_air(recent[~np.isnan(recent)])) > 0 else 1
+    if len(recent) and extra_air(recent) > 0:
+        factor = extra_air(case.year.temperature_c) / extra_air(recent)
+    return Ranged(factor, min(factor, 1), max(factor, 1))

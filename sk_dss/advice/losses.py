@@ -76,6 +76,7 @@ class Gap:
     good: float
     pe: float
     as_of: date
+    is_extrapolated: bool = False
 
 
 def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stages: Sequence[str] = ()) -> Loss | None:
@@ -107,6 +108,7 @@ def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stage
     values: dict[str, Value] = {
         "now": round(gap.kwh_per_pe_year),
         "good": round(gap.good),
+        "is_extrapolated": gap.is_extrapolated,
         "has_faults": rest != gap.kwh,
         "stages": [Message("stage", {"stage": stage}) for stage in high_stages],
     }

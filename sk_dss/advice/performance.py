@@ -10,13 +10,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from sk_dss.advice.baseline import EnergyDays, fit_weights, trailing_mean
+from sk_dss.advice.baseline import EnergyDays, fit_weights
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.metrics import Floats
 
 MONTH = 30
 FEWEST_BEFORE, FEWEST_AFTER = 112, 14
 _REFERENCE = 365  # days before a change that set the earlier level, so that every season is among them
+_SHORT_REFERENCE = 120
 _OLDEST_CHANGE = 730
 _LONGEST_NOW = 180
 _CLEAR = 3  # a change must be this many times the scatter of earlier months
@@ -112,7 +113,8 @@ def worsening(stage: Performance, smallest_share: float) -> Change | None:
     """The change for the worse that still lasts, if there is a clear one.
 
     It began where the days since then differ most surely from the year before, or where a steady slope fits those days
-    better than a step does. It is clear if it is three times the scatter of that year's months.
+    better than a step does. It is clear if it is three times the scatter of that year's months. A sudden step
+    is also held against the four months before it, so that an earlier fault cannot hide it.
 
     Parameters
     ----------
@@ -130,25 +132,41 @@ def worsening(stage: Performance, smallest_share: float) -> Change | None:
         return None
     daily = stage.amount / stage.work
     badness = stage.worse * np.minimum(daily, 3 * np.quantile(daily, 0.75))  # so that one wild reading weighs little
-    start = _likeliest_step(badness, max(FEWEST_BEFORE, len(stage) - _OLDEST_CHANGE))
-    if (change := _if_clear(stage, start, smallest_share)) is None:
+    lasting = _since_a_sound_year(stage, badness, smallest_share)
+    latest = _since_sound_months(stage, badness, smallest_share)
+    if lasting and latest:
+        was_mended = stage.worse * (latest.before - lasting.before) < lasting.loss.value / 4
+        return latest if was_mended and (latest.since - lasting.since).days > FEWEST_BEFORE else lasting
+    return lasting or latest
+
+
+def _since_a_sound_year(stage: Performance, badness: Floats, smallest_share: float) -> Change | None:
+    start = _likeliest_step(badness, _REFERENCE, _OLDEST_CHANGE)
+    if not _is_clear(stage, change_from(stage, start), smallest_share):
         return None
-    was_mended = trailing_mean(badness, MONTH) - stage.worse * change.before < change.loss.value / 4
-    last_good = int(np.flatnonzero(was_mended)[-1]) if was_mended.any() else 0
-    if last_good > start + MONTH:  # an earlier fault was mended, and this is another
-        start = _likeliest_step(badness, min(last_good - MONTH, len(stage) - FEWEST_AFTER))
     slope_start = _likeliest_slope(badness, start)
-    return _if_clear(stage, slope_start or start, smallest_share, is_gradual=slope_start is not None)
+    change = change_from(stage, slope_start or start, is_gradual=slope_start is not None)
+    return change if _is_clear(stage, change, smallest_share) else None
 
 
-def change_from(stage: Performance, start: int, is_gradual: bool = False, days: int | None = None) -> Change | None:
-    """The level of the last ``days`` against that of the year before a row; None with too few days on either side.
+def _since_sound_months(stage: Performance, badness: Floats, smallest_share: float) -> Change | None:
+    """For a fault whose year before held another. It must have come at once, or it could be the season."""
+    start = _likeliest_step(badness, _SHORT_REFERENCE, _REFERENCE)
+    change = change_from(stage, start, reference=_SHORT_REFERENCE)
+    jump = stage.worse * (stage.level(start, start + FEWEST_AFTER) - stage.level(start - FEWEST_AFTER, start))
+    return change if change and _is_clear(stage, change, smallest_share) and jump > 0.75 * change.loss.value else None
+
+
+def change_from(
+    stage: Performance, start: int, is_gradual: bool = False, days: int | None = None, reference: int = _REFERENCE
+) -> Change | None:
+    """The level of the last ``days`` against that of the ``reference`` days before a row; None with too few of either.
 
     By default those are the days since that row, up to 180; or the last 30 if the level is still moving.
     """
     if not FEWEST_BEFORE <= start <= len(stage) - FEWEST_AFTER:
         return None
-    first = max(start - _REFERENCE, 0)
+    first = max(start - reference, 0)
     before, scatter = stage.level(first, start), float(stage.monthly_levels(first, start).std(ddof=1))
     lasting = min(len(stage) - start, days or _LONGEST_NOW)
     scatter_now = scatter * max(stage.level(-lasting) / (before or 1), 1)  # scatter grows with the level
@@ -166,19 +184,17 @@ def has_recovered(stage: Performance, level: float, reference: float) -> bool:
     return stage.worse * (stage.level(-_LAST_DAYS) - reference) < stage.worse * (level - reference) / 3
 
 
-def _if_clear(stage: Performance, start: int, smallest_share: float, is_gradual: bool = False) -> Change | None:
-    change = change_from(stage, start, is_gradual)
+def _is_clear(stage: Performance, change: Change | None, smallest_share: float) -> bool:
     if change is None or has_recovered(stage, change.now, change.before):
-        return None
-    is_clear = change.loss.value > max(smallest_share * change.before, change.least_clear)
-    return change if is_clear and change.loss.low > 0 else None
+        return False
+    return change.loss.low > 0 and change.loss.value > max(smallest_share * change.before, change.least_clear)
 
 
-def _likeliest_step(badness: Floats, earliest: int) -> int:
-    """The row from which the mean exceeds that of the year before by the most standard errors."""
+def _likeliest_step(badness: Floats, reference: int, oldest: int) -> int:
+    """Of the ``oldest`` last rows, that from which the mean most surely exceeds that of ``reference`` rows before."""
     totals = np.concatenate([[0], np.cumsum(badness)])
-    starts = np.arange(earliest, len(badness) - FEWEST_AFTER + 1)
-    days_before, days_after = np.minimum(starts, _REFERENCE), len(badness) - starts
+    starts = np.arange(max(FEWEST_BEFORE, len(badness) - oldest), len(badness) - FEWEST_AFTER + 1)
+    days_before, days_after = np.minimum(starts, reference), len(badness) - starts
     before = (totals[starts] - totals[starts - days_before]) / days_before
     after = (totals[-1] - totals[starts]) / days_after
     return int(starts[np.argmax((after - before) / np.sqrt(1 / days_before + 1 / days_after))])

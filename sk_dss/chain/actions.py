@@ -109,7 +109,7 @@ def gap_of(standing: Standing, summary: PlantSummary, tracked: Iterable[TrackedL
         return None
     if summary.treats_too_little:
         return None
-    gap = Gap(kwh, row.energy_kwh_per_pe_year, row.benchmark_good, row.pe, row.as_of)
+    gap = Gap(kwh, row.energy_kwh_per_pe_year, row.benchmark_good, row.pe, row.as_of, bool(row.outside_fit))
     # A fault that has ended still accounts for its days in the year.
     faults = [(each.loss, each.ended) for each in tracked if each.loss.action != GAP]
     return unexplained(gap, faults, [each.stage for each in summary.balance if each.verdict == "high"])

@@ -94,6 +94,8 @@ def what_if(plant: str, style: str, **changes: Any) -> None:
     from sk_dss.workspace.stages import what_if
 
     table = what_if(open_workspace(), plant, **_given(changes))
+    if table.empty:
+        raise click.UsageError("give a change to try: --oxygen, --blower, --pump, --engine, --load or --flow")
     show(brief_effects(table) if style == "table" else table, style)
     if style == "table":
         tell("Savings are for a year, with their 90 % range. A negative one is a rise.")

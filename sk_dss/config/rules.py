@@ -21,12 +21,14 @@ class Kpi(Model):
 class Allowances(Model):
     """How a benchmark of kWh/PE/y allows for the sewage's strength, the treatment that is demanded, and lift.
 
-    ``nitrogen`` and ``filtration`` are factors. Each metre of lift beyond the usual earns ``wh_per_m3_m``.
+    ``stronger_power`` takes the place of ``strength_power`` above the fitted strengths. ``nitrogen`` and ``filtration``
+    are factors. Each metre of lift beyond the usual earns ``wh_per_m3_m``.
     """
 
     reference_cod_mg_l: PositiveFloat
     strength_power: float = Field(gt=-1, le=0)
     fitted_cod_mg_l: tuple[PositiveFloat, PositiveFloat]
+    stronger_power: float | None = Field(default=None, gt=-1, le=0)
     nitrogen: PositiveFloat = 1
     filtration: PositiveFloat = 1
     usual_lift_m: NonNegativeFloat = 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sk_dss.config.rules import Benchmark
+from sk_dss.config.rules import Allowances, Benchmark
 from sk_dss.kpi.formulas import evaluate, inputs_of
 from sk_dss.kpi.inputs import GRAMS_PER_PE
 
@@ -57,7 +57,7 @@ def benchmark_steps(benchmark: Benchmark, plant: Circumstances, plant_good: Numb
         mark at that size x (COD / reference COD) ^ power x nitrogen x filtration + energy of the unusual lift
 
     Marks that are given by size are interpolated, in log PE or in log flow and log mark. Beyond the outermost size its
-    marks hold, whereas the power of the strength goes on.
+    marks hold, whereas the strength is extrapolated.
 
     Parameters
     ----------
@@ -78,7 +78,7 @@ def benchmark_steps(benchmark: Benchmark, plant: Circumstances, plant_good: Numb
     if (allowed := benchmark.allowances) is None:
         return
     factors = (
-        ("strength", plant.cod_mg_l, (plant.cod_mg_l / allowed.reference_cod_mg_l) ** allowed.strength_power),
+        ("strength", plant.cod_mg_l, _for_strength(allowed, plant.cod_mg_l)),
         ("nitrogen", plant.removes_nitrogen, np.where(plant.removes_nitrogen, allowed.nitrogen, 1)),
         ("filtration", plant.filters, np.where(plant.filters, allowed.filtration, 1)),
     )
@@ -134,6 +134,12 @@ def outside_fit(benchmark: Benchmark, plant: Circumstances) -> dict[str, np.ndar
         "strength": (plant.cod_mg_l, benchmark.allowances.fitted_cod_mg_l),
     }
     return {matter: np.asarray((value < span[0]) | (value > span[-1])) for matter, (value, span) in spans.items()}
+
+
+def _for_strength(allowed: Allowances, cod_mg_l: Number) -> Number:
+    fitted = np.minimum(cod_mg_l, allowed.fitted_cod_mg_l[1])
+    beyond = allowed.strength_power if allowed.stronger_power is None else allowed.stronger_power
+    return np.asarray((fitted / allowed.reference_cod_mg_l) ** allowed.strength_power * (cod_mg_l / fitted) ** beyond)
 
 
 def _at_size(end: float | tuple[float, ...] | str, benchmark: Benchmark, plant: Circumstances, good: Number) -> Number:

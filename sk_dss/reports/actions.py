@@ -64,11 +64,12 @@ def action_frame(actions: Sequence[Action], words: Callable[[Message], str] = st
 
 def effect_frame(effects: Sequence[tuple[Effect, Worth]]) -> pd.DataFrame:
     """A row for each change that was tried out."""
-    return pd.DataFrame(
+    rows = [
         {"change": effect.change, "text": str(effect.note), "basis": "modelled" if effect.is_modelled else "metered"}
         | _cells(worth, _WORTH | {name: name for name in _RETURN})
         for effect, worth in effects
-    )
+    ]
+    return pd.DataFrame(rows, columns=["change", "text", "basis", *_named(*_WORTH, *_RETURN)])
 
 
 def stage_frame(balances: Mapping[str, tuple[StageEnergy, ...]]) -> pd.DataFrame:

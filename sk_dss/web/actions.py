@@ -1,6 +1,7 @@
 """The JSON API, version 1: actions, the energy by stage, and changes that are tried out."""
 
 from fastapi import APIRouter, Request, Response
+from pydantic import ConfigDict
 
 from sk_dss.chain.actions import Status
 from sk_dss.config.base import validate
@@ -16,6 +17,12 @@ router = APIRouter(prefix="/api/v1")
 _PUMP = "pump_efficiency_pct."
 
 
+class ActionChanges(Decision):
+    """Changes to an action. What is left out stays as it is, and null clears an owner, a solution or a cost."""
+
+    model_config = ConfigDict(defer_build=False)  # FastAPI needs it built
+
+
 @router.get("/actions", tags=["results"])
 def actions(live: Served, chosen: Chosen, status: Status | None = None, style: Style = "json") -> Response:
     """What to do, the most valuable first; then what is done, and what was dismissed."""
@@ -23,7 +30,7 @@ def actions(live: Served, chosen: Chosen, status: Status | None = None, style: S
 
 
 @router.patch("/plants/{plant}/actions/{action}", tags=["writing"], status_code=204)
-def update_action(live: Served, access: Writer, plant: str, action: Name, decision: Decision) -> None:
+def update_action(live: Served, access: Writer, plant: str, action: Name, decision: ActionChanges) -> None:
     """Give an action a status, an owner, a remedy or a cost. Marking it done measures its saving."""
     decide(live.workspace, open_plant(live, access, plant), action, decision)
 

@@ -85,7 +85,7 @@ def try_out(workspace: Workspace, plant: str, trial: Trial) -> pd.DataFrame:
     assert summary is not None  # since it has records
     case = case_of(measurements(records, definition), definition, summary.scheme(workspace.rulebook, definition))
     if not (found := effects(case, trial)):
-        raise ConfigError(Message("what_if_nothing"))
+        return effect_frame([])
     if summary.treats_too_little and any(each.change == "oxygen" and each.kwh.value > 0 for each in found):
         raise ConfigError(Message("what_if_treats_too_little"))
     if len(found) > 1:

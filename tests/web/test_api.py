@@ -68,7 +68,7 @@ def test_every_documented_reading_answers_for_every_kind_of_plant(client):
     for path in readings:
         for plant in [*RANKED, *UNRANKED] if "{plant}" in path else [""]:
             response = client.get("http://localhost" + path.format(plant=quote(plant)))
-            no_results = path.endswith("explanation") and plant in ("miswritten", "unreadable")
+            no_results = path.endswith(("explanation", "what-if")) and plant in ("miswritten", "unreadable")
             assert response.status_code == (422 if no_results else 200), (path, plant)
 
 
@@ -211,6 +211,8 @@ def test_either_database_is_served_before_its_first_run_and_after(workspace, dat
 
 
 def test_a_day_before_the_first_run_has_no_action_and_no_all_clear(client):
-    today, past = (client.get(f"/plants/{RISING}.html{query}").text for query in ("", "?on=2024-12-01"))
+    today, past = (
+        client.get(f"http://localhost/plants/{quote(RISING)}.html{query}").text for query in ("", "?on=2024-12-01")
+    )
     assert "Energy use has risen" in today
     assert "No action was on record on that day." in past

@@ -122,6 +122,7 @@ def test_a_token_for_one_plant_learns_nothing_of_the_others_but_their_scores(cli
     pages = [
         "/",
         "/?on=2024-10-01",
+        "/actions.html",
         "/plants/{plant}.html",
         "/enter/{plant}.html",
         f"{RANKING}?as_of=2024-10-01&format=csv",
