@@ -20,6 +20,7 @@ from .findings import ConfigError as ConfigError
 from .findings import DataError as DataError
 from .findings import Finding as Finding
 from .findings import SkDssError as SkDssError
+from .workspace.accounts import totals as totals
 from .workspace.actions import actions as actions
 from .workspace.actions import update_action as update_action
 from .workspace.attention import attention as attention

@@ -56,6 +56,7 @@ _SUPPLIES = (
     Variable("heat_bought_kwh", "Heat bought", "kWh", 0, 1e7, "total"),
     Variable("heat_generated_kwh", "Heat generated", "kWh", 0, 1e7, "total"),
     Variable("heat_exported_kwh", "Heat exported", "kWh", 0, 1e7, "total"),
+    Variable("energy_invoiced", "Amount invoiced for electricity", "", 0, 1e12, "total"),
 )
 
 VARIABLES: dict[str, Variable] = {
@@ -115,7 +116,7 @@ ELECTRICITY = ("energy_kwh", "energy_bought_kwh", *GENERATED, "energy_exported_k
 """The whole plant's meters of electricity."""
 
 SUPPLIES = tuple(variable.name for variable in _SUPPLIES)
-"""Sludge, chemicals, fuel and heat. They are often booked by hand, so the same value each day is no fault."""
+"""Sludge, chemicals, fuel, heat and money. They are often booked by hand, so the same value each day is no fault."""
 
 BILLED = (*ELECTRICITY, *SUPPLIES)
 """The variables that may be known only as totals over billing periods."""

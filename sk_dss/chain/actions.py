@@ -15,6 +15,7 @@ from sk_dss.chain.results import Application, PlantSummary
 from sk_dss.chain.solutions import TriedSolution, suitable
 from sk_dss.chain.standings import Standing
 from sk_dss.config.plant import Plant
+from sk_dss.config.prices import Rates
 from sk_dss.findings import Message
 from sk_dss.kpi.ranged import Ranged
 
@@ -61,10 +62,10 @@ class Worth:
     net_present_value: Ranged | None
 
     @classmethod
-    def of(cls, kwh: Ranged, plant: Plant, investment: Investment | None = None) -> Self:
-        """At the plant's prices. Power that is not generated has to be bought, so it is priced like waste."""
+    def of(cls, kwh: Ranged, rates: Rates, investment: Investment | None = None) -> Self:
+        """At a day's rates. Power that is not generated has to be bought, so it is priced like waste."""
         money, co2 = (
-            None if each is None else kwh.times(each) for each in (plant.tariff_per_kwh, plant.grid_kg_co2_per_kwh)
+            None if each is None else kwh.times(each) for each in (rates.tariff_per_kwh, rates.grid_kg_co2_per_kwh)
         )
         if money is None or investment is None:
             return cls(kwh, money, co2, None, None)
@@ -130,8 +131,9 @@ def plant_actions(
     tracked: Iterable[TrackedLoss],
     solutions: Sequence[TriedSolution],
     applications: Sequence[Application],
+    rates: Rates,
 ) -> list[Action]:
-    """An action for each fault that is found, and for each former one that is planned or done."""
+    """An action for each fault that is found, and for each former one that is planned or done, at today's ``rates``."""
     actions = []
     for each in tracked:
         loss, plan, is_found = each.loss, each.plan, each.ended is None
@@ -147,9 +149,9 @@ def plant_actions(
                 plan=plan,
                 is_found=is_found,
                 remedies=remedies_for(each, summary, solutions),
-                worth=Worth.of(loss.kwh, plant, plan.investment) if loss.kwh and is_found else None,
+                worth=Worth.of(loss.kwh, rates, plan.investment) if loss.kwh and is_found else None,
                 proof=proof,
-                proved=Worth.of(proved, plant, plan.investment) if proved else None,
+                proved=Worth.of(proved, rates, plan.investment) if proved else None,
             )
         )
     return by_value(actions)

@@ -78,10 +78,15 @@ def run_fleet(
     rulebook, newest = rulebook.limited_to(KPIS), max(each.summary.last_day for each in plants)
     days = ranking_days([(each.plant, each.summary) for each in plants], as_of, today=newest)
     figures = [
-        plant_figures(each, rulebook, day, windows, is_active)
+        plant_figures(each, rulebook, day, windows, is_active, pricing_day(as_of, today=newest))
         for each, (day, is_active) in zip(plants, days, strict=True)
     ]
     return rank_fleet(figures, windows, settings, rulebook)
+
+
+def pricing_day(as_of: AsOf, today: date) -> date:
+    """The day whose tariff prices a ranking's savings. They lie ahead, so it is today unless a day was asked for."""
+    return as_of if isinstance(as_of, date) else today
 
 
 def ranking_days(plants: Sequence[tuple[Plant, PlantSummary]], as_of: AsOf, today: date) -> list[tuple[date, bool]]:

@@ -111,10 +111,10 @@ def needs_records(summary: PlantSummary, day: date) -> bool:
 
 
 def plant_figures(
-    graded: GradedPlant, rulebook: kpi.Rulebook, day: date, windows: Sequence[int], is_active: bool = True
+    graded: GradedPlant, rulebook: kpi.Rulebook, day: date, windows: Sequence[int], is_active: bool, priced_on: date
 ) -> list[PlantFigures]:
-    """The plant's figures for each window of days up to ``day``."""
-    plant, summary = graded.plant, graded.summary
+    """The plant's figures for each window of days up to ``day``, with the rates of the day ``priced_on``."""
+    plant, summary, rates = graded.plant, graded.summary, graded.plant.rates_on(priced_on)
     scheme = kpi.scheme_for(rulebook, plant, summary.basis)
     benchmark = scheme.indicators[RANKED_KPI].benchmark
     compliance, treats_too_little = _compliance(graded, day)
@@ -125,8 +125,8 @@ def plant_figures(
         process=plant.process,
         treatment=plant.treatment,
         simulated=plant.simulated,
-        tariff_per_kwh=plant.tariff_per_kwh,
-        grid_kg_co2_per_kwh=plant.grid_kg_co2_per_kwh,
+        tariff_per_kwh=rates.tariff_per_kwh,
+        grid_kg_co2_per_kwh=rates.grid_kg_co2_per_kwh,
         as_of=day,
         long_run_pe=summary.basis.long_run_pe,
         long_run_flow_m3=summary.basis.long_run_flow_m3,

@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 import click
 
-from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option, show_results
+from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option, show, show_results
 
 
 @click.command()
@@ -13,7 +13,17 @@ from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option,
     "table",
     type=click.Choice(
         [
-            *("daily", "monthly", "bills", "findings", "scenarios", "alerts", "applications"),
+            *(
+                "daily",
+                "monthly",
+                "yearly",
+                "monthly-totals",
+                "bills",
+                "findings",
+                "scenarios",
+                "alerts",
+                "applications",
+            ),
             *("suspect", "confirmations", "revisions"),
         ]
     ),
@@ -21,14 +31,34 @@ from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option,
 @plants_option
 @click.option("--from", "first", type=DAY, metavar="DATE", help="The first day.")
 @click.option("--until", "last", type=DAY, metavar="DATE", help="The last day.")
+@click.option("--by", type=click.Choice(["plant", "region", "process", "fleet"]), help="What totals are added up by.")
+@click.option(
+    "--year-starts", type=click.IntRange(1, 12), metavar="MONTH", help="Of yearly totals, such as 4 for April."
+)
 @format_option
-def export(table: str, only: tuple[str, ...], first: datetime | None, last: datetime | None, style: str) -> None:
-    """Print a table of stored results."""
+def export(
+    table: str,
+    only: tuple[str, ...],
+    first: datetime | None,
+    last: datetime | None,
+    by: str | None,
+    year_starts: int | None,
+    style: str,
+) -> None:
+    """Print a table of stored results. yearly and monthly-totals add up energy, cost and greenhouse gases."""
+    from sk_dss.reports.accounts import brief_totals
     from sk_dss.workers.pool import usable_cores
-    from sk_dss.workspace.exports import SERIES, export
+    from sk_dss.workspace.accounts import totals
+    from sk_dss.workspace.exports import SERIES, TOTALS, export
     from sk_dss.workspace.streaming import series_text
 
     span = first.date() if first else date.min, last.date() if last else date.max
+    if table in TOTALS:
+        added = totals(open_workspace(), TOTALS[table], by or "plant", only, *span, year_starts)
+        show(brief_totals(added) if style == "table" else added, style)
+        return
+    if by or year_starts:
+        raise click.UsageError("--by and --year-starts are for yearly and monthly-totals")
     if table not in SERIES:
         show_results(export(open_workspace(), table, only, *span), style)
         return

@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import replace
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sk_dss.cli.common import (
+    DAY,
     FILE,
     open_workspace,
     pairs_option,
@@ -141,20 +143,29 @@ def _show_columns(added: list["AddedPlant"]) -> None:
 @plant.command("set")
 @click.argument("words", nargs=-1, metavar="[ID... KEY=VALUE... | TABLE]")
 @pairs_option("--all", "for_all", "Set a key for every plant, such as tariff_per_kwh=0.21; can be repeated.")
+@click.option("--from", "first", type=DAY, metavar="DATE", help="The first day of a new price. By default, today.")
 @source_options
-def set_(words: tuple[str, ...], for_all: dict[str, Any], columns: dict[str, Any], source: dict[str, Any]) -> None:
+def set_(
+    words: tuple[str, ...],
+    for_all: dict[str, Any],
+    first: datetime | None,
+    columns: dict[str, Any],
+    source: dict[str, Any],
+) -> None:
     """Set keys of a plant's definition, as in: plant set riverside region=North tariff_per_kwh=0.21.
 
     KEY= removes a key. A TABLE with a row for each plant sets their region, process, treatment, capacity and tariff.
+    A price that replaces another leaves earlier days as they were priced.
     """
+    since = first.date() if first else None
     pairs = [word for word in words if "=" in word and not os.path.isfile(word)]  # noqa: PTH113 (it never raises)
     names = [word for word in words if word not in pairs]
     if "=" in words or (pairs and list(words[: len(names)]) != names):
         raise click.UsageError('write KEY=VALUE with no spaces, or in quotes, as in: "name=River Side"')
     if pairs and names and not (for_all or columns or source):
-        _set_for_some(names, toml_pairs(pairs))
+        _set_for_some(names, toml_pairs(pairs), since)
     elif not pairs and len(names) <= 1 and (names or for_all):
-        _set_for_many(_table(names[0]) if names else None, for_all, columns, source)
+        _set_for_many(_table(names[0]) if names else None, for_all, columns, source, since)
     else:
         raise click.UsageError("give a plant's ID and KEY=VALUE, or a TABLE, or --all KEY=VALUE")
 
@@ -165,27 +176,43 @@ def _table(name: str) -> Path:
     return Path(FILE.convert(name, None, None))
 
 
-def _set_for_some(plants: list[str], keys: dict[str, Any]) -> None:
+def _set_for_some(plants: list[str], keys: dict[str, Any], since: date | None) -> None:
     from sk_dss.workspace.definitions import inline
     from sk_dss.workspace.describing import set_keys
 
-    for key, value in set_keys(open_workspace(), plants, keys).items():
-        click.echo(f"{', '.join(plants)}: {key} {'removed' if value is None else f'= {inline(value)}'}")
+    written = set_keys(open_workspace(), plants, keys, since)
+    alike: dict[str, list[str]] = {}
+    for name, own in written.items():
+        for key, value in own.items():
+            alike.setdefault(f"{key} {'removed' if value is None else f'= {inline(value)}'}", []).append(name)
+    for line, names in alike.items():
+        click.echo(f"{', '.join(names)}: {line}")
+    _tell_if_dated(written, since)
     tell("Next: sk-dss run")
 
 
-def _set_for_many(table: Path | None, for_all: dict[str, Any], columns: dict[str, Any], source: dict[str, Any]) -> None:
+def _tell_if_dated(written: dict[str, dict[str, Any]], since: date | None) -> None:
+    from sk_dss.config.prices import PRICES
+
+    if since is None and any(isinstance(own.get(key), list) for own in written.values() for key in PRICES):
+        tell("A new price holds from today, unless it has dates. To price earlier days with it too, give --from DATE.")
+
+
+def _set_for_many(
+    table: Path | None, for_all: dict[str, Any], columns: dict[str, Any], source: dict[str, Any], since: date | None
+) -> None:
     from collections import Counter
 
     from sk_dss.workspace.describing import describe_plants
 
     workspace = open_workspace()
-    done = describe_plants(workspace, table, for_all, columns, source)
+    done = describe_plants(workspace, table, for_all, columns, source, since)
     tell_findings(done.findings)
     for message in done.unmatched:
         tell(f"Error: {message}")
     for key, count in Counter(key for keys in done.keys.values() for key in keys).items():
         click.echo(f"{key}: set for {count} of {len(workspace.definitions)} plants")
+    _tell_if_dated(done.keys, since)
     if done.unmatched:
         raise click.exceptions.Exit(3 if done.keys else 1)
     tell("Next: sk-dss run")

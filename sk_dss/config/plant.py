@@ -4,10 +4,12 @@ import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
+from pydantic import AwareDatetime, Field, PositiveFloat, field_validator, model_validator
 
 from sk_dss.config.base import Language, Model, TimeZone, unknown
+from sk_dss.config.gases import Choice, FactorName
 from sk_dss.config.planning import Budget, FrozenBaseline, Year
+from sk_dss.config.prices import PRICES, Prices
 from sk_dss.config.sources import Confirmation, Exclusion, Source
 from sk_dss.findings import ConfigError
 from sk_dss.glossary import VARIABLES, is_stage_meter, lookup, plain
@@ -15,6 +17,11 @@ from sk_dss.glossary import VARIABLES, is_stage_meter, lookup, plain
 Address = Annotated[str, Field(pattern=r"^[^@\s<>,;?]+@[^@\s<>,;?]+$")]  # "=?" would open encoded text in a header
 Pollutant = Literal["cod", "bod"]
 Treatment = Literal["trickling_filter", "activated_sludge", "filtration", "nitrification"]
+
+ONLY_FOR_ACCOUNTS = frozenset(
+    [*PRICES, "commissioned", "engine_biogas_pct", "gas_factors", "last_audit", "recast_limits_from"]
+) - {"tariff_per_kwh", "grid_kg_co2_per_kwh"}
+"""The keys of a definition that no stored result depends on."""
 
 _DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"  # names that Windows gives to no file
 
@@ -56,7 +63,7 @@ class LocalPe(Model):
     grams: PositiveFloat
 
 
-class Plant(Model):
+class Plant(Prices):
     """A treatment plant. Its ``id`` is the name of its file, and ``added`` is when ``plant add`` wrote that."""
 
     id: str
@@ -67,6 +74,7 @@ class Plant(Model):
     language: Language = "en"
     exclude: tuple[Exclusion, ...] = ()
     confirm: tuple[Confirmation, ...] = ()
+    commissioned: date | None = None
     retired: date | None = None
     estimator: Literal["default", "thesis", "neural"] | None = None
     simulated: bool = False
@@ -80,8 +88,10 @@ class Plant(Model):
     digester_volume_m3: PositiveFloat | None = None
     generates_power: bool | None = None
     stage_meters: tuple[str, ...] = ()
-    tariff_per_kwh: NonNegativeFloat | None = None
-    grid_kg_co2_per_kwh: NonNegativeFloat | None = None
+    engine_biogas_pct: float = Field(default=100, ge=0, le=100)
+    gas_factors: dict[FactorName, Choice] = Field(default_factory=dict)
+    last_audit: date | None = None
+    recast_limits_from: date | None = None
     local_pe: LocalPe | None = None
     permit: str = "eu"
     legal_pe: PositiveFloat | None = None

@@ -5,8 +5,10 @@ from pydantic import Field
 from sk_dss.config.alerts import AlertSettings
 from sk_dss.config.base import Language, Model, TimeZone
 from sk_dss.config.estimation import EstimationSettings
+from sk_dss.config.gases import Choice, FactorName
 from sk_dss.config.planning import Budget, Year
 from sk_dss.config.plant import Pollutant
+from sk_dss.config.prices import Prices
 from sk_dss.config.reporting import MailSettings, ReportSettings
 
 
@@ -18,14 +20,16 @@ class Tolerance(Model):
     lab: float = Field(default=0.04, ge=0, lt=1)
 
 
-class Settings(Model):
-    """What holds for the whole fleet. A plant inherits ``timezone`` and ``language`` unless it has its own."""
+class Settings(Prices):
+    """What holds for the whole fleet. A plant inherits ``timezone``, ``language``, prices and ``gas_factors``."""
 
     timezone: TimeZone = "UTC"
     language: Language = "en"
     pe_basis: Pollutant = "cod"
     benchmarks: str = "published"
     currency: str = Field(default="EUR", max_length=10)
+    year_starts: int = Field(default=1, ge=1, le=12)
+    gas_factors: dict[FactorName, Choice] = Field(default_factory=dict)
     silent_after_days: int = Field(default=7, ge=1)
     budget: dict[Year, Budget] = Field(default_factory=dict)
     tolerance: Tolerance = Field(default_factory=Tolerance)

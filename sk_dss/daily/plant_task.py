@@ -11,7 +11,7 @@ from typing import Self
 from sk_dss import __version__, chain, intake, kpi
 from sk_dss.chain.changes import is_correction
 from sk_dss.config.permits import Permit
-from sk_dss.config.plant import Plant
+from sk_dss.config.plant import ONLY_FOR_ACCOUNTS, Plant
 from sk_dss.config.settings import Settings
 from sk_dss.findings import Finding
 from sk_dss.serial import to_json
@@ -59,7 +59,8 @@ class PlantTask:
 
     def settings_key(self) -> str:
         """Changes with any setting that calls for grading all the plant's days again."""
-        definition = self.plant.model_dump(exclude={"id", "added", "recipients", "language", "budget", "baseline"})
+        ungraded = {"id", "added", "recipients", "language", "budget", "baseline", *ONLY_FOR_ACCOUNTS}
+        definition = self.plant.model_dump(exclude=ungraded)
         fleet = self.settings.pe_basis, self.settings.estimation, self.settings.alerts
         return key_of(__version__, definition, fleet, self.rules.key, self.permit)
 

@@ -112,7 +112,7 @@ def with_loads(days: Columns, plant: Plant, basis: Basis) -> Columns:
     days : dict of numpy.ndarray
         ``flow_m3``, and any concentrations in mg/L, ``biogas_m3`` and ``methane_pct``.
     plant : Plant
-        May define a local PE.
+        May define a local PE, and a tariff or a grid factor with dates, for which the days need their ``date``.
     basis : Basis
         Names the pollutant that the PE comes from.
 
@@ -129,6 +129,9 @@ def with_loads(days: Columns, plant: Plant, basis: Basis) -> Columns:
     """
     flow = days["flow_m3"]
     derived = own_power(days)
+    for name in CONSTANTS:
+        if isinstance(getattr(plant, name), tuple):  # a price with dates is an input like any other
+            derived[name] = plant.prices_on(name, days["date"])
     for substance in SUBSTANCES:
         for side, name in (("in", f"{substance}_load_kg_d"), ("out", f"{substance}_out_load_kg_d")):
             if (concentration := f"{substance}_{side}_mg_l") in days:

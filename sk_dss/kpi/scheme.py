@@ -117,7 +117,7 @@ def scheme_for(rulebook: Rulebook, plant: Plant, basis: Basis, guessed: Collecti
         pollutants["pe"] = basis.pollutant
     if plant.local_pe:
         pollutants["pe_local"] = plant.local_pe.pollutant
-    constants = {name: value for name in CONSTANTS if (value := getattr(plant, name)) is not None}
+    constants = {name: value for name in CONSTANTS if isinstance(value := getattr(plant, name), int | float)}
     indicators, blocks = dict(_indicators(rulebook, plant, basis)), dict(_blocks(rulebook, plant))
     if guessed:
         for key, block in blocks.items():

@@ -1,7 +1,7 @@
 """What the pages show, as plain data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from urllib.parse import quote
@@ -17,6 +17,7 @@ from sk_dss.chain.solutions import TriedSolution
 from sk_dss.chain.standings import TREATS_TOO_LITTLE
 from sk_dss.config.permits import Limit
 from sk_dss.config.plant import Plant
+from sk_dss.config.prices import Rates
 from sk_dss.config.rules import Benchmark
 from sk_dss.findings import Finding
 from sk_dss.kpi import Scheme
@@ -61,12 +62,13 @@ class PlantFacts:
     attention: Sequence[Line] = ()
     losses: Sequence[TrackedLoss] = ()
     limits: Sequence[Limit] = ()
+    rates: Rates = field(default_factory=Rates)
 
     def actions(self, solutions: Sequence[TriedSolution]) -> list[Action]:
         """What to do at the plant, with remedies from among the ``solutions``."""
         if not (self.definition and self.summary and self.active):
             return []
-        return plant_actions(self.definition, self.summary, self.losses, solutions, self.applications)
+        return plant_actions(self.definition, self.summary, self.losses, solutions, self.applications, self.rates)
 
     @property
     def last_day(self) -> date | None:

@@ -61,7 +61,7 @@ def read_actions(workspace: Workspace, chosen: Sequence[str], status: str | None
     for key in chosen:
         plant, summary = workspace.plants.get(key), on_record[key].summary if key in on_record else None
         if plant and summary and plant.is_active(today):
-            found += plant_actions(plant, summary, losses[key], solutions, applications[key])
+            found += plant_actions(plant, summary, losses[key], solutions, applications[key], plant.rates_on(today))
     return by_value(each for each in found if status in (None, each.plan.status))
 
 

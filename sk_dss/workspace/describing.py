@@ -3,12 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from sk_dss import intake
 from sk_dss.config.base import read_toml, unknown, validate
+from sk_dss.config.gases import factors_for
 from sk_dss.config.plant import Plant, id_for
+from sk_dss.config.prices import PRICES, Prices, changed
 from sk_dss.config.sources import FileSource
 from sk_dss.findings import ConfigError, DataError, Finding
 from sk_dss.glossary import lookup
@@ -34,10 +37,12 @@ def describe_plants(
     for_all: Mapping[str, Any] | None = None,
     columns: Mapping[str, Any] | None = None,
     source: Mapping[str, Any] | None = None,
+    since: date | None = None,
 ) -> Described:
     """Write the keys ``for_all`` into every definition, and over them those of a ``table`` with a row for each plant.
 
     A row finds its plant by id or by name, and a blank cell sets nothing. If any value is wrong, no file is changed.
+    A new price holds ``since`` a day, as in ``set_keys``.
     """
     keys = {plant: _typed(for_all or {}) for plant in workspace.definitions}
     unmatched, findings = [], tuple[Finding, ...]()
@@ -56,20 +61,20 @@ def describe_plants(
             else:
                 unmatched.append(f"several plants are called '{label}'" if found else unknown("plant", label, [*keys]))
     keys = {plant: own for plant, own in keys.items() if own}
-    _write(workspace, keys)
-    return Described(keys, unmatched, findings)
+    return Described(_write(workspace, keys, since), unmatched, findings)
 
 
-def set_keys(workspace: Workspace, plants: Sequence[str], keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Write the keys into these plants' definitions, or into none if any is wrong. Returns them as they were written.
+def set_keys(
+    workspace: Workspace, plants: Sequence[str], keys: Mapping[str, Any], since: date | None = None
+) -> dict[str, dict[str, Any]]:
+    """Write the keys into these plants' definitions, or into none if any is wrong. Returns what each plant got.
 
-    A key may lead into a table, as ``pumps.inlet.head_m`` does. An empty text removes a key.
+    A key may lead into a table, as ``pumps.inlet.head_m`` does. An empty text removes a key. A price that
+    replaces another holds ``since`` a day, by default today. A plant's first price holds on all days.
     """
     for plant in set(plants) - workspace.definitions.keys():
         raise ConfigError(unknown("plant", plant, list(workspace.definitions)))
-    typed = _typed(keys)
-    _write(workspace, dict.fromkeys(plants, typed))
-    return typed
+    return _write(workspace, dict.fromkeys(plants, _typed(keys)), since)
 
 
 def _typed(keys: Mapping[str, Any]) -> dict[str, Any]:
@@ -103,15 +108,40 @@ def _typed(keys: Mapping[str, Any]) -> dict[str, Any]:
     return typed
 
 
-def _write(workspace: Workspace, keys: Mapping[str, Mapping[str, Any]]) -> None:
-    """Set each plant's keys. A definition that is wrong now will do, if the keys mend it."""
-    texts = {}
+def _write(
+    workspace: Workspace, keys: Mapping[str, Mapping[str, Any]], since: date | None
+) -> dict[str, dict[str, Any]]:
+    """Set each plant's keys, and return them as written. A definition that is wrong now will do, if they mend it."""
+    if since and not any(name in PRICES and _is_number(value) for own in keys.values() for name, value in own.items()):
+        raise ConfigError("--from gives the first day of a price or a grid factor, such as tariff_per_kwh=0.25")
+    texts, written = {}, {}
     for key, own in keys.items():
         path = workspace.root / "plants" / f"{key}.toml"
-        wanted = with_values(read_toml(path), own)
+        former = read_toml(path)
+        wanted = with_values(former, own)
         plant = validate(Plant, {"id": key, "name": key} | wanted, f"cannot set for {key}")
         if plant.permit not in workspace.permits:
             raise ConfigError(unknown("permit", plant.permit, list(workspace.permits)))
-        texts[path] = with_keys(path, path.read_text(encoding="utf-8-sig"), own)
+        factors_for(workspace.listed_factors, plant.gas_factors, f"cannot set for {key}")
+        prices = [name for name in own if name in PRICES and _is_number(own[name])]
+        written[key] = {**own, **{name: _dated(workspace, name, former, own[name], since) for name in prices}}
+        texts[path] = with_keys(path, path.read_text(encoding="utf-8-sig"), written[key])
     for path, text in texts.items():
         write_atomically(path, text.encode())
+    return written
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float)
+
+
+def _dated(workspace: Workspace, key: str, definition: Mapping[str, Any], value: float, since: date | None) -> Any:
+    """What to write for a new price, so that the days before it keep the price that they had."""
+    try:
+        former = getattr(validate(Prices, {key: definition.get(key)}, key), key)
+    except ConfigError:  # a wrong value has priced no day
+        former = None
+    if since is None and (former == value or (former is None and getattr(workspace.settings, key) is None)):
+        return value
+    steps = changed(former, value, since or workspace.today())
+    return [step.model_dump(by_alias=True, exclude_defaults=True) for step in steps]

@@ -9,6 +9,7 @@ from sk_dss.chain.days import graded_bills
 from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError
 from sk_dss.store import Connection, items, listing, plants, series, shown, sole
+from sk_dss.workspace.accounts import totals
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace
 
@@ -21,7 +22,8 @@ _PLAIN = {  # the stored table, and the column that dates its rows
     "revisions": ("revision", "day"),
     "confirmations": ("confirmation", "last_day"),
 }
-TABLES = (*SERIES, "bills", "suspect", *_PLAIN)
+TOTALS = {"yearly": "year", "monthly-totals": "month"}
+TABLES = (*SERIES, *TOTALS, "bills", "suspect", *_PLAIN)
 
 
 @public
@@ -40,7 +42,7 @@ def export(
         The workspace.
     table
         "daily", "monthly", "bills", "suspect", "findings", "scenarios", "alerts", "applications", "revisions" or
-        "confirmations".
+        "confirmations"; or "yearly" or "monthly-totals", which ``totals`` describes.
     only
         The ids of some plants. By default, all.
     first, last
@@ -53,6 +55,8 @@ def export(
     """
     if table not in TABLES:
         raise ConfigError(unknown("table", table, list(TABLES)))
+    if table in TOTALS:
+        return totals(workspace, TOTALS[table], only=only, first=first, last=last)
     chosen, first, last = workspace.chosen(only), as_day(first), as_day(last)
     with workspace.database.reading() as connection:
         if table in SERIES:

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from sk_dss import intake
 from sk_dss.chain.measuring import cleaned
 from sk_dss.config.base import listed, load, load_rules, read_toml, unknown, validate
+from sk_dss.config.gases import Factor, factors_for
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.config.rules import Benchmark, Block, Kpi
@@ -80,7 +81,7 @@ class Workspace:
 
     def reread(self) -> None:
         """Take up edits to the settings, rules and definitions."""
-        for name in ("settings", "rulebook", "permits", "definitions", "plants"):
+        for name in ("settings", "rulebook", "permits", "listed_factors", "definitions", "plants"):
             vars(self).pop(name, None)
 
     @cached_property
@@ -97,6 +98,16 @@ class Workspace:
     def permits(self) -> dict[str, Permit]:
         """The effluent permits, by name."""
         return load_rules(Permit, "permits", self.root)
+
+    @cached_property
+    def listed_factors(self) -> dict[str, Factor]:
+        """The factors for greenhouse gases, by name, with those that the settings choose in their place."""
+        listed_ones = load_rules(Factor, "gases", self.root)
+        return factors_for(listed_ones, self.settings.gas_factors, self.root / "sk-dss.toml")
+
+    def gas_factors(self, plant: Plant) -> dict[str, Factor]:
+        """A plant's factors for greenhouse gases, by name."""
+        return factors_for(self.listed_factors, plant.gas_factors, self.root / "plants" / f"{plant.id}.toml")
 
     @cached_property
     def definitions(self) -> dict[str, Plant | ConfigError]:
@@ -170,6 +181,8 @@ class Workspace:
                 raise ConfigError(f"{path}: source: add a [[source]] table that says where the records are")
             if plant.permit not in permits:
                 raise ConfigError(f"{path}: permit: {unknown('permit', plant.permit, permits)}")
+            if plant.gas_factors:
+                self.gas_factors(plant)
         except ConfigError as error:
             return error
-        return plant
+        return plant.inheriting(self.settings)

@@ -29,6 +29,7 @@ class _PlantToRank:
     summary: chain.PlantSummary
     day: date
     is_active: bool
+    priced_on: date
 
 
 @public
@@ -123,8 +124,9 @@ def _plants_to_rank(workspace: Workspace, stored: list[plants.StoredPlant], as_o
         (workspace.plants[each.id], each.summary) for each in stored if each.id in workspace.plants and each.summary
     ]
     days = fleet.ranking_days(known, as_of, workspace.today())
+    priced_on = fleet.pricing_day(as_of, workspace.today())
     return [
-        _PlantToRank(plant, workspace.permits[plant.permit], summary, day, is_active)
+        _PlantToRank(plant, workspace.permits[plant.permit], summary, day, is_active, priced_on)
         for (plant, summary), (day, is_active) in zip(known, days, strict=True)
     ]
 
@@ -153,7 +155,7 @@ def _figures(
             findings=items.read_findings(connection, key)[key],
             records=stored_records(connection, each.plant) if standings.needs_records(summary, each.day) else None,
         )
-        figures.append(standings.plant_figures(graded, rulebook, each.day, windows, each.is_active))
+        figures.append(standings.plant_figures(graded, rulebook, each.day, windows, each.is_active, each.priced_on))
     return figures
 
 

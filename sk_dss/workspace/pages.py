@@ -14,6 +14,7 @@ from sk_dss.chain.solutions import TriedSolution
 from sk_dss.chain.standings import METER_RANGES
 from sk_dss.config.permits import Limit
 from sk_dss.config.plant import Plant
+from sk_dss.config.prices import Rates
 from sk_dss.findings import DataError, Message
 from sk_dss.kpi.benchmarks import marks_in_force
 from sk_dss.records import Columns
@@ -104,6 +105,7 @@ def read_facts(
             run=stored.run,
             losses=losses[key],
             limits=_limits(workspace, plant, stored.summary),
+            rates=plant.rates_on(today) if plant else Rates(),
         )
     return {key: _with_attention(plant, today) for key, plant in facts.items()}
 

@@ -71,7 +71,8 @@ def solutions_for_plant(workspace: Workspace, plant: str, scenario: str | None =
     solutions, definition = read_solutions(workspace, scenario), workspace.plant(plant)
     with workspace.database.reading() as connection:
         summary, losses = plants.read_summary(connection, plant), actions.read_losses(connection, plant)[plant]
-    found = plant_actions(definition, summary, losses, solutions, ()) if summary else []
+    rates = definition.rates_on(workspace.today())
+    found = plant_actions(definition, summary, losses, solutions, (), rates) if summary else []
     return solution_frame(
         list({each.id: each for action in found if action.is_found for each in action.remedies}.values())
     )

@@ -92,6 +92,7 @@ def try_out(workspace: Workspace, plant: str, trial: Trial) -> pd.DataFrame:
         together = reduce(Ranged.plus, (each.kwh for each in found))
         found.append(Effect("total", Message("what_if_total"), together, any(each.is_modelled for each in found)))
     investments = [*[None] * (len(found) - 1), trial.investment()]
+    rates = definition.rates_on(workspace.today())
     return effect_frame(
-        [(each, Worth.of(each.kwh, definition, cost)) for each, cost in zip(found, investments, strict=True)]
+        [(each, Worth.of(each.kwh, rates, cost)) for each, cost in zip(found, investments, strict=True)]
     )

@@ -1,0 +1,170 @@
+"""The totals of plants and of groups, with their ranges and with what they lack."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from sk_dss.accounts.amounts import Amount
+from sk_dss.accounts.calendar import Period
+from sk_dss.accounts.costs import KWH_PER_L_DIESEL, costs, natural_gas
+from sk_dss.accounts.gases import gases
+from sk_dss.accounts.ledger import Ledger
+from sk_dss.accounts.quantities import rows_of, sums
+from sk_dss.config.gases import Factor
+from sk_dss.config.plant import Plant
+from sk_dss.glossary import ELECTRICITY
+from sk_dss.kpi import ENDS
+from sk_dss.records import Columns
+
+COSTS = ("cost_power", "cost_charges", "cost_fuel", "cost_heat")
+N2O = ("co2e_n2o_treatment_kg", "co2e_n2o_discharge_kg")
+CH4 = ("co2e_ch4_treatment_kg", "co2e_ch4_discharge_kg", "co2e_ch4_leak_kg")
+GASES = ("co2e_grid_kg", "co2e_fuel_kg", "co2e_heat_kg", *N2O, *CH4)
+_HEAT = ("heat_kwh", "heat_bought_kwh", "heat_generated_kwh", "heat_exported_kwh")
+_PARTS = (*ELECTRICITY, "fuel_kwh", *_HEAT, "flow_m3", *COSTS, "export_income", *GASES)
+_SUMS = {"cost": (*COSTS, "export_income"), "co2e_kg": GASES, "co2e_n2o_kg": N2O, "co2e_ch4_kg": CH4}
+_FIRST = (
+    *("energy_kwh", "energy_bought_kwh", "energy_generated_kwh", "cost", "renewable_share_pct"),
+    *("co2e_kg", "co2e_grid_kg", "co2e_n2o_kg", "co2e_ch4_kg"),
+)
+TOTALS = tuple(dict.fromkeys([*_FIRST, *_PARTS]))
+"""The columns that have a range."""
+
+_MISSING = "missing_"
+
+
+def plant_parts(book: Ledger, plant: Plant, periods: Sequence[Period], factors: Mapping[str, Factor]) -> Columns:
+    """A plant's totals in a form in which those of several plants can be added. ``table`` makes them readable.
+
+    Parameters
+    ----------
+    book : Ledger
+        The plant's quantities.
+    plant : Plant
+        Its prices and what else it is.
+    periods : sequence of Period
+        At least one, within the ledger's span. They may overlap.
+    factors : mapping of str to Factor
+        Its factors for greenhouse gases.
+
+    Returns
+    -------
+    dict of numpy.ndarray
+        A row for each period.
+    """
+    rows = rows_of(book.dates, periods)
+    amounts = {name: book.total(name, rows) for name in (*ELECTRICITY, *_HEAT, "flow_m3")}
+    amounts["energy_kwh"] = _with_meter_doubt(amounts["energy_kwh"], book, rows)
+    amounts["fuel_kwh"] = natural_gas(book, rows).plus(book.total("diesel_l", rows, KWH_PER_L_DIESEL))
+    missing = {name: np.isnan(amounts[name].value) for name in ELECTRICITY[:3]}
+    has_both = np.where(missing["energy_kwh"] | missing["energy_generated_kwh"], np.nan, 1)
+    from_biogas = amounts["energy_generated_kwh"].scaled(plant.engine_biogas_pct / 100)
+    amounts["renewable_kwh"] = from_biogas.plus(amounts["energy_solar_kwh"]).scaled(has_both)
+    amounts["renewable_of_kwh"] = amounts["energy_kwh"].scaled(has_both)
+    for more, lacking in (costs(book, plant, rows), gases(book, plant, factors, rows)):
+        amounts, missing = amounts | more, missing | lacking
+
+    billed = [book.quantities[name] for name in ELECTRICITY if name in book.quantities] + [book.invoiced]
+    used = book.quantities.get("energy_kwh") or book.quantities.get("energy_bought_kwh")
+    columns: Columns = {
+        "plant": np.full(len(rows), plant.id, object),
+        "period": np.array([period.label for period in periods], object),
+        "first_day": book.dates[rows[:, 0]],
+        "last_day": book.dates[rows[:, 1] - 1],
+        "days": np.diff(rows)[:, 0],
+        "known_days": sums(used.known, rows) if used else np.zeros(len(rows)),
+        "submetered_days": _submetered_days(book, rows),
+        "parted_bills": np.max([each.parted(rows) for each in billed], axis=0),
+    }
+    for name, amount in amounts.items():
+        columns |= {name: amount.value, f"{name}_variance": amount.doubt**2}
+        columns |= {f"{name}_below": amount.below, f"{name}_above": amount.above}
+    return columns | {_MISSING + name: flags for name, flags in missing.items()}
+
+
+def _with_meter_doubt(used: Amount, book: Ledger, rows: np.ndarray) -> Amount:
+    """Where two meters disagree, the range holds by either."""
+    if "energy_kwh_low" not in book.days:
+        return used
+    value, low, high = (book.days["energy_kwh" + end] for end in ("", "_low", "_high"))
+    counts = book.quantities["energy_kwh"].values == value  # not so where a bill outranks the meter
+    below, above = (sums(np.where(counts, np.nan_to_num(gap), 0), rows) for gap in (value - low, high - value))
+    return replace(used, below=used.below + below, above=used.above + above)
+
+
+def _submetered_days(book: Ledger, rows: np.ndarray) -> np.ndarray:
+    if "energy_kwh" not in book.days:
+        return np.zeros(len(rows))
+    counts = book.quantities["energy_kwh"].values == book.days["energy_kwh"]
+    return sums(counts & (book.days["energy_basis"] == "submeters"), rows)
+
+
+def joined(plants: Sequence[Columns]) -> pd.DataFrame:
+    """The ``plant_parts`` of at least one plant, as one frame."""
+    return pd.DataFrame({name: np.concatenate([each[name] for each in plants]) for name in plants[0]})
+
+
+def table(parts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Add up the parts that agree in some columns, and give each total its range.
+
+    The doubts of different plants' records join as independent errors. A factor's doubt is the same at every plant, so
+    it is added whole. The doubts of different sources are independent again.
+
+    Parameters
+    ----------
+    parts : pandas.DataFrame
+        From ``joined``, with any further columns to group by.
+    by : sequence of str
+        Such as ``["plant", "period"]``, or ``["period"]`` for the fleet.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Those columns, and each of ``TOTALS`` with ``_low`` and ``_high``. ``coverage`` is the share of the days whose
+        energy is known. ``missing`` names the totals that could not be worked out for at least one of the ``plants``.
+    """
+    groups = parts.groupby(list(by), dropna=False)
+    added = groups[[name for name in parts.select_dtypes(["number", "bool"]) if name not in by]].sum(min_count=1)
+    columns = {
+        "first_day": groups["first_day"].min(),
+        "last_day": groups["last_day"].max(),
+        "plants": groups.size(),
+        "coverage": added["known_days"] / added["days"],
+    }
+    for name in TOTALS:
+        value, low, high = _share(added) if name == "renewable_share_pct" else _ranged(added, name)
+        columns |= {name: value, f"{name}_low": low, f"{name}_high": high}
+    flags = added.filter(regex=f"^{_MISSING}") > 0
+    names = np.array([name.removeprefix(_MISSING) for name in flags])
+    columns |= {name: added[name].astype(int) for name in ("parted_bills", "submetered_days")}
+    columns["missing"] = pd.Series([" ".join(names[row]) or None for row in flags.to_numpy()], added.index, "str")
+    return pd.DataFrame(columns).reset_index()
+
+
+def columns_of_table(by: Sequence[str]) -> list[str]:
+    """The names of the columns of ``table``, for one that has no rows."""
+    ranged = (name + end for name in TOTALS for end in ENDS)
+    return [*by, "first_day", "last_day", "plants", "coverage", *ranged, "parted_bills", "submetered_days", "missing"]
+
+
+def _ranged(added: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """A part or a sum of parts, and the ends of its range."""
+    names = _SUMS.get(name, (name,))
+    signs = [-1 if name == "cost" and each == "export_income" else 1 for each in names]
+    value = (added[list(names)] * signs).sum(axis=1, min_count=1)
+    if name == "cost":  # the charges alone would pass for the cost
+        value = value.where(added["cost_power"].notna())
+    own = added[[f"{each}_variance" for each in names]].sum(axis=1)
+    below, above = ((added[[each + end for each in names]] ** 2).sum(axis=1) for end in ("_below", "_above"))
+    low = value - np.sqrt(own + below)
+    return value, low if name == "cost" else low.clip(lower=0), value + np.sqrt(own + above)
+
+
+def _share(added: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """Own renewable electricity over the electricity used, in per cent, at the plants where both are known."""
+    made, used = added["renewable_kwh"], added["renewable_of_kwh"].where(added["renewable_of_kwh"] > 0)
+    share = made / used
+    doubt = np.sqrt(added["renewable_kwh_variance"] + share**2 * added["renewable_of_kwh_variance"]) / used
+    return 100 * share, 100 * (share - doubt).clip(lower=0), 100 * (share + doubt)

@@ -1,0 +1,134 @@
+"""Totals of energy, cost and greenhouse gases, worked out from the stored days and bills when they are asked for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import pandas as pd
+
+from sk_dss.accounts import calendar
+from sk_dss.accounts.calendar import Period
+from sk_dss.accounts.ledger import STORED_COLUMNS, Ledger, ledger, needed_span
+from sk_dss.accounts.totals import columns_of_table, joined, plant_parts, table
+from sk_dss.chain import PlantSummary
+from sk_dss.config.base import unknown
+from sk_dss.config.plant import Plant
+from sk_dss.findings import ConfigError
+from sk_dss.records import Bill, Columns
+from sk_dss.store import Connection, items, plants, series, sole
+from sk_dss.workspace.arguments import as_day, public
+from sk_dss.workspace.folder import Workspace
+
+GROUPS = ("plant", "region", "process", "fleet")
+
+
+@dataclass(frozen=True)
+class Account:
+    """A plant that has stored records. No day after ``until`` is accounted for."""
+
+    plant: Plant
+    summary: PlantSummary
+    bills: tuple[Bill, ...]
+    until: date
+
+    @property
+    def recorded(self) -> tuple[date, date]:
+        """The first and the last day of its records and bills."""
+        ends = [self.summary.first_day, self.summary.last_day, *(d for b in self.bills for d in (b.start, b.end))]
+        return min(ends), max(ends)
+
+    def own_part(self, period: Period) -> Period | None:
+        """The days of a period on which the plant operated; None if the period lies outside its records."""
+        plant, (first, last) = self.plant, self.recorded
+        closed = plant.retired - timedelta(1) if plant.retired else date.max
+        part = period.within(plant.commissioned or date.min, min(self.until, closed))
+        return part if part.days > 0 and part.first <= last and part.last >= first else None
+
+    def ledger(self, connection: Connection, periods: Sequence[Period]) -> Ledger:
+        """Its daily quantities, for totals over these periods."""
+        span = min(each.first for each in periods), max(each.last for each in periods)
+        days = series.read_days(connection, self.plant.id, *needed_span(*span), STORED_COLUMNS)
+        return ledger(days, self.bills, self.plant, self.summary.basis, span)
+
+
+def read_accounts(workspace: Workspace, connection: Connection, chosen: Sequence[str]) -> Iterator[Account]:
+    """Those of some plants that have stored records. A plant with a wrong definition would leave a total short."""
+    on_record, bills = plants.read_plants(connection, sole(chosen)), items.read_bills(connection, sole(chosen))
+    yesterday = workspace.today() - timedelta(1)
+    for key in chosen:
+        if key in on_record and (summary := on_record[key].summary):
+            yield Account(workspace.plant(key), summary, bills[key], max(yesterday, summary.last_day))
+
+
+def parts_of(workspace: Workspace, account: Account, book: Ledger, periods: Sequence[Period]) -> Columns:
+    """``plant_parts`` by the plant's factors."""
+    return plant_parts(book, account.plant, periods, workspace.gas_factors(account.plant))
+
+
+@public
+def totals(
+    workspace: Workspace,
+    per: str = "year",
+    by: str = "plant",
+    only: Sequence[str] = (),
+    first: date | str = date.min,
+    last: date | str = date.max,
+    year_starts: int | None = None,
+) -> pd.DataFrame:
+    """The totals of energy, its cost and greenhouse gases, for each year or month that has records.
+
+    A total is for all the period's days up to yesterday. Days without a record are estimated.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    per
+        "year" or "month".
+    by
+        "plant"; or "region", "process" or "fleet", to add plants up.
+    only
+        The ids of some plants. By default, all.
+    first, last
+        Only the periods that hold a day from ``first`` to ``last``. Each is given whole.
+    year_starts
+        The month with which years start, from 1 to 12. By default, that of the settings.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Each total has its 90 % range. ``coverage`` is the share of days whose energy is known, and ``missing`` names
+        what could not be worked out. A financial ``year`` is named after the year in which it starts. The ``accounts``
+        package tells the methods.
+    """
+    if per not in ("year", "month"):
+        raise ConfigError(unknown("period", per, ["year", "month"]))
+    if by not in GROUPS:
+        raise ConfigError(unknown("group", by, list(GROUPS)))
+    if year_starts not in (None, *range(1, 13)):
+        raise ConfigError(f"year_starts is a month from 1 to 12, not {year_starts!r}")
+    starts, span = year_starts or workspace.settings.year_starts, (as_day(first), as_day(last))
+    return added_up(workspace, workspace.chosen(only), per, by, span, starts)
+
+
+def added_up(
+    workspace: Workspace, chosen: Sequence[str], per: str, by: str, span: tuple[date, date], starts: int
+) -> pd.DataFrame:
+    """What ``totals`` gives, for these plants and no others."""
+    parts = []
+    with workspace.database.reading() as connection:
+        for account in read_accounts(workspace, connection, chosen):
+            every = calendar.months(*account.recorded) if per == "month" else calendar.years(*account.recorded, starts)
+            wanted = (each for each in every if each.last >= span[0] and each.first <= span[1])
+            if periods := list(filter(None, map(account.own_part, wanted))):
+                parts.append(parts_of(workspace, account, account.ledger(connection, periods), periods))
+    keys = ["period"] if by == "fleet" else [by, "period"]
+    if parts:
+        frame = joined(parts)
+        if by in ("region", "process"):
+            frame[by] = frame["plant"].map({key: getattr(plant, by) for key, plant in workspace.plants.items()})
+        added = table(frame, keys)
+    else:
+        added = pd.DataFrame(columns=columns_of_table(keys))
+    added = added.rename(columns={"period": per}).astype({per: int if per == "year" else "str"})
+    return added.drop(columns="plants") if by == "plant" else added
