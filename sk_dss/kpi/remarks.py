@@ -29,7 +29,7 @@ def not_graded(days: Columns) -> np.ndarray:
     """
 
     def lacks(name: str) -> np.ndarray:
-        return np.isnan(days.get(name, np.full(len(days["flow_m3"]), np.nan)))
+        return np.isnan(days.get(name, np.full(len(days["suspect"]), np.nan)))
 
     reasons = {  # the first that holds is given
         None: ~lacks("score"),

@@ -24,7 +24,7 @@ _MAIN_METERS = ("flow_m3", "flow_out_m3", "energy_kwh")
 
 
 def stuck(values: Floats, variable: Variable, first: date) -> list[Finding]:
-    """A meter that gives the same value, other than 0, for a week or more."""
+    """A meter that gives the same value, other than 0, for a week or more, unless that is a month's mean."""
     if variable.name in SUPPLIES or (variable.daily != "total" and variable.name != "water_temp_c"):
         return []
     if not (same := (values[1:] == values[:-1]) & (values[1:] != 0)).any():
@@ -33,7 +33,8 @@ def stuck(values: Floats, variable: Variable, first: date) -> list[Finding]:
     long = stops - starts >= (STUCK_DAYS if variable.daily == "total" else 3 * STUCK_DAYS) - 1
     flagged = np.zeros(len(values), bool)
     for start, stop in zip(starts[long], stops[long], strict=True):
-        flagged[start : stop + 1] = True
+        is_monthly_mean = (first + timedelta(int(start))).day == (first + timedelta(int(stop) + 1)).day == 1
+        flagged[start : stop + 1] = not is_monthly_mean
     return findings_on(flagged, first, "stuck_meter", variable.name, lambda rows: {"found": ends(values[rows])})
 
 

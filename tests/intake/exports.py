@@ -180,6 +180,24 @@ def power_at_end_times(kwh):
     return as_csv([header, *rows])
 
 
+def periods_in_one_cell(kwh):
+    rows = ([f"{start} to {end}", bought, ""] for start, end, bought, _ in _intervals(kwh))
+    return as_csv([["Energy Usage Information"], [], ["Time period", "Import (kWh)", "Reading quality"], *rows])
+
+
+def unusual_start_and_end(kwh):
+    return as_csv([["Alku", "Loppu", "Import (kWh)"], *(row[:3] for row in _intervals(kwh))], ";")
+
+
+def keys_above_their_values(kwh):
+    preamble = [["PRM", "Type", "Debut", "Fin", "Unite"], [1234, "Courbe de charge", "13/03/2024", "15/03/2024", "W"]]
+    rows = (
+        [f"{end.isoformat()}+00:00", round(value * 3.6e6 / (end - start).seconds)]
+        for start, end, value, _ in _intervals(kwh)
+    )
+    return as_csv([*preamble, ["Horodate", "Valeur"], *rows], ";")
+
+
 def times_up_to_24(kwh):
     """A spreadsheet keeps 24:00 as one whole day."""
     content = io.BytesIO()
@@ -246,12 +264,15 @@ METERS = {
     interval_ends_across_by_channel: BOTH,
     numbered_intervals_across: BOUGHT,
     numbered_intervals_down: BOUGHT,
-    green_button_csv: {"energy_kwh": "bought"},
+    green_button_csv: BOUGHT,
     consumption_and_generation: BOTH,
     registers_down: BOTH,
     daily_registers_with_their_total: BOTH,
     registers_across: BOTH,
     power_at_end_times: BOTH,
+    periods_in_one_cell: BOUGHT,
+    unusual_start_and_end: BOUGHT,
+    keys_above_their_values: BOUGHT,
     times_up_to_24: BOUGHT,
     midnight_last_under_its_day: BOUGHT,
     nem12: BOTH,
@@ -351,12 +372,12 @@ def row_for_each_point(days):
 
 
 def state_report(days):
-    name, rows = "Chemical Oxygen Demand (COD)", []
+    name, rows = "Chemical Oxygen Demand (COD) (2-hour @ 150 Deg. C)", []
     for day, flow, raw, treated, energy in _rows(days, "%m/%d/%Y"):
         rows += [
             ["INF-001", "Flow", "Daily Average (Mean)", "=", flow / GALLON_M3 / 1e6, "MGD", day],
             ["INF-001", "Flow", "Instantaneous Maximum (IMAX)", "=", 9.9, "MGD", day],
-            ["INF-001", name, "", "=", raw, "mg/L", day],
+            ["INF-001", name, "NA", "=", raw, "mg/L", day],
             ["EFF-001", name, "", "=", treated, "mg/L", day],
             ["EFF-001", name, "Monthly Average (Mean)", "=", 99, "mg/L", day],
             ["RSW-001", name, "", "=", 5, "mg/L", day],

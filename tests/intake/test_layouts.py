@@ -92,6 +92,12 @@ def test_registers_on_days_when_clocks_change(meter, first, hours):
     assert read.records.days["energy_bought_kwh"].dropna().tolist() == [48, 2 * hours, 48]
 
 
+def test_registers_in_several_units_and_spellings_are_added_up(meter):
+    rows = [["Peak", 7, "kWh"], ["Shoulder", 2, "KWH."], ["Off-peak", 4000, "Wh"], ["Reactive", 9, "kWh"]]
+    read = meter(as_csv([["Date", "Register", "Value", "Unit"], *(["2024-03-01", *row] for row in rows)]))
+    assert read.records.days["energy_bought_kwh"].tolist() == [13]
+
+
 def test_a_25th_hour_across_counts_on_its_day_alone(meter):
     rows = [[f"2024-10-{day}", *[2] * 24, last] for day, last in ((26, ""), (27, 2), (28, 0))]
     read = meter(
@@ -189,4 +195,5 @@ def test_a_plant_with_effluent_samples_alone_has_its_permit_checked(tmp_path):
         (tmp_path / "plants" / f"{name}.toml").write_text(definition)
     workspace = sk_dss.Workspace(tmp_path)
     sk_dss.run(workspace)
+    assert sk_dss.explain(workspace, "bad") is not None
     assert sk_dss.rank(workspace).set_index("plant")["compliance"].to_dict() == {"good": "met", "bad": "failed"}

@@ -8,9 +8,9 @@ from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.tables.grid import find, find_all
-from sk_dss.intake.tables.matching import ColumnReading, Match, heading_meaning
+from sk_dss.intake.tables.matching import Match, heading_meaning, reference_for
 from sk_dss.intake.tables.snippets import as_toml
-from sk_dss.intake.tables.units import fits
+from sk_dss.intake.tables.units import fits, is_electric
 
 _MISSED_DAYS = 365
 
@@ -32,11 +32,13 @@ def unused_former_columns(
     return findings
 
 
-def nothing_known(key: str, columns: list[ColumnReading]) -> Finding:
-    """The finding about a source of which no column is used."""
-    return Finding(
-        "source_unused", {"source": key, "columns": [each.column for each in columns if not each.variable][:10]}
-    )
+def nothing_known(key: str, block: Block) -> Finding:
+    """The finding about a source of which no column is used, with the entry that reads any in kWh as bought."""
+    usable = [index for index, heading in enumerate(block.headings) if not heading.problem]
+    meters = [reference_for(block.headings, i) for i in usable if is_electric(block.headings[i].unit)]
+    entry = as_toml(meters if block.is_long and len(meters) > 1 else meters[0]) if meters else None
+    labels = [block.headings[index].label for index in usable[:10]]
+    return Finding("source_unused", {"source": key, "columns": labels, "entry_toml": entry})
 
 
 def unfit_units(key: str, blocks: list[Block], source: ReadingOptions, found: set[str]) -> list[Finding]:

@@ -127,15 +127,8 @@ def _check_size(readings: Sequence[Readings], tables: int) -> None:
 
 def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readings]]:
     """Every table's readings. One table may prove the order of dates or the decimal mark for another."""
-    source, order, decimal = known.source, known.date_order, known.decimal
-    tables = []
-    for file, content in parts:
-        with about(file):
-            grids = _own_rows(content, source)
-        for grid in grids:
-            name = f"{file}, sheet '{grid.sheet}'" if grid.sheet and (len(grids) > 1 or source.sheet == "*") else file
-            tables.append((name, replace(grid, file=file)))
-            decimal = grid.decimal or decimal
+    source, order, tables = known.source, known.date_order, _named_tables(parts, known.source)
+    decimal = next((grid.decimal for _, grid in reversed(tables) if grid.decimal), known.decimal)
     read: dict[int, tuple[list[Readings], list[Finding]]] = {}
     for last_try in (False, True):
         for index, (name, grid) in enumerate(tables):
@@ -156,6 +149,18 @@ def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readi
     ]
     known = replace(known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal)
     return known, [part for index in sorted(read) for part in read[index][0]]
+
+
+def _named_tables(parts: Parts, source: ReadingOptions) -> list[tuple[str, Grid]]:
+    """Each table, and what messages call it: its file, and its sheet if several are read."""
+    tables = []
+    for file, content in parts:
+        with about(file):
+            grids = _own_rows(content, source)
+        for grid in grids:
+            name = f"{file}, sheet '{grid.sheet}'" if grid.sheet and (len(grids) > 1 or source.sheet == "*") else file
+            tables.append((name, replace(grid, file=file)))
+    return tables
 
 
 def _refuse_contradictions(tables: Sequence[tuple[str, Grid, list[Readings]]], known: SourceHistory) -> None:

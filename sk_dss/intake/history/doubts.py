@@ -8,7 +8,9 @@ from datetime import date
 from sk_dss.config.sources import Source
 from sk_dss.findings import DataError, Doubt, Finding, Hint
 from sk_dss.glossary import ELECTRICITY, VARIABLES
+from sk_dss.intake.history.candidates import PerhapsInflow
 from sk_dss.intake.history.mapping import Assumed, Mapped
+from sk_dss.intake.tables.matching import ColumnReading
 from sk_dss.intake.tables.snippets import columns_hint
 from sk_dss.intake.tables.units import likely_units
 from sk_dss.quality.checks import implausible_intensity
@@ -102,27 +104,37 @@ def _wrong_unit_error(doubtful: Mapping[str, Assumed], kwh_per_m3: float) -> Dat
 
 def without_inflow(records: Records, read: Mapping[str, Mapped], sources: Mapping[str, Source], today: date) -> Finding:
     """The finding about a plant that has only samples for its permit. Any other plant with no inflow is refused."""
-    columns, names = [column for each in read.values() for column in each.columns], ", ".join(sources)
-    if not columns:
-        conditions = (
-            f" where {header} is '{value}'" for each in sources.values() for header, value in each.where.items()
-        )
-        raise DataError(f"{names}: has no rows of data" + "".join(conditions))
-    if any(column.variable == "flow_m3" for column in columns):
-        raise DataError(f"{names}: has no whole day of flow before {today}")
+    columns = [column for each in read.values() for column in each.columns]
+    _refuse_empty(columns, sources, today)
     candidates = sorted((each for mapped in read.values() for each in mapped.perhaps_inflow), reverse=True)
     given = {*map(str, records.days), *(bill.variable for bill in records.bills)}
     needs_flow = given & {*ELECTRICITY} or (candidates and any(name.endswith("_in_mg_l") for name in given))
     if any(name.endswith("_out_mg_l") for name in given) and not needs_flow:
         return Finding("effluent_only")
+    findings = [each for mapped in read.values() for each in mapped.findings]
+    raise _no_inflow_error(", ".join(sources), columns, findings, candidates)
+
+
+def _refuse_empty(columns: Sequence[ColumnReading], sources: Mapping[str, Source], today: date) -> None:
+    if not columns:
+        wheres = (f" where {header} is '{value}'" for each in sources.values() for header, value in each.where.items())
+        raise DataError(f"{', '.join(sources)}: has no rows of data{''.join(wheres)}")
+    if any(column.variable == "flow_m3" for column in columns):
+        raise DataError(f"{', '.join(sources)}: has no whole day of flow before {today}")
+
+
+def _no_inflow_error(
+    names: str, columns: Sequence[ColumnReading], findings: Sequence[Finding], candidates: Sequence[PerhapsInflow]
+) -> DataError:
+    """The error, with the findings that may explain it, and a hint at the likeliest ``candidates``."""
     problem = "no column is known to be the inflow."
     if unused := [column.column for column in columns if not column.variable]:
         problem += f" The columns left out are {', '.join(map(repr, unused[:20]))}."
-    for finding in (each for mapped in read.values() for each in mapped.findings):
+    for finding in findings:
         if finding.code in ("formulas_without_values", "sheets_left_out", "column_left_out"):
             problem += f" {finding}"
     if not (own := [each for each in candidates if each.source == candidates[0].source][:3]):
-        raise DataError(f"{names}: {problem} Connect the file that has the inflow as well.")
+        return DataError(f"{names}: {problem} Connect the file that has the inflow as well.")
     wording = "If one of these is the inflow, write under [source.columns] {line}"
     hint = columns_hint("flow_m3", [each.entry for each in own], wording)
-    raise DataError.of([Doubt(f"{own[0].source}: {problem}", hint, tuple(each.sample for each in own), own[0].source)])
+    return DataError.of([Doubt(f"{own[0].source}: {problem}", hint, tuple(each.sample for each in own), own[0].source)])

@@ -78,7 +78,7 @@ def map_history(key: str, history: SourceHistory, source: ReadingOptions) -> Map
         mapped.findings.extend(column_checks.absent_columns(key, history, source, found))
         mapped.findings.extend(column_checks.lost_columns(key, matched))
         if not found:
-            mapped.findings.append(column_checks.nothing_known(key, mapped.columns))
+            mapped.findings.append(column_checks.nothing_known(key, current[-1]))
         if "flow_m3" not in found:
             mapped.perhaps_inflow.extend(
                 each for pair in matched if pair[0].current for each in perhaps_inflow(key, *pair)

@@ -6,6 +6,7 @@ import numpy as np
 
 from sk_dss.config.sources import ReadingOptions
 from sk_dss.findings import DataError
+from sk_dss.intake.tables.cells import Cells
 from sk_dss.intake.tables.dates import EARLIEST, holds_clocks, holds_times, read_stamps
 from sk_dss.intake.tables.grid import Grid, first_with_role, with_role
 from sk_dss.intake.tables.headers import meaning, roles
@@ -46,7 +47,17 @@ def date_columns(grid: Grid, source: ReadingOptions) -> When:
         day = having("day") or called_date[:1]
         return When(_until_one_is_missing(having("year"), having("month"), day, having("time"), having("minute")))
     found = called_date or _holding_dates(grid, having("time"), declared_start)
+    if len(found) == 2 and not declared_start and _lead_into_each_other(grid, *found):
+        return When(found[1:], found[:1])
     return When(_with_time(grid, source, _only_one(grid, found)), declared_start)
+
+
+def _lead_into_each_other(grid: Grid, start: int, end: int) -> bool:
+    """Whether two columns are the ends of intervals, whatever their headers: each row ends as another starts."""
+    starts, ends = (grid.columns[i].take(np.arange(min(len(grid), 20))) for i in (start, end))
+    if not _has_clock(grid, start) or len(ends.words) < 4 or len({*ends.words} - {*starts.words}) != 1:
+        return False
+    return bool((read_stamps(starts, usual="dmy").times < read_stamps(ends, usual="dmy").times).all())
 
 
 def closes_intervals(grid: Grid, when: When) -> bool:
@@ -72,11 +83,8 @@ def _with_time(grid: Grid, source: ReadingOptions, date: int) -> list[int]:
         return [date, *time]
     others = [i for i in range(len(grid.headers)) if i != date and not meaning(grid.headers[i])]
     starts, ends = ([i for i in others if role in roles(grid.headers[i])] for role in ("start", "end"))
-    cells = grid.columns[date]
-    if (
-        not (starts or ends or any(holds_times(grid.columns[i]) for i in others))
-        or len(set(cells.strings())) > len(cells) * 0.75
-    ):
+    has_candidates = starts or ends or any(holds_times(grid.columns[i]) for i in others)
+    if not has_candidates or not _repeats(grid.columns[date]):
         return [date]
     for index in (*starts, *ends, *others):
         is_hour = index in starts + ends and 23 <= np.nanmax(grid.columns[index].numbers, initial=0) <= 25
@@ -85,6 +93,11 @@ def _with_time(grid: Grid, source: ReadingOptions, date: int) -> list[int]:
         if index in starts + ends and _has_clock(grid, index):
             return [index]
     return [date]
+
+
+def _repeats(dates: Cells) -> bool:
+    """Whether a quarter of the rows or more have a date that another has too."""
+    return len(dates.words) + len(np.unique(dates.numbers[dates.codes < 0])) <= 0.75 * len(dates)
 
 
 def _has_clock(grid: Grid, index: int) -> bool:

@@ -112,7 +112,7 @@ def combine(columns: Sequence[Cells], order: DateOrder | None, usual: DateOrder 
     """The times in one column, in a date and a time, or in year, month and (if there) day, hour and minute."""
     if len(columns) == 1:
         return read_stamps(columns[0], order, usual)
-    if len(columns) == 2 and np.nanmax(_whole(columns[0]), initial=0) not in range(1000, 3000):
+    if len(columns) == 2 and np.nanmax(whole_numbers(columns[0]), initial=0) not in range(1000, 3000):
         stamps = read_stamps(columns[0], order, usual)
         # A log may state the date only on each day's first row.
         stated = columns[0].filled()
@@ -120,12 +120,12 @@ def combine(columns: Sequence[Cells], order: DateOrder | None, usual: DateOrder 
         rows = np.arange(len(stated))
         days = stamps.times[np.where(timed, np.maximum.accumulate(np.where(stated, rows, 0)), rows)].astype("M8[D]")
         return _at_times(replace(stamps, times=days), _time_of_day(columns[1]))
-    year, month = _whole(columns[0]), _whole(columns[1])
-    day = _whole(columns[2]) if len(columns) > 2 else np.ones(len(year))
+    year, month = whole_numbers(columns[0]), whole_numbers(columns[1])
+    day = whole_numbers(columns[2]) if len(columns) > 2 else np.ones(len(year))
     times = _from_parts(np.where(year < 100, year + np.where(year < 69, 2000, 1900), year), month, day)
     if len(columns) <= 3:
         return Stamps(times)
-    minutes = _whole(columns[4]) * 60 if len(columns) > 4 else 0
+    minutes = whole_numbers(columns[4]) * 60 if len(columns) > 4 else 0
     return _at_times(Stamps(times), _time_of_day(columns[3]) + minutes)
 
 
@@ -251,7 +251,7 @@ def _other_order_error(day: str, declared: DateOrder | None, possible: Sequence[
     return DataError(f"{problem}; write all dates in one way")
 
 
-def _whole(cells: Cells) -> Floats:
+def whole_numbers(cells: Cells) -> Floats:
     """A column of years, days or months, which may be named."""
     named = cells.spread([MONTHS.get(plain(word).strip(" ."), np.nan) for word in cells.words], np.nan, float)
     return np.where(np.isnan(named), read_numbers(cells, ".", "date").values, named)

@@ -28,7 +28,8 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
     if encoding:
         candidates = [codecs.lookup(encoding).name.removesuffix("-sig")]
     else:
-        betrayed = (name for name, sign in _SIGNS.items() if sign.search(content, 0, _SAMPLE_BYTES))
+        sample = content[:_SAMPLE_BYTES]
+        betrayed = (name for name, sign in _SIGNS.items() if not sample.isascii() and sign.search(sample))
         candidates = ["utf_8", "utf_16", next(betrayed, "cp1252")]
     match = from_bytes(content, steps=1, chunk_size=0, cp_isolation=candidates, preemptive_behaviour=False).best()
     if match is None:

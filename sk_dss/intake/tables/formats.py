@@ -18,12 +18,11 @@ from sk_dss.intake.tables.grid import Grid, from_frame
 from sk_dss.intake.tables.headers import role_headers
 from sk_dss.intake.tables.json_rows import read_json
 from sk_dss.intake.tables.layouts import untangled
-from sk_dss.intake.tables.nem12 import read_nem12
+from sk_dss.intake.tables.nem12 import nem12_delimiter, read_nem12
 from sk_dss.intake.tables.sheets import sheets_of_records
 from sk_dss.intake.tables.workbook import OLD_EXCEL, ZIP, read_workbook
 
 _JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
-_NEM12 = re.compile(rb"\s*(?:100,NEM12,|200,\w{10},[^\r\n]*\s+300,\d{8},)")
 _MARKUP = re.compile(rb"\s*<(?:!doctype|!--|html|\?xml|(?:\w+:)?feed)", re.IGNORECASE)
 
 
@@ -54,8 +53,8 @@ def read_grids(content: bytes | pd.DataFrame, source: ReadingOptions, text: Sequ
     content = as_utf8(content, source.encoding)
     if _JSON.match(content):
         return [read_json(content, source, text)]
-    if _NEM12.match(content):
-        return [read_nem12(content, source)]
+    if delimiter := nem12_delimiter(content):
+        return [read_nem12(content, delimiter, source)]
     if _MARKUP.match(content):
         if b"IntervalBlock" in content:
             return [read_green_button(content, source)]

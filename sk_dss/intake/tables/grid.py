@@ -71,6 +71,12 @@ class Grid:
         )
         return wider.with_role(role, len(self.headers)) if role else wider
 
+    def stacked(self, values: Sequence[Cells], unit: str | None = None) -> Self:
+        """A column of these ``values``, one below the other, each beside a copy of this table's rows."""
+        limits.check_shape(len(self) * len(values), len(self.headers) + 2)
+        copies = self.in_order(np.tile(np.arange(len(self)), len(values)))
+        return copies.plus("Value", Cells.joined(values), unit, role="value")
+
     def with_column(self, index: int, cells: Cells, unit: str | None = None, role: str | None = None) -> Self:
         """The table with other cells in a column, and perhaps another unit or a role."""
         columns, units = list(self.columns), list(self.units)

@@ -198,6 +198,10 @@ def _widest_heading(
         return filled[index], is_after_keys and "date" in roles(as_word(rows[index][0]))
 
     best = max(found, key=merit, default=-1)
+    if found and any(data[best : found[-1]]) and "date" in roles(as_word(rows[found[-1]][0])):
+        is_another = filled[found[-1]] < filled[best] and filled[found[-1]] >= max(filled[found[-1] :])
+        if is_another:  # the wider row heads a preamble whose values stand below their keys
+            return found[-1]
     return best if found and 2 * filled[best] >= max(filled) else -1
 
 

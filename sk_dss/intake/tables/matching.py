@@ -139,15 +139,7 @@ def _candidates(
     headings: Sequence[Heading], source: ReadingOptions, side: str, taken: set[int]
 ) -> dict[Variable, list[int]]:
     """The columns whose headers and units fit each variable that the definition leaves to the headers."""
-    free = [i for i, each in enumerate(headings) if i not in taken and each.problem not in (HOLDS_DATES, HOLDS_TEXT)]
-    named = {found.variable for heading in headings if (found := meaning(heading.header))}
-    outdoors = "air_temp_c" not in named and any(is_weather(heading.header) for heading in headings)
-    meanings = {i: found.variable for i in free if (found := heading_meaning(headings[i], side, outdoors))}
-    # An entry that names no column, in a table whose one column of values names no variable, is that column's.
-    unplaced = [name for name, entries in source.columns.items() if lookup(name) and not entries[0].column]
-    nameless = [i for i in free if _is_nameless(headings[i])]
-    if len(unplaced) == len(nameless) == 1 and unplaced[0] not in meanings.values() and len(meanings) <= 1:
-        meanings[nameless[0]] = unplaced[0]
+    meanings = _meanings(headings, source, side, taken)
     candidates: dict[Variable, list[int]] = {}
     for index, name in meanings.items():
         entry = next((each for each in source.columns.get(name, [_BY_HEADER]) if not each.column), None)
@@ -156,6 +148,20 @@ def _candidates(
             if entry.unit or not unit or fits(unit, variable):
                 candidates.setdefault(variable, []).append(index)
     return candidates
+
+
+def _meanings(headings: Sequence[Heading], source: ReadingOptions, side: str, taken: set[int]) -> dict[int, str]:
+    """The variable that each free column of numbers names."""
+    free = [i for i, each in enumerate(headings) if i not in taken and each.problem not in (HOLDS_DATES, HOLDS_TEXT)]
+    named = {found.variable for heading in headings if (found := meaning(heading.header))}
+    outdoors = "air_temp_c" not in named and any(is_weather(heading.header) for heading in headings)
+    meanings = {i: found.variable for i in free if (found := heading_meaning(headings[i], side, outdoors))}
+    # An entry that names no column, in a table whose one column of values names no variable, is that column's.
+    unplaced = [name for name, entries in source.columns.items() if lookup(name) and not entries[0].column]
+    nameless = [i for i in free if _is_nameless(headings[i])]
+    if len(unplaced) == len(nameless) == 1 and meanings.keys() <= {*nameless}:
+        return {nameless[0]: unplaced[0]}
+    return meanings
 
 
 def _stated_unit(heading: Heading, variable: Variable) -> str | None:

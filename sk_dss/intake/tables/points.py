@@ -39,12 +39,16 @@ def refuse_mixed_rows(
     """Refuse a table in which ``keys`` repeat, since a column that is not ``taken`` tells plants or meters apart."""
     if (keys[1:] > keys[:-1]).all() or (repeats := np.count_nonzero(np.diff(np.sort(keys)) == 0)) == 0:
         return
-    named = {i: roles(header) & {"plant", "name", "meter"} for i, header in enumerate(grid.headers) if i not in taken}
+    named = {
+        i: roles(header) & {"plant", "name", "meter", "account"}
+        for i, header in enumerate(grid.headers)
+        if i not in taken
+    }
     for index in sorted(named, key=lambda i: not named[i]):
         cells = grid.columns[index]
         if not (named[index] or (repeats > len(keys) / 5 and is_text(cells) and not holds_times(cells))):
             continue
-        names, is_plant = cells.strings(), bool(named[index] - {"meter"})
+        names, is_plant = cells.strings(), bool(named[index] - {"meter", "account"})
         if is_plant and mostly_unnamed(names):
             raise DataError(f"the column '{grid.label(index)}' is mostly blank; write the plant's name on every row")
         found = sorted(set(names) - {""})

@@ -84,12 +84,21 @@ def _times(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -> tuple
     stamps = combine([grid.columns[index] for index in when.columns], source.date_order, usual)
     if not when.start:
         is_declared = "stamp" in source.model_fields_set
-        close = stamps.close or (closes_intervals(grid, when) and not is_declared)
+        close = stamps.close or (not is_declared and (closes_intervals(grid, when) or _fill_whole_days(stamps.times)))
         return replace(stamps, close=close), None, when.columns
     begun = combine([grid.columns[index] for index in when.start], source.date_order, stamps.order or usual)
     if (stamps.times - begun.times > _LONGEST_DAY).any():
         return stamps, begun.times, when.columns + when.start
     return replace(begun, order=begun.order or stamps.order), None, when.columns + when.start
+
+
+def _fill_whole_days(times: Times) -> bool:
+    """Whether a log begins one interval after midnight and ends at midnight, as whole days of closing times do."""
+    if len(times) < 24 or not (times[0] < times[1] < times[2] < times[-1]):
+        return False
+    step, before = times[1] - times[0], times[0] - (times[1] - times[0])
+    are_midnights = before == before.astype("M8[D]") and times[-1] == times[-1].astype("M8[D]")
+    return bool(are_midnights and step <= np.timedelta64(1, "h") and times[2] - times[1] == step)
 
 
 def _from_wide(grid: Grid, source: ReadingOptions, whole: Readings, dated: Sequence[int]) -> Readings:

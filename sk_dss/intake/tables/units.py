@@ -91,7 +91,7 @@ class Conversion:
 def expression(text: str) -> str | None:
     """Pint's expression for a unit as plants write it (``m³/d``, ``MGD``, ``m3/15 min``), or None if it is not one."""
     text = _MILLION_GALLONS.sub("mgal", text)
-    text = unicodedata.normalize("NFKC", text).casefold().replace("í", "i").strip().strip("[]")
+    text = unicodedata.normalize("NFKC", text).casefold().replace("í", "i").strip().strip("[]").removesuffix(".")
     text = re.sub(r"[\s_]per[\s_]|\s*\((?=\w+\)$)", "/", text.removeprefix("("))
     text = re.sub(r"[\s_](?=(?:d|day|h|s|l|cm)$)", "/", re.sub(r"\)$|(?<=/l)\s(?:o2|n|p)$", "", text))
     text = re.sub(r"^(?:1|abs)/(c?m)$", r"\1-1", text.replace("万", "10000"))
@@ -121,7 +121,13 @@ def split_unit(header: str) -> tuple[str, str | None]:
     for match in _TAIL.finditer(header):
         tail = header[match.end() :]
         clear = len(tail) > 1 or tail == "%" or (tail in "cCfF" and "temp" in header.casefold())
-        if match.start() and clear and expression(tail) not in (None, "inch", "day", "hour", "year"):
+        is_in_brackets = tail.count(")") > tail.count("(")  # as in "BOD (5-day at 20 Deg. C)"
+        if (
+            match.start()
+            and clear
+            and not is_in_brackets
+            and expression(tail) not in (None, "inch", "day", "hour", "year")
+        ):
             return header[: match.start()], tail
     return header, None
 

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -20,6 +20,7 @@ from sk_dss.intake.tables.dates import SERIALS, holds_times
 from sk_dss.intake.tables.grid import Grid, find, from_rows
 from sk_dss.intake.tables.headers import roles
 from sk_dss.intake.tables.markup import Formula, Markup
+from sk_dss.intake.tables.number_words import parse_number
 
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAYS_FROM_1900_TO_1904 = 1462
@@ -80,14 +81,25 @@ class _Workbook:
 
     def grid(self, name: str, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
         rows = self.values(name)
-        for row, column in self._markup.percentages(name):
-            if is_number(cell := _cell(rows, row, column)):
-                rows[row][column] = round(cell * 100, 10)
+        self._scale_percentages(name, rows)
         never_computed = self._blank_false_zeros(name, rows)
         grid = from_rows(rows, source, text, name)
         if labels := [grid.label(column) for column in never_computed if column < len(grid.headers)]:
             grid = replace(grid, findings=(Finding("formulas_without_values", {"columns": labels[:10]}),))
         return _counted_from_1900(grid) if self._markup.counts_from_1904 else grid
+
+    def _scale_percentages(self, name: str, rows: Rows) -> None:
+        """Make 60 of a 0.6 that is shown as 60 %, and of a 0.6 that was typed as text in such a column."""
+        counts: Counter[int] = Counter()
+        for row, column in self._markup.percentages(name):
+            if is_number(cell := _cell(rows, row, column)):
+                rows[row][column] = round(cell * 100, 10)
+                counts[column] += 1
+        for column in (column for column, count in counts.items() if count > len(rows) / 2):
+            for cells in rows:
+                typed = parse_number(cells[column]) if isinstance(cells[column], str) else None
+                if typed and not typed.unit and not typed.limit and typed.value(None) < 1:
+                    cells[column] = round(typed.value(None) * 100, 10)
 
     def _blank_false_zeros(self, name: str, rows: Rows) -> list[int]:
         """Empty the cells whose 0 is no result, and give the columns whose formulas were never worked out.

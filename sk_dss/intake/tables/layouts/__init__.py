@@ -8,17 +8,29 @@ from collections.abc import Sequence
 
 from sk_dss.config.sources import ReadingOptions
 from sk_dss.intake.tables.grid import Grid
-from sk_dss.intake.tables.layouts import across, day_numbers, labels, permit_reports, registers, repeated_headers
+from sk_dss.intake.tables.layouts import (
+    dates_across,
+    day_numbers,
+    intervals,
+    labels,
+    periods,
+    permit_reports,
+    registers,
+    repeated_headers,
+)
 
 _STEPS = (
     labels.named_by_one_row,
+    periods.in_two_columns,
     day_numbers.with_dates,
-    across.intervals_down,
-    across.interval_numbers_as_times,
+    intervals.down,
+    intervals.numbers_as_times,
     permit_reports.from_echo,
     labels.with_parameter_column,
-    labels.with_stated_units,
+    labels.with_one_spelling,
+    labels.with_preamble_unit,
     registers.summed_down,
+    labels.by_unit_column,
     registers.summed_across,
     permit_reports.with_qualifiers,
     permit_reports.by_statistic,
@@ -28,7 +40,7 @@ _STEPS = (
 
 def untangled(grids: Sequence[Grid]) -> list[Grid]:
     """The tables with no header among their rows, so that ``where`` can choose from those."""
-    return [across.dates_down(part) for grid in grids for part in repeated_headers.parts(grid)]
+    return [dates_across.down(part) for grid in grids for part in repeated_headers.parts(grid)]
 
 
 def arranged(grid: Grid, source: ReadingOptions) -> list[Grid]:

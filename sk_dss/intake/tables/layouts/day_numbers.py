@@ -10,7 +10,7 @@ from sk_dss.findings import DataError
 from sk_dss.intake.tables.cells import Cells, Floats
 from sk_dss.intake.tables.date_columns import NoDatesError
 from sk_dss.intake.tables.date_words import day_and_month
-from sk_dss.intake.tables.dates import holds_times
+from sk_dss.intake.tables.dates import holds_times, whole_numbers
 from sk_dss.intake.tables.grid import Grid, with_role
 from sk_dss.intake.tables.headers import meaning
 from sk_dss.intake.tables.layouts.month_names import Period, named_period, title_period
@@ -18,13 +18,16 @@ from sk_dss.intake.tables.layouts.month_names import Period, named_period, title
 
 def with_dates(grid: Grid, source: ReadingOptions) -> list[Grid]:
     """The table with whole dates for its day numbers, by the month that its sheet, title or file names."""
-    if grid.has_dates or len(source.references("date")) > 1 or with_role(grid, source, "month"):
+    if grid.has_dates or len(source.references("date")) > 1 or with_role(grid, source, "year"):
         return [grid]
     named = with_role(grid, source, "date") + with_role(grid, source, "day")
     if any(holds_times(grid.columns[i]) or grid.unit(i) for i in named):
         return [grid]
     for index in named or [i for i in range(min(2, len(grid.headers))) if not meaning(grid.headers[i])]:
         days, months = _days(grid.columns[index])
+        for other in with_role(grid, source, "month")[:1]:
+            months = whole_numbers(grid.columns[other])
+            days[~np.isin(months, range(1, 13))] = np.nan
         known = days[~np.isnan(days)]
         is_numbered = len(known) > np.count_nonzero(grid.columns[index].filled()) / 3
         if is_numbered and (named or (len(known) >= 28 and (np.diff(known) == 1).all())):

@@ -11,6 +11,7 @@ from sk_dss.glossary import lookup
 from sk_dss.intake.tables.grid import Grid, find, is_long, names_a_variable, with_role
 from sk_dss.intake.tables.headers import meaning, roles, side, squeezed
 from sk_dss.intake.tables.points import point_column
+from sk_dss.intake.tables.selection import name_key
 from sk_dss.intake.tables.units import conversion, expression, is_unit
 
 _MOST_WORDS = 2_000
@@ -41,7 +42,8 @@ def with_parameter_column(grid: Grid, source: ReadingOptions) -> list[Grid]:
         return [grid]
     if any(meaning(header) for i, header in enumerate(grid.headers) if i != values[0]):
         return [grid]
-    known = {i: _known_parameters(cells.words) for i, cells in enumerate(grid.columns)}
+    units = with_role(grid, source, "unit")
+    known = {i: 0 if i in units else _known_parameters(cells.words) for i, cells in enumerate(grid.columns)}
     best = max(known, key=known.__getitem__)
     if not known[best] or np.mean(grid.columns[best].filled()) < 0.9:
         return [grid]
@@ -54,11 +56,31 @@ def _known_parameters(words: Sequence[str]) -> int:
     return sum(bool(meaning(word)) for word in words) if not all(side(w) or is_unit(w) for w in words) else 0
 
 
-def with_stated_units(grid: Grid, source: ReadingOptions) -> list[Grid]:
-    """The table with the unit that its preamble states, or that a column of units does for the one beside it."""
+def with_one_spelling(grid: Grid, source: ReadingOptions) -> list[Grid]:
+    """The table with each unit and parameter in its most frequent spelling, so that "kWh" and "KWH" are one series."""
+    for role in ("unit", "parameter") if len(grid.headers) > 2 else ():
+        for index in with_role(grid, source, role):
+            cells = grid.columns[index]
+            keys = [name_key(word).rstrip(".") for word in cells.words] if len(cells.words) <= _MOST_WORDS else []
+            if len(set(keys)) < len(keys):
+                by_frequency = np.argsort(
+                    np.bincount(cells.codes[cells.codes >= 0], minlength=len(keys)), kind="stable"
+                )
+                usual = {keys[i]: cells.words[i] for i in by_frequency}
+                grid = grid.with_column(index, replace(cells, words=[usual[key] for key in keys]))
+    return [grid]
+
+
+def with_preamble_unit(grid: Grid, source: ReadingOptions) -> list[Grid]:
+    """The table with the unit that is stated above it, for each column that the unit fits."""
     if unit := _preamble_unit(grid.above):
         units = [own or (unit if _may_be_in(grid, i, unit) else None) for i, own in enumerate(grid.units)]
-        grid = replace(grid, units=units)
+        return [replace(grid, units=units)]
+    return [grid]
+
+
+def by_unit_column(grid: Grid, source: ReadingOptions) -> list[Grid]:
+    """A table for each unit that a column of units states for the one beside it."""
     if is_long(grid, source):
         return [grid]
     grids = [grid]

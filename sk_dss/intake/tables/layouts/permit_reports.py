@@ -9,11 +9,12 @@ import pandas as pd
 from sk_dss.config.sources import ReadingOptions
 from sk_dss.findings import Finding
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.cells import Cells
+from sk_dss.intake.tables.cells import Cells, is_missing
 from sk_dss.intake.tables.date_columns import date_columns
 from sk_dss.intake.tables.dates import combine
 from sk_dss.intake.tables.grid import Grid, find, first_with_role, is_long, with_role
 from sk_dss.intake.tables.headers import meaning, side
+from sk_dss.intake.tables.number_words import parse_number
 from sk_dss.intake.tables.points import point_column
 
 # The columns of a discharge monitoring report in the EPA's ECHO, and the codes of ICIS-NPDES that are of use.
@@ -28,7 +29,7 @@ _ECHO_POINTS = {"1": "Effluent", "EG": "Effluent", "G": "Influent"}
 _ECHO_MONTHLY_MEANS = {"MK", "3C", "DB"}  # MO AVG, 30DA AVG, DAILY AV
 
 _MONTHLY_MEAN = re.compile(r"(?:monthly|mo|30.?day|30da)\W*(?:average|avg|mean)|average monthly", re.IGNORECASE)
-_OF_ONE_DAY = re.compile(r"|single|grab|composite|daily\W*(?:average|avg|mean|discharge|total|value).*", re.IGNORECASE)
+_OF_ONE_DAY = re.compile(r"single|grab|composite|daily\W*(?:average|avg|mean|discharge|total|value).*", re.IGNORECASE)
 _UNDETECTED = ("<", "<=", "≤", "nd", "u")
 
 
@@ -72,7 +73,8 @@ def with_qualifiers(grid: Grid, source: ReadingOptions) -> list[Grid]:
     results = grid.columns[values[0]].objects()
     for index in [*values, *with_role(grid, source, "detection_limit")]:
         written = grid.columns[index].strings(grid.decimal_mark or ".")
-        rows = is_below & (written != "") & (written != "0")
+        rows = is_below.copy()
+        rows[is_below] = [word != "0" and bool(parse_number(word)) for word in written[is_below]]
         results[rows] = "<" + np.array([word.lstrip("<") for word in written[rows]], object)
         is_below &= ~rows
     return [grid.with_column(values[0], Cells.of(results))]
@@ -87,7 +89,9 @@ def by_statistic(grid: Grid, source: ReadingOptions) -> list[Grid]:
     if not statistics or not is_long(grid, source) or grid.headers[statistics[0]] in source.where:
         return [grid]
     cells, parameter = grid.columns[statistics[0]], with_role(grid, source, "parameter")[-1]
-    is_daily = cells.spread([bool(_OF_ONE_DAY.fullmatch(word.strip())) for word in cells.words], True)
+    is_daily = cells.spread(
+        [is_missing(word) or bool(_OF_ONE_DAY.fullmatch(word.strip())) for word in cells.words], True
+    )
     is_monthly = cells.spread([bool(_MONTHLY_MEAN.match(word.strip())) for word in cells.words], False)
     points = point_column(grid, [parameter])
     apart = [parameter, *first_with_role(grid, source, "unit"), *([] if points is None else [points])]

@@ -9,15 +9,19 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.sources import ReadingOptions
-from sk_dss.glossary import plain
+from sk_dss.glossary import VARIABLES, plain
 from sk_dss.intake.tables.cells import Cells, Floats, Numbers, numbers_or_problem
 from sk_dss.intake.tables.date_columns import date_columns
 from sk_dss.intake.tables.grid import Grid, find, is_long, names_a_variable, variable_references, with_role
 from sk_dss.intake.tables.headers import ideas_of, meaning, register_words, roles
-from sk_dss.intake.tables.units import is_electric, split_unit
+from sk_dss.intake.tables.headings import read_column, unread_finding
+from sk_dss.intake.tables.units import conversion, expression, is_electric, split_unit
 
 _BOUGHT, _EXPORTED, _USED = "Electricity bought", "Electricity exported", "Electricity"
-_DIRECTIONS = {"bought": _BOUGHT, "exported": _EXPORTED, "used": _USED}
+_GENERATED = "Electricity generated"
+_AT_THE_GRID = {_USED: _BOUGHT, _GENERATED: _EXPORTED}
+"""A supplier's meter sees only the grid, so its "Consumption" was bought and its "Generation" was exported."""
+_DIRECTIONS = {"bought": _BOUGHT, "exported": _EXPORTED, "used": _USED, "generated": _GENERATED}
 _OBIS = re.compile(r"(?:1-\d+:)?([12])\.(?:8|29)\.(\d)(?:\*\d+)?")  # IEC 62056-61: 1.8.0 is all that was imported
 _MOST_REGISTERS = 200
 
@@ -37,16 +41,26 @@ def _register(name: str) -> _Register | None:
         return _Register(_BOUGHT if code[1] == "1" else _EXPORTED, code[2] != "0")
     if re.fullmatch(r"[eb]\d", name):
         return _Register(_BOUGHT if name[0] == "e" else _EXPORTED, True)
-    words = re.findall(r"[^\W_]+", re.sub(r"feed.in", "feedin", name))
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=feed).(?=in)|(?<=surplus) ", "", name))
     kinds = {register_words().get(word) or ("part" if re.fullmatch(r"[a-z]?\d", word) else word) for word in words}
     ideas = {idea for word in kinds - {"tariff", "part", "neutral"} for idea in ideas_of(word) or [word]}
-    directions = sorted(ideas & {"bought", "exported"}) or sorted(ideas & {"used"})
+    directions = sorted(ideas & {"bought", "exported"}) or sorted(ideas & {"used", "generated"})
     if len(directions) > 1 or ideas - {*_DIRECTIONS, "energy", "filler"}:
         return None
     # "Energy 1" may be any meter, and "P1" a pump.
-    if "tariff" in kinds or (directions and directions != ["used"]):
-        return _Register(_DIRECTIONS[directions[0]] if directions else _BOUGHT, bool(kinds & {"tariff", "part"}))
-    return _Register(_USED, False) if directions and "part" not in kinds else None
+    total = _DIRECTIONS[directions[0]] if directions else _BOUGHT
+    if "tariff" in kinds or (directions and total in (_BOUGHT, _EXPORTED)):
+        return _Register(total, bool(kinds & {"tariff", "part"}))
+    return _Register(total, False) if directions and "part" not in kinds else None
+
+
+def _is_a_suppliers(grid: Grid, source: ReadingOptions, totals: set[str]) -> bool:
+    """Whether the registers are those of the meter at the grid: with an account, or an export but no generation."""
+    if source.columns.keys() & {"energy_kwh", "energy_generated_kwh"} or _BOUGHT in totals:
+        return False
+    keys = [*grid.headers, *(cell for row in grid.above for cell in row[:1])]
+    has_account = any("account" in roles(key) for key in keys)
+    return totals == {_USED, _EXPORTED} or (has_account and totals <= {_USED, _GENERATED})
 
 
 def summed_down(grid: Grid, source: ReadingOptions) -> list[Grid]:
@@ -60,24 +74,40 @@ def summed_down(grid: Grid, source: ReadingOptions) -> list[Grid]:
         return [grid]  # reading it will say what is wrong
     cells = grid.columns[column]
     registers = [_register(word) for word in cells.words]
+    if _is_a_suppliers(grid, source, {each.total for each in registers if each}):
+        registers = [each and each._replace(total=_AT_THE_GRID.get(each.total, each.total)) for each in registers]
     names = [_named(word, each) for word, each in zip(cells.words, registers, strict=True)]
     grid = grid.with_column(column, Cells.of(cells.spread(names, "", object)))
     is_part = cells.spread([bool(each and each.is_part) for each in registers], False)
+    grid, scales = _in_one_unit(grid, source)
     when = date_columns(grid, source)
-    apart = (i for role in ("parameter", "unit", "plant", "meter") for i in with_role(grid, source, role))
+    apart = (i for role in ("parameter", "unit", "plant", "meter", "account") for i in with_role(grid, source, role))
     keys = pd.DataFrame({i: grid.columns[i].strings() for i in {*when.columns, *when.start, *apart, column}})
     # The hour that comes twice when clocks go back has each register twice.
     keys["repeat"] = keys.assign(register=cells.codes).groupby([*keys, "register"], sort=False).cumcount()
     groups = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
-    values = np.where(np.isnan(numbers.values) & _says_nothing_used(grid), 0, numbers.values)
+    values = np.where(np.isnan(numbers.values) & _says_nothing_used(grid), 0, numbers.values * scales)
     has_whole = np.bincount(groups, ~is_part & ~np.isnan(values)) > 0
     counts = is_part != has_whole[groups]
     totals = np.bincount(groups, np.where(counts, values, 0))
     totals[np.bincount(groups, counts) == 0] = np.nan
     firsts = np.unique(groups, return_index=True)[1]
-    if len(firsts) == len(grid) and numbers.unread is not None:
-        return [grid]  # nothing is summed, and the words among the numbers are still to be reported
+    if numbers.unread is not None:
+        unread = unread_finding(grid.label(value), grid.columns[value], numbers.unread)
+        grid = replace(grid, findings=(*grid.findings, unread))
     return [grid.take(firsts).with_column(value, Cells.of(totals), unit=numbers.unit)]
+
+
+def _in_one_unit(grid: Grid, source: ReadingOptions) -> tuple[Grid, Floats | float]:
+    """The table with kWh for all its units of energy if it has several, and the factor for each row's value."""
+    for index in with_role(grid, source, "unit")[:1]:
+        cells = grid.columns[index]
+        energies = {word for word in cells.words if is_electric(word, or_power=False)}
+        if len(set(map(expression, energies))) > 1:
+            scales = {word: found.scale for word in energies if (found := conversion(word, VARIABLES["energy_kwh"]))}
+            in_kwh = replace(cells, words=["kWh" if word in scales else word for word in cells.words])
+            return grid.with_column(index, in_kwh), cells.spread([scales.get(word, 1.0) for word in cells.words], 1.0)
+    return grid, 1.0
 
 
 def _named(word: str, register: _Register | None) -> str:
@@ -91,19 +121,28 @@ def _register_and_value(grid: Grid, source: ReadingOptions) -> tuple[int, int] |
     values = with_role(grid, source, "value") or with_role(grid, source, "quantity") or measured
     if not values or set(measured) - {values[0]} or names_a_variable(grid, source, values[0]):
         return None
-    for index, cells in enumerate(grid.columns):
-        words = [word for word in cells.words if _register(word)] if len(cells.words) <= _MOST_REGISTERS else []
-        if not words or any(find(cells.words, each) for each in variable_references(source) if isinstance(each, str)):
-            continue
-        if is_long(grid, source) and index in with_role(grid, source, "parameter") and all(map(meaning, words)):
-            return None
-        units = [grid.unit(values[0]), *(split_unit(word)[1] for word in words)]
-        units += [word for i in with_role(grid, source, "unit") for word in grid.columns[i].words[:20]]
-        is_directed = any(register.total == _EXPORTED for word in words if (register := _register(word)))
-        is_parameter = not is_long(grid, source) or index in with_role(grid, source, "parameter")
-        if (is_directed or any(map(is_electric, units))) and is_parameter:
-            return index, values[0]
-    return None
+    candidates = with_role(grid, source, "parameter") if is_long(grid, source) else range(len(grid.headers))
+    found = next((index for index in candidates if _names_registers(grid, source, index, values[0])), None)
+    return None if found is None else (found, values[0])
+
+
+def _names_registers(grid: Grid, source: ReadingOptions, index: int, value: int) -> bool:
+    """Whether a column names an electricity meter's registers, which the definition does not pick from by itself."""
+    words = grid.columns[index].words
+    registers = {word: each for word in words if (each := _register(word))} if len(words) <= _MOST_REGISTERS else {}
+    if not registers or any(find(words, each) for each in variable_references(source) if isinstance(each, str)):
+        return False
+    totals = {each.total for each in registers.values()}
+    if len(registers) == len(words) and _is_a_suppliers(grid, source, totals):
+        return True
+    if is_long(grid, source) and all(map(meaning, registers)):
+        return False  # they are ordinary parameters
+    return _EXPORTED in totals or any(map(is_electric, _stated_units(grid, source, list(registers), value)))
+
+
+def _stated_units(grid: Grid, source: ReadingOptions, registers: list[str], value: int) -> list[str | None]:
+    in_rows = [word for index in with_role(grid, source, "unit") for word in grid.columns[index].words[:20]]
+    return [grid.unit(value), *(split_unit(word)[1] for word in registers), *in_rows]
 
 
 def _says_nothing_used(grid: Grid) -> np.ndarray:
@@ -121,20 +160,31 @@ def summed_across(grid: Grid, source: ReadingOptions) -> list[Grid]:
     grid = _as_the_supplier_means(grid, source)
     found = {i: each for i, header in enumerate(grid.headers) if (each := _register(header))}
     for total in dict.fromkeys(each.total for each in found.values()):
-        own = [i for i, each in found.items() if each.total == total]
-        unit = grid.unit(own[0]) or ("kWh" if _OBIS.fullmatch(grid.headers[own[0]]) else None)
-        wholes = [i for i in own if not found[i].is_part]
-        parts = wholes or own
-        if any(names_a_variable(grid, source, i) for i in own) or any(meaning(grid.headers[i]) for i in wholes):
-            continue
-        is_whole = len(parts) == 1 if wholes else len(parts) > 1 or bool(re.search(r"\d", grid.headers[own[0]]))
-        if is_whole and is_electric(unit, or_power=False) and len({grid.unit(i) for i in parts}) == 1:
-            read = [numbers_or_problem(grid.columns[i], grid.mark_for(i), grid.label(i)) for i in parts]
-            if all(isinstance(each, Numbers) for each in read):
-                values = _total(np.array([each.values for each in read if isinstance(each, Numbers)]))
-                headers = [f"{header} register" if i in parts else header for i, header in enumerate(grid.headers)]
-                grid = replace(grid, headers=headers).plus(total, Cells.of(values), unit)
+        own = {i: each for i, each in found.items() if each.total == total}
+        if not any(names_a_variable(grid, source, i) for i in own):
+            grid = _with_total(grid, total, _making_up_the_whole(grid, own))
     return [grid]
+
+
+def _making_up_the_whole(grid: Grid, registers: dict[int, _Register]) -> list[int]:
+    """Which of one direction's columns give its total; none if a header says so already, or if a part is lacking."""
+    if wholes := [index for index, each in registers.items() if not each.is_part]:
+        return wholes if len(wholes) == 1 and not meaning(grid.headers[wholes[0]]) else []
+    is_numbered = any(re.search(r"\d", grid.headers[index]) for index in registers)  # "Import 1" may be the only one
+    return list(registers) if len(registers) > 1 or is_numbered else []
+
+
+def _with_total(grid: Grid, total: str, parts: list[int]) -> Grid:
+    """The table with the sum of these columns, if they are numbers in one unit of energy."""
+    units = {grid.unit(i) or ("kWh" if _OBIS.fullmatch(grid.headers[i]) else None) for i in parts}
+    if len(units) != 1 or not is_electric(unit := units.pop(), or_power=False):
+        return grid
+    read = [read_column(grid, index)[1] for index in parts]
+    values = [numbers.values for numbers in read if numbers]
+    if len(values) < len(parts):
+        return grid
+    headers = [f"{header} register" if i in parts else header for i, header in enumerate(grid.headers)]
+    return replace(grid, headers=headers).plus(total, Cells.of(_total(np.array(values))), unit)
 
 
 def _total(registers: Floats) -> Floats:
@@ -147,11 +197,10 @@ def _total(registers: Floats) -> Floats:
 
 
 def _as_the_supplier_means(grid: Grid, source: ReadingOptions) -> Grid:
-    """A supplier's meter sees only the grid, so its "Consumption" was bought and its "Generation" was exported."""
-    names = [found.variable if (found := meaning(header)) else None for header in grid.headers]
-    renamed = {"energy_kwh": _BOUGHT, "energy_generated_kwh": _EXPORTED}
-    keys = [*grid.headers, *(cell for row in grid.above for cell in row[:1])]
-    if set(names) - {None} != renamed.keys() or source.columns or not any("meter" in roles(key) for key in keys):
+    """The table with a supplier's columns of consumption and generation under the names of what they are."""
+    known = {i: _register(header) for i, header in enumerate(grid.headers) if meaning(header)}
+    totals = {i: each.total for i, each in known.items() if each and not names_a_variable(grid, source, i)}
+    if len(totals) != len(known) or len(totals) != 2 or not _is_a_suppliers(grid, source, set(totals.values())):
         return grid
-    headers = [renamed.get(name or "", header) for name, header in zip(names, grid.headers, strict=True)]
+    headers = [_AT_THE_GRID.get(totals.get(i, ""), header) for i, header in enumerate(grid.headers)]
     return replace(grid, headers=headers, units=[grid.unit(i) for i in range(len(headers))])

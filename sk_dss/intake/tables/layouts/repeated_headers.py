@@ -49,6 +49,8 @@ def _header_rows(grid: Grid) -> Mask:
     known = {_name(cell) for row in grid.above for cell in row} - {""}
     hits = np.zeros(len(grid), np.int16)
     for cells in grid.columns if known else ():
+        if not cells.words or (min(cells.words)[:1].isdigit() and max(cells.words)[:1].isdigit()):
+            continue  # all its words start with a digit, and this is the quick way to see so
         words = {word for word in cells.words if not word[:1].isdigit()}
         if len(words) <= _MOST_WORDS and (words := {word for word in words if _is_heading(word, known)}):
             found = cells.spread([word in words for word in cells.words], False)
