@@ -20,6 +20,9 @@ PERCENTS = (1, 5, 10, 25, 50, 75, 90, 95, 99)
 # Left free, the best quarter of the smallest plants would use less than that of larger ones, against every published
 # figure. So that span takes the power of flow in ENERGY STAR's model.
 SMALL_PLANTS_POWER = -0.09
+# Small plants scatter more than large ones. With all of that difference, a large plant a little above "good" would rank
+# below a small one that wastes a far larger share, so the marks keep only a part of it.
+SPREAD_KEPT = 0.6
 VACCARI = {632: 76, 4_472: 48, 31_623: 42, 316_228: 23}  # the best quarter by PE; Vaccari, Foladori and Vitali 2018
 
 
@@ -49,15 +52,16 @@ def fit(plants):
     logs = np.log(plants["kpi"]) - SMALL_PLANTS_POWER * small
     lower = quantile_fit(0.25, [middle, large, strength], logs)
     above_good = logs - lower.predict(np.column_stack([middle, large, strength]))
-    upper = quantile_fit(0.75, [middle], above_good)
-    positions = np.expm1(above_good) / np.expm1(upper.predict(middle[:, None]))
+    narrowing = SPREAD_KEPT * quantile_fit(0.75, [middle], above_good).coef_[0]
+    widest = np.quantile(above_good - narrowing * middle, 0.75)
+    positions = np.expm1(above_good) / np.expm1(widest + narrowing * middle)
 
     small, middle, large = spans(FLOWS_M3_D)
     good = np.exp(lower.predict(np.column_stack([middle, large, 0 * large])) + SMALL_PLANTS_POWER * small)
     return {
         "flow_m3_d": FLOWS_M3_D.tolist(),
         "good": good.round(1).tolist(),
-        "poor": (good * np.exp(upper.predict(middle[:, None]))).round(1).tolist(),
+        "poor": (good * np.exp(widest + narrowing * middle)).round(1).tolist(),
         "percentiles": [[percent, round(float(np.percentile(positions, percent)), 2) + 0] for percent in PERCENTS],
         "strength_power": round(float(lower.coef_[-1]), 3),
         "fitted_cod_mg_l": plants["cod_in_mg_l"].quantile([0.005, 0.995]).round(-1).tolist(),

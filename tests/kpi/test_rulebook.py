@@ -35,7 +35,7 @@ def scores(values, pe=1e6, spread=1.0):
 
 
 def test_the_score_spans_its_scale_and_is_anchored_on_the_benchmark():
-    assert scores([5, 27.5, 33.5, 39.5, 200], pe=150_000)["score"].tolist() == [100, 75, 50, 25, 0]
+    assert scores([5, 27.5, 34.8, 42.1, 200], pe=150_000)["score"].tolist() == [100, 75, 50, 25, 0]
 
 
 @given(st.floats(3, 2000), st.floats(1, 3), st.floats(100, 5e6))
