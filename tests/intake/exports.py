@@ -346,6 +346,11 @@ def appended_in_another_order(days):
     return as_csv([["Date", *HEADERS], *_rows(days[:half]), *([row[i] for i in other] for row in rows)])
 
 
+def side_by_side(days):
+    rows = ([*left[:3], "", right[0], *right[3:]] for left, right in zip(_rows(days), _rows(days[::-1]), strict=True))
+    return as_csv([["Date", *HEADERS[:2], "", "Date", *HEADERS[2:]], *rows])
+
+
 def half_swapped_dates(days):
     def cell(day):
         return day.replace(month=day.day, day=day.month) if day.day <= 12 else f"{day:%d/%m/%Y}"
@@ -399,6 +404,7 @@ BOOKS = (
     day_numbers_across,
     stepped_header,
     appended_in_another_order,
+    side_by_side,
     half_swapped_dates,
     counted_from_1904,
     row_for_each_point,

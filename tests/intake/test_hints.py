@@ -114,6 +114,7 @@ def test_any_choice_of_a_hint_settles_its_doubt(read, quirks, chance):
             {"where": {"Region": "N"}},
             [5],
         ),
+        ("date,What,Limit,Found\n2024-03-01,Flow (m3/d),9,5\n2024-03-01,COD,9,600\n", {}, [5]),
         ("date,Meter,Reading (m3)\n2024-03-01,FT1,5\n2024-03-01,FT2,4\n", {}, [5]),
     ],
 )

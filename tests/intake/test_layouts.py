@@ -98,6 +98,26 @@ def test_registers_in_several_units_and_spellings_are_added_up(meter):
     assert read.records.days["energy_bought_kwh"].tolist() == [13]
 
 
+def test_a_register_that_is_not_known_is_reported(meter):
+    across = "Date,Day (kWh),Night (kWh),Evening (kWh)\n2024-03-01,7,4,1\n"
+    down = "Date,Register,kWh,Unit\n" + "".join(f"2024-03-01,{name},1,kWh\n" for name in ("Day", "Night", "Evening"))
+    assert warnings(meter(across)) == warnings(meter(down)) == ["registers_left_out"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Status,Flow (m3/d),COD\n2024-03-01,Final,5,600\n",
+        "Date,Status,Parameter,Value,Unit\n2024-03-01,Final,Flow,5,m3/d\n2024-03-01,Final,COD,600,mg/L\n",
+        "Date,Day,Flow (m3/d),COD\n20240301,5,5,600\n",
+        "Effluent report\nDate,Flow (m3/d),COD in,NH4\n2024-03-01,5,600,\n",
+        "Date,Start time,End time,Flow (m3/d),COD\n2024-03-01,2024-02-29 08:00,2024-03-01 08:00,5,600\n",
+    ],
+)
+def test_plain_tables_that_resemble_a_layout_are_left_as_they_are(read, text):
+    assert read(text).records.days.to_dict("index") == {pd.Timestamp("2024-03-01"): {"flow_m3": 5, "cod_in_mg_l": 600}}
+
+
 def test_a_25th_hour_across_counts_on_its_day_alone(meter):
     rows = [[f"2024-10-{day}", *[2] * 24, last] for day, last in ((26, ""), (27, 2), (28, 0))]
     read = meter(

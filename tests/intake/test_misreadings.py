@@ -141,6 +141,12 @@ def test_a_counter_that_is_read_now_before_and_now_after_midnight(read):
     assert found.records.days["flow_m3"].to_dict() == {pd.Timestamp("2024-03-01"): 10, pd.Timestamp("2024-03-02"): 20}
 
 
+def test_a_counter_that_is_read_at_the_plants_midnight_and_stamped_in_utc(read):
+    text = "time,flow_m3\n2024-02-29T23:00Z,100\n2024-03-01T23:00Z,110\n"
+    found = read(text, zone="Europe/Berlin", columns={"flow_m3": {"kind": "counter"}})
+    assert found.records.days["flow_m3"].to_dict() == {pd.Timestamp("2024-03-01"): 10}
+
+
 def test_a_declared_unit_that_contradicts_the_files_is_reported(read):
     text = table("date,Q (MGD)", [2] * 3)
     assert codes(read(text, columns={"flow_m3": {"column": "Q", "unit": "m3/d"}})) == ["unit_overruled"]

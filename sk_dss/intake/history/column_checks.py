@@ -8,6 +8,7 @@ from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.tables.grid import find, find_all
+from sk_dss.intake.tables.headers import roles
 from sk_dss.intake.tables.matching import Match, heading_meaning, reference_for
 from sk_dss.intake.tables.snippets import as_toml
 from sk_dss.intake.tables.units import fits, is_electric
@@ -37,6 +38,8 @@ def nothing_known(key: str, block: Block) -> Finding:
     usable = [index for index, heading in enumerate(block.headings) if not heading.problem]
     meters = [reference_for(block.headings, i) for i in usable if is_electric(block.headings[i].unit)]
     entry = as_toml(meters if block.is_long and len(meters) > 1 else meters[0]) if meters else None
+    if entry is None and len(usable) == 1 and "value" in roles(block.headings[usable[0]].header):
+        entry = as_toml({"column": reference_for(block.headings, usable[0]), "unit": "kWh"})
     labels = [block.headings[index].label for index in usable[:10]]
     return Finding("source_unused", {"source": key, "columns": labels, "entry_toml": entry})
 

@@ -23,7 +23,7 @@ from sk_dss.intake.tables.readings import Readings
 
 _STRAY_ROWS = 3
 _JITTER_S = 30
-_LATE = np.timedelta64(21, "h")
+_LATE_S = 3 * 3600  # before midnight
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def to_days(parts: Sequence[Readings], source: ReadingOptions, timezone: str, to
     stamps = _joined_stamps([part.stamps for part in parts])
     stamps_end = source.stamp == "end" or stamps.close
     clock = on_plant_days(stamps, source.timezone, timezone, stamps_end)
-    timeline = _timeline(_without_jitter(clock), stamps, today, stamps_end)
+    timeline = _timeline(_without_jitter(clock), stamps.close, today, stamps_end)
     limits.check_days(timeline.count, len(parts[-1].headings))
     tables = np.repeat(np.arange(len(parts)), [len(part.stamps.times) for part in parts])
     starts = _period_starts(parts, timeline)
@@ -122,7 +122,7 @@ def _without_jitter(clock: Clock) -> Clock:
     return replace(clock, seconds=clock.seconds[same], days=clock.days[same])
 
 
-def _timeline(clock: Clock, stamps: Stamps, today: int, stamps_end: bool) -> _Timeline:
+def _timeline(clock: Clock, close: bool, today: int, stamps_end: bool) -> _Timeline:
     first = int(min(clock.days.min(), today))
     count = int(clock.days.max(where=clock.days < today, initial=first - 1)) - first + 1
     if count > limits.YEARS * 366:
@@ -137,7 +137,7 @@ def _timeline(clock: Clock, stamps: Stamps, today: int, stamps_end: bool) -> _Ti
     midnights = None if (np.diff(days) > 0).all() else clock.midnights(first, count + 1)
     late = np.zeros(0, bool)
     if len(days) <= 2 * (count + 1):  # which no log has
-        late = (stamps.times - stamps.times.astype("M8[D]") >= _LATE)[rows] | stamps.close
+        late = (clock.midnights(first, count + 1)[days + 1] - clock.seconds[rows] <= _LATE_S) | close
     return _Timeline(first, count, rows, clock.seconds[rows], days, midnights, stamps_end, late)
 
 

@@ -40,9 +40,10 @@ def date_columns(grid: Grid, source: ReadingOptions) -> When:
         named = having("date")
         return When(named if len(named) > 1 else _with_time(grid, source, named[0]), declared_start)
     start, end = (_moment(grid, source, role) for role in ("start", "end"))
-    if start and end:
-        return When(end, start)
     called_date = with_role(grid, source, "date")
+    # Beside a sample's own date, a start time and an end time only say how long it was collected.
+    if start and end and not (called_date and len(start) == 1 and _has_clock(grid, start[0])):
+        return When(end, start)
     if having("year") and having("month") and not any(holds_times(grid.columns[i]) for i in called_date):
         day = having("day") or called_date[:1]
         return When(_until_one_is_missing(having("year"), having("month"), day, having("time"), having("minute")))

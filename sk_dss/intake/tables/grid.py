@@ -19,7 +19,7 @@ from sk_dss.intake.tables.date_words import is_date
 from sk_dss.intake.tables.header_rows import HEAD_ROWS, Row, find_layout
 from sk_dss.intake.tables.headers import roles, squeezed
 from sk_dss.intake.tables.number_words import proven_marks
-from sk_dss.intake.tables.units import split_unit
+from sk_dss.intake.tables.units import is_electric, split_unit
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,10 @@ class Grid:
 
     def unit(self, index: int) -> str | None:
         """A column's unit, from the row of units or else from its header."""
-        return self.units[index] or split_unit(self.headers[index])[1]
+        header = self.headers[index]
+        return (
+            self.units[index] or split_unit(header)[1] or (header if len(header) > 1 and is_electric(header) else None)
+        )
 
     @cached_property
     def decimal_mark(self) -> str | None:

@@ -11,7 +11,7 @@ from sk_dss.findings import DataError, Hint
 from sk_dss.intake.tables.cells import is_text
 from sk_dss.intake.tables.dates import holds_times
 from sk_dss.intake.tables.grid import Grid
-from sk_dss.intake.tables.headers import roles, side
+from sk_dss.intake.tables.headers import meaning, roles, side
 from sk_dss.intake.tables.snippets import columns_hint, source_hint
 
 _MOST_POINTS = 200
@@ -22,8 +22,13 @@ def point_column(grid: Grid, taken: Sequence[int]) -> int | None:
     for index, cells in enumerate(grid.columns):
         if index in taken or not 0 < len(cells.words) <= _MOST_POINTS or not np.isnan(cells.numbers).all():
             continue
-        has_side = cells.spread([not word[:1].isdigit() and bool(side(word)) for word in cells.words], False)
-        if has_side.mean() > 0.5 or (has_side.any() and "point" in roles(grid.headers[index])):
+        sides = {word: found for word in cells.words if not word[:1].isdigit() and (found := side(word))}
+        if not sides:
+            continue
+        # "Final" on every row, or "Raw", is more likely the results' status.
+        is_plain = len(set(sides.values())) > 1 or not {word.strip().casefold() for word in sides} <= {"final", "raw"}
+        share = cells.spread([word in sides for word in cells.words], False).mean()
+        if "point" in roles(grid.headers[index]) or (share > 0.5 and is_plain):
             return index
     return None
 
@@ -55,6 +60,7 @@ def refuse_mixed_rows(
         is_row_id = not named[index] and len(found) > max(len(keys) / 2, 2)
         if not is_row_id and pd.DataFrame({"key": keys, "name": names}).duplicated().sum() <= repeats / 2:
             is_one_quantity = parameters or len(set(grid.numeric_columns()) - {*taken, index}) == 1
+            is_one_quantity = is_one_quantity or any(meaning(name) and not side(name) for name in found[:_MOST_POINTS])
             raise DataError(
                 f"has rows for the same time under different '{grid.label(index)}' ({', '.join(found[:5])}).",
                 _parameter_hint(grid, [index, *parameters])

@@ -118,6 +118,9 @@ def _is_about_effluent(grid: Grid, source: ReadingOptions, readings: Sequence[Re
         return False
     columns = [pair for each in readings for pair in zip(each.headings, each.columns, strict=True)]
     bare = unsided([heading for heading, _ in columns], source)
+    meanings = [found for heading, _ in columns if (found := headers.meaning(heading.header))]
+    if any("_in_" in found.variable and not found.lacks_side for found in meanings):
+        return False
     results = {name: numbers.values for index, name in bare.items() if (numbers := columns[index][1])}
     return bool(results) and looks_treated(results, EFFLUENT_BY_NAME) is not False
 

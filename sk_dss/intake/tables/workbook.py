@@ -110,9 +110,11 @@ class _Workbook:
         for formula in self._markup.formulas(name):
             by_column[formula.column].append(formula)
         never_computed = []
+        stored = [each.stored for formulas in by_column.values() for each in formulas]
+        is_uncomputed = self._markup.wants_computing or (len(stored) > 2 and {*stored} <= {None, b"0"})
         for column, formulas in by_column.items():
             empty = [each for each in formulas if each.stored in (None, b"0")]
-            are_all_zero = len(empty) == len(formulas) and (len(empty) > 2 or self._markup.wants_computing)
+            are_all_zero = is_uncomputed and len(empty) == len(formulas)
             lost = [each for each in empty if are_all_zero or each.stored is None]
             for each in {*lost, *(each for each in empty if self._copies_a_blank(each, name))}:
                 if _cell(rows, each.row, column) != "":

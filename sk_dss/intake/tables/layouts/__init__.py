@@ -17,10 +17,12 @@ from sk_dss.intake.tables.layouts import (
     permit_reports,
     registers,
     repeated_headers,
+    side_by_side,
 )
 
 _STEPS = (
     labels.named_by_one_row,
+    side_by_side.apart,
     periods.in_two_columns,
     day_numbers.with_dates,
     intervals.down,

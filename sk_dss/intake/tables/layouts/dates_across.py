@@ -28,7 +28,7 @@ def down(grid: Grid) -> Grid:
                 dates = Cells.of(
                     np.array([float(row[i]) if row[i].isdecimal() else row[i] for i in dated], object)
                 ).take(np.repeat(range(len(dated)), len(body)))
-                long = replace(long, above=head[: position + 1]).plus("Date", dates)
+                long = replace(long, above=head[: position + 1]).plus("Date", dates, role="date")
                 return long.take(long.columns[long.roles["parameter"]].filled())
     return grid
 

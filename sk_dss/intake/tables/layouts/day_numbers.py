@@ -10,7 +10,7 @@ from sk_dss.findings import DataError
 from sk_dss.intake.tables.cells import Cells, Floats
 from sk_dss.intake.tables.date_columns import NoDatesError
 from sk_dss.intake.tables.date_words import day_and_month
-from sk_dss.intake.tables.dates import holds_times, whole_numbers
+from sk_dss.intake.tables.dates import SERIALS, holds_clocks, holds_times, whole_numbers
 from sk_dss.intake.tables.grid import Grid, with_role
 from sk_dss.intake.tables.headers import meaning
 from sk_dss.intake.tables.layouts.month_names import Period, named_period, title_period
@@ -21,7 +21,7 @@ def with_dates(grid: Grid, source: ReadingOptions) -> list[Grid]:
     if grid.has_dates or len(source.references("date")) > 1 or with_role(grid, source, "year"):
         return [grid]
     named = with_role(grid, source, "date") + with_role(grid, source, "day")
-    if any(holds_times(grid.columns[i]) or grid.unit(i) for i in named):
+    if any(map(_holds_one_date, grid.columns)) or any(grid.unit(i) or _holds_counts(grid.columns[i]) for i in named):
         return [grid]
     for index in named or [i for i in range(min(2, len(grid.headers))) if not meaning(grid.headers[i])]:
         days, months = _days(grid.columns[index])
@@ -33,6 +33,16 @@ def with_dates(grid: Grid, source: ReadingOptions) -> list[Grid]:
         if is_numbered and (named or (len(known) >= 28 and (np.diff(known) == 1).all())):
             return [grid.with_column(index, _dates(grid, index, days, months), role="date")]
     return [grid]
+
+
+def _holds_one_date(cells: Cells) -> bool:
+    """Whether a column has a whole date on most rows, as one day's log does."""
+    return holds_times(cells) and not holds_clocks(cells) and bool(cells.filled().mean() > 0.5)
+
+
+def _holds_counts(cells: Cells) -> bool:
+    """Whether a column holds dates as numbers, such as 20240301."""
+    return bool(np.mean(cells.numbers > SERIALS[0]) > 0.5)
 
 
 def _days(cells: Cells) -> tuple[Floats, Floats]:

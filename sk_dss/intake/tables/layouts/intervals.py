@@ -16,9 +16,13 @@ from sk_dss.intake.tables.number_words import parse_number
 from sk_dss.intake.tables.units import split_unit
 
 _INTERVALS_A_DAY = (24, 48, 96, 144, 288)
-_TIME = r"\d\d?[:.h]\d\d(?::\d\d)?(?: ?[ap]m)?|\d{4}"
+_TIME = r"\d\d?[:.h]\d\d(?::\d\d)?(?: ?[ap]m)?|\d{4}|\d\d? ?[ap]m"
 _BEFORE = r"(?P<before>(?:kwh|kw|wh|he|hh|hr|h|hour(?: ending)?|stunde|period|interval|int|value|val|v)[ _-]?)?"
-_INTERVAL = re.compile(rf"{_BEFORE}(?:(?P<time>{_TIME})(?P<until> ?(?:-|–|to) ?(?:{_TIME}))?|(?P<number>\d+)) ?h?")
+_AFTER = r"(?:h|kwh usage)?"
+_UNIT = re.compile(r"(?<![a-z])(?:[km]?wh|kw)(?![a-z])", re.IGNORECASE)
+_INTERVAL = re.compile(
+    rf"{_BEFORE}(?:(?P<time>{_TIME})(?P<until> ?(?:-|–|to) ?(?:{_TIME}))?|(?P<number>\d+)) ?{_AFTER}"
+)
 
 
 def down(grid: Grid, source: ReadingOptions) -> list[Grid]:
@@ -32,8 +36,9 @@ def down(grid: Grid, source: ReadingOptions) -> list[Grid]:
     if not indices or any(names_a_variable(grid, source, i) for i in indices):
         return [grid]
     labels, daily, totals = _other_columns(grid, source, indices)
-    prefix = re.match("kwh|kw|wh", grid.headers[indices[0]], re.IGNORECASE)
-    unit = grid.unit(indices[0]) or (prefix[0] if prefix else next(filter(None, map(grid.unit, totals)), None))
+    titles = [cell for row in grid.above[:-1] for cell in row]
+    said = _UNIT.search(" ".join([grid.headers[indices[0]], *(grid.unit(i) or "" for i in totals), *titles]))
+    unit = grid.unit(indices[0]) or (said[0] if said and not with_role(grid, source, "unit") else None)
     long = grid.only(labels).stacked([grid.columns[i] for i in indices], unit)
     times = np.repeat(hours, len(grid))
     days = np.tile(np.arange(len(grid)), len(indices))
@@ -86,6 +91,7 @@ def _interval_columns(headers: Sequence[str]) -> tuple[list[int], Floats]:
 
 
 def _hour(time: str) -> float:
+    time = re.sub(r"^(\d\d?) ?(?=[ap]m)", r"\1:00 ", time)
     return read_clock(re.sub(r"^(\d\d?)[.h]?(\d\d)\b", r"\1:\2", time))[0] / 3600
 
 

@@ -7,11 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from sk_dss.config.sources import ReadingOptions
+from sk_dss.findings import DataError
 from sk_dss.glossary import lookup
-from sk_dss.intake.tables.grid import Grid, find, is_long, names_a_variable, with_role
+from sk_dss.intake.tables.grid import Grid, find, is_long, names_a_variable, variable_references, with_role
 from sk_dss.intake.tables.headers import meaning, roles, side, squeezed
 from sk_dss.intake.tables.points import point_column
 from sk_dss.intake.tables.selection import name_key
+from sk_dss.intake.tables.snippets import columns_hint
 from sk_dss.intake.tables.units import conversion, expression, is_unit
 
 _MOST_WORDS = 2_000
@@ -37,6 +39,13 @@ def with_parameter_column(grid: Grid, source: ReadingOptions) -> list[Grid]:
     values = with_role(grid, source, "value") or with_role(grid, source, "quantity")
     if source.references("parameter"):
         values = values or grid.numeric_columns()
+        values = [index for index in values if index not in with_role(grid, source, "parameter")]
+        if len(values) > 1 and not variable_references(source):
+            likeliest = sorted(values, key=lambda i: -len(set(grid.columns[i].strings())))[:4]
+            hint = columns_hint("value", [grid.reference(index) for index in likeliest])
+            raise DataError(
+                "no column is known to hold the parameters' values.", hint, list(map(grid.sample, likeliest))
+            )
         return [grid.with_role("value", values[0]) if len(values) == 1 else grid]
     if not values or names_a_variable(grid, source, values[0]):
         return [grid]

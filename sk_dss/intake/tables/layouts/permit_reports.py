@@ -12,21 +12,26 @@ from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import Cells, is_missing
 from sk_dss.intake.tables.date_columns import date_columns
 from sk_dss.intake.tables.dates import combine
-from sk_dss.intake.tables.grid import Grid, find, first_with_role, is_long, with_role
+from sk_dss.intake.tables.grid import Grid, find, find_all, first_with_role, is_long, with_role
 from sk_dss.intake.tables.headers import meaning, side
 from sk_dss.intake.tables.number_words import parse_number
 from sk_dss.intake.tables.points import point_column
 
 # The columns of a discharge monitoring report in the EPA's ECHO, and the codes of ICIS-NPDES that are of use.
-_ECHO_ROLES = {
-    "date": "monitoring_period_end_date",
-    "parameter": "parameter_desc",
-    "value": "dmr_value_nmbr",
-    "unit": "dmr_unit_desc",
-    "qualifier": "dmr_value_qualifier_code",
+_ECHO_COLUMNS = {
+    "date": ("monitoring_period_end_date", "Monitoring Period Date"),
+    "parameter": ("parameter_desc", "Parameter Description"),
+    "value": ("dmr_value_nmbr", "DMR Value"),
+    "unit": ("dmr_unit_desc", "DMR Value Unit"),
+    "location": ("monitoring_location_code",),
+    "statistic": ("statistical_base_code", "statistical_base_short_desc", "Statistical Base"),
+    "qualifier": ("dmr_value_qualifier_code", "DMR Value Qualifier"),
+    "outfall": ("perm_feature_nmbr", "Outfall Number"),
+    "plant": ("npdes_id", "external_permit_nmbr", "NPDES Permit Number"),
 }
+_ECHO_OPTIONAL = {"qualifier", "outfall", "plant"}
 _ECHO_POINTS = {"1": "Effluent", "EG": "Effluent", "G": "Influent"}
-_ECHO_MONTHLY_MEANS = {"MK", "3C", "DB"}  # MO AVG, 30DA AVG, DAILY AV
+_ECHO_MONTHLY_MEANS = ("MK", "MO AVG", "3C", "30DA AVG", "DB", "DAILY AV")
 
 _MONTHLY_MEAN = re.compile(r"(?:monthly|mo|30.?day|30da)\W*(?:average|avg|mean)|average monthly", re.IGNORECASE)
 _OF_ONE_DAY = re.compile(r"single|grab|composite|daily\W*(?:average|avg|mean|discharge|total|value).*", re.IGNORECASE)
@@ -35,30 +40,31 @@ _UNDETECTED = ("<", "<=", "≤", "nd", "u")
 
 def from_echo(grid: Grid, source: ReadingOptions) -> list[Grid]:
     """A download from ECHO, with a sampling point and a statistic in words. Its other columns hold limits and codes."""
-    if len(grid.headers) < len(_ECHO_ROLES) + 2 or source.references("value"):
+    if not find_all(grid.headers, _ECHO_COLUMNS["location"]) or source.references("value"):
         return [grid]
-    places = {role: find(grid.headers, header) for role, header in _ECHO_ROLES.items()}
-    locations, bases = (find(grid.headers, name) for name in ("monitoring_location_code", "statistical_base_code"))
-    if not (all(places.values()) and locations and bases):
+    found = {key: [i for name in names for i in find(grid.headers, name)] for key, names in _ECHO_COLUMNS.items()}
+    places = {key: indices[0] for key, indices in found.items() if indices}
+    if _ECHO_COLUMNS.keys() - _ECHO_OPTIONAL - places.keys():
         return [grid]
-    points = np.array(
-        [_ECHO_POINTS.get(code, f"Point {code}") for code in grid.columns[locations[0]].strings()], object
-    )
-    has_value = grid.columns[places["value"][0]].filled()
-    is_mean = np.isin(grid.columns[bases[0]].strings(), list(_ECHO_MONTHLY_MEANS)) & has_value
-    for index in find(grid.headers, "perm_feature_nmbr")[:1]:
-        outfalls = grid.columns[index].strings()
-        for point in set(points):
-            if len(set(outfalls[(points == point) & is_mean])) > 1:
-                points[points == point] += " " + outfalls[points == point]
-    is_flow = np.array([name.startswith("Flow") for name in grid.columns[places["parameter"][0]].strings()], bool)
-    if not any(side(point) == "in" for point in set(points[is_flow & is_mean])):
+    is_mean = np.isin(grid.columns[places["statistic"]].strings(), _ECHO_MONTHLY_MEANS)
+    grid = grid.take(is_mean & grid.columns[places["value"]].filled())
+    given = {role: index for role, index in places.items() if role not in ("location", "statistic", "outfall")}
+    kept = replace(grid, roles=given).only(list(given.values())).plus("Location", Cells.of(_echo_points(grid, places)))
+    return [kept.plus("Statistic", Cells.of(np.full(len(grid), "Monthly average", object)), role="statistic")]
+
+
+def _echo_points(grid: Grid, places: dict[str, int]) -> np.ndarray:
+    """Each row's sampling point in words, with its outfall's number where there are several."""
+    codes, parameters = (grid.columns[places[key]].strings() for key in ("location", "parameter"))
+    points = np.array([_ECHO_POINTS.get(code, f"Point {code}") for code in codes], object)
+    outfalls = grid.columns[places["outfall"]].strings() if "outfall" in places else codes
+    for point in set(points):
+        if len(set(outfalls[own := points == point])) > 1:
+            points[own] += " " + outfalls[own]
+    is_flow = np.array([name.startswith("Flow") for name in parameters], bool)
+    if not any(side(point) == "in" for point in set(points[is_flow])):
         points[is_flow & (points == "Effluent")] = ""  # the flow "thru treatment plant" is all that most plants report
-    plants = [i for name in ("npdes_id", "external_permit_nmbr") for i in find(grid.headers, name)][:1]
-    kept = grid.only([*(found[0] for found in places.values()), *plants])
-    kept = replace(kept, roles={role: index for index, role in enumerate(places)}).plus("Location", Cells.of(points))
-    means = Cells.of(np.full(len(grid), "Monthly average", object))
-    return [kept.plus("Statistic", means, role="statistic").take(is_mean)]
+    return points
 
 
 def with_qualifiers(grid: Grid, source: ReadingOptions) -> list[Grid]:

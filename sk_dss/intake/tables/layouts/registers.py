@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.sources import ReadingOptions
+from sk_dss.findings import Finding
 from sk_dss.glossary import VARIABLES, plain
 from sk_dss.intake.tables.cells import Cells, Floats, Numbers, numbers_or_problem
 from sk_dss.intake.tables.date_columns import date_columns
@@ -23,6 +24,7 @@ _AT_THE_GRID = {_USED: _BOUGHT, _GENERATED: _EXPORTED}
 """A supplier's meter sees only the grid, so its "Consumption" was bought and its "Generation" was exported."""
 _DIRECTIONS = {"bought": _BOUGHT, "exported": _EXPORTED, "used": _USED, "generated": _GENERATED}
 _OBIS = re.compile(r"(?:1-\d+:)?([12])\.(?:8|29)\.(\d)(?:\*\d+)?")  # IEC 62056-61: 1.8.0 is all that was imported
+_NO_ACTIVE_ENERGY = re.compile(r"react|blind|induct|capacit|va(?:r|h|\b)|demand|total|net|^[kq]\d$", re.IGNORECASE)
 _MOST_REGISTERS = 200
 
 
@@ -76,6 +78,8 @@ def summed_down(grid: Grid, source: ReadingOptions) -> list[Grid]:
     registers = [_register(word) for word in cells.words]
     if _is_a_suppliers(grid, source, {each.total for each in registers if each}):
         registers = [each and each._replace(total=_AT_THE_GRID.get(each.total, each.total)) for each in registers]
+    if any(each and each.is_part for each in registers):
+        grid = _noting_others(grid, [word for word, each in zip(cells.words, registers, strict=True) if not each])
     names = [_named(word, each) for word, each in zip(cells.words, registers, strict=True)]
     grid = grid.with_column(column, Cells.of(cells.spread(names, "", object)))
     is_part = cells.spread([bool(each and each.is_part) for each in registers], False)
@@ -96,6 +100,13 @@ def summed_down(grid: Grid, source: ReadingOptions) -> list[Grid]:
         unread = unread_finding(grid.label(value), grid.columns[value], numbers.unread)
         grid = replace(grid, findings=(*grid.findings, unread))
     return [grid.take(firsts).with_column(value, Cells.of(totals), unit=numbers.unit)]
+
+
+def _noting_others(grid: Grid, names: list[str]) -> Grid:
+    """The table with a finding about the names that are in no sum, although they may be registers too."""
+    unknown = [name for name in names if name.strip() and not meaning(name) and not _NO_ACTIVE_ENERGY.search(name)]
+    finding = Finding("registers_left_out", {"columns": unknown[:10]})
+    return replace(grid, findings=(*grid.findings, finding)) if unknown else grid
 
 
 def _in_one_unit(grid: Grid, source: ReadingOptions) -> tuple[Grid, Floats | float]:
@@ -183,6 +194,9 @@ def _with_total(grid: Grid, total: str, parts: list[int]) -> Grid:
     values = [numbers.values for numbers in read if numbers]
     if len(values) < len(parts):
         return grid
+    if len(parts) > 1:
+        others = (header for i, header in enumerate(grid.headers) if grid.unit(i) == unit and not _register(header))
+        grid = _noting_others(grid, [header for header in others if not header.endswith(" register")])
     headers = [f"{header} register" if i in parts else header for i, header in enumerate(grid.headers)]
     return replace(grid, headers=headers).plus(total, Cells.of(_total(np.array(values))), unit)
 
