@@ -43,7 +43,7 @@ def headline(plants: Collection[PlantFacts], day: date) -> str:
             return _("No plant has been assessed yet.")
         return _("There are no records for {day}.", day=day)
     if urgent := sum(any(line.is_urgent for line in plant.attention) for plant in active):
-        return ngettext("{count} plant needs action.", "{count} plants need action.", urgent)
+        return ngettext("{count} plant needs attention now.", "{count} plants need attention now.", urgent)
     if others := sum(bool(plant.attention) for plant in active):
         return ngettext(
             "Nothing urgent was found; {count} plant is worth a look.",

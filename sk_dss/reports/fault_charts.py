@@ -25,7 +25,7 @@ from sk_dss.reports.figures import (
 )
 from sk_dss.reports.language import _, term
 from sk_dss.reports.views import PlantDetails, PlantFacts
-from sk_dss.reports.words import label
+from sk_dss.reports.words import label, unit
 
 
 def by_action(actions: Sequence[Action], details: PlantDetails) -> dict[str, tuple[str, Figure]]:
@@ -67,7 +67,7 @@ def effluent_charts(facts: PlantFacts, details: PlantDetails) -> Iterator[tuple[
         if has(details.days, name := f"{pollutant}_out_mg_l"):
             limits = [limit for limit in facts.limits if limit.pollutant == pollutant]
             traces = [*_limit_lines(limits, details.days), *_samples(limits, details.days, name)]
-            yield label(name), figure(traces, "mg/L", height=220)
+            yield label(name), figure(traces, unit(name), height=220)
 
 
 def _limit_lines(limits: Sequence[Limit], days: Columns) -> Iterator[Figure]:

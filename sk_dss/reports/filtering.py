@@ -1,14 +1,20 @@
-"""Filtering and sorting a ranking as its table on a page does, so that the workbook has the rows that the reader sees.
+"""Filtering and sorting a ranking or the actions as a page does, so that the workbook has the same rows.
 
 ``static/pages.js`` follows the same rules, and the tests hold the two against each other.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from sk_dss.chain import Standing
+from sk_dss.chain.actions import Action
 from sk_dss.glossary import plain
+from sk_dss.reports.action_words import status_words
 from sk_dss.reports.language import term
+from sk_dss.reports.words import tell
+
+_Row = TypeVar("_Row")
 
 _SORTABLE = frozenset(Standing.__dataclass_fields__) - {"reason", "target_basis"}
 
@@ -19,17 +25,24 @@ def labels(row: Standing) -> str:
     return "\t".join(filter(None, [*own, term(row.size_class or ""), term(row.grade or "")]))
 
 
+def action_labels(action: Action, standing: Standing) -> str:
+    """Those of an action's plant, and its fault, first remedy, status and owner."""
+    remedy = term(action.remedies[0].title) if action.remedies else None
+    own = [tell(action.title), remedy, status_words(action.plan.status), action.plan.owner]
+    return "\t".join(filter(None, [labels(standing), *own]))
+
+
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", plain(text))
 
 
-def matching(rows: Sequence[Standing], text: str) -> list[Standing]:
+def matching(rows: Sequence[_Row], text: str, labels_of: Callable[[_Row], str]) -> list[_Row]:
     """The rows that a filter's text picks. Case, accents and punctuation do not count.
 
     If the text is a whole label, as "Region 1" is, it picks the rows with that label. Otherwise a row needs each of
     its words. A word that no row has may be the start of one, so that a name is found while it is being typed.
     """
-    wanted, labelled = _words(text), [(row, list(map(_words, labels(row).split("\t")))) for row in rows]
+    wanted, labelled = _words(text), [(row, list(map(_words, labels_of(row).split("\t")))) for row in rows]
     if wanted and (exact := [row for row, own in labelled if wanted in own]):
         return exact
     found = [(row, {word for label in own for word in label}) for row, own in labelled]
@@ -48,12 +61,37 @@ def in_order(rows: Sequence[Standing], sort: str) -> list[Standing]:
     """The rows by a column such as "pe", or from the largest down for "-pe". Those without a value come last."""
     if (name := sort.removeprefix("-")) not in _SORTABLE:
         return list(rows)
+    return _by_values(rows, [getattr(row, name) for row in rows], sort.startswith("-"))
 
-    def key(row: Standing) -> tuple[object, ...]:
-        if not isinstance(value := getattr(row, name), str):
-            return (value,)
-        parts = re.split(r"(\d{1,9})", plain(value))  # "Works 9" comes before "Works 10"
-        return tuple(int(part) if position % 2 else part for position, part in enumerate(parts))
 
-    known = sorted((row for row in rows if getattr(row, name) is not None), key=key, reverse=sort.startswith("-"))
-    return [*known, *(row for row in rows if getattr(row, name) is None)]
+def action_keys(action: Action, place: int) -> dict[str, object]:
+    """What each column of the actions sorts by. Money and kWh do not compare, so worth goes by the list's ``place``."""
+    worth, returns = action.worth or action.proved, action.proved or action.worth
+    return {
+        "name": action.name,
+        "fault": tell(action.title),
+        "since": action.loss.since,
+        "worth": -place if worth else None,
+        "kwh": worth.kwh.value if worth else None,
+        "payback": returns.payback_years.value if returns and returns.payback_years else None,
+    }
+
+
+def actions_in_order(actions: Sequence[Action], sort: str) -> list[Action]:
+    """The actions by one of ``action_keys``, as ``in_order`` sorts a ranking."""
+    values = [action_keys(each, place).get(sort.removeprefix("-")) for place, each in enumerate(actions)]
+    return _by_values(actions, values, sort.startswith("-"))
+
+
+def _by_values(rows: Sequence[_Row], values: Sequence[object], is_descending: bool) -> list[_Row]:
+    pairs = list(zip(rows, values, strict=True))
+    known = [(row, _natural(value)) for row, value in pairs if value is not None]
+    known.sort(key=lambda pair: pair[1], reverse=is_descending)
+    return [*(row for row, key in known), *(row for row, value in pairs if value is None)]
+
+
+def _natural(value: object) -> tuple[object, ...]:
+    if not isinstance(value, str):
+        return (value,)
+    parts = re.split(r"(\d{1,9})", plain(value))  # "Works 9" comes before "Works 10"
+    return tuple(int(part) if position % 2 else part for position, part in enumerate(parts))

@@ -62,7 +62,12 @@ def fleet_page(fleet: FleetView, visit: Visit | None = None) -> str:
 
 def actions_page(fleet: FleetView, visit: Visit | None = None) -> str:
     """The list of what to do at all plants."""
-    return render("actions.html", **_of_site(fleet, visit))
+    return render(
+        "actions.html",
+        action_labels=filtering.action_labels,
+        action_keys=filtering.action_keys,
+        **_of_site(fleet, visit),
+    )
 
 
 FLEET_PAGES: dict[str, Callable[[FleetView, Visit | None], str]] = {

@@ -16,6 +16,7 @@ import jinja2
 from sk_dss import glossary
 from sk_dss.findings import Finding, Message
 from sk_dss.reports.language import _, current_language, day_words, speaking, spelt, term, translations, with_marks
+from sk_dss.reports.numbers import about
 
 _CATALOGUE = Path(__file__).parent / "catalogue" / "en"
 
@@ -103,6 +104,6 @@ def _environment(language: str) -> jinja2.Environment:
         texts = jinja2.DictLoader({code: translations().pgettext(code, text) for code, text in catalogue().items()})
     # Nothing is escaped here: the pages escape what this gives.
     environment = jinja2.Environment(loader=texts, undefined=jinja2.StrictUndefined, finalize=_with_decimal_mark)
-    environment.filters.update(number=number, span=span, label=label, unit=unit, term=term, spec=spelt)
+    environment.filters.update(number=number, span=span, label=label, unit=unit, term=term, spec=spelt, about=about)
     environment.globals.update(period=period)
     return environment

@@ -96,11 +96,12 @@ def asset(name: str) -> Response:
 
 
 @router.get("/workbook.xlsx")
-def workbook(request: Request, live: Served, access: Reader, filter: str = "", sort: str = "") -> Response:
+def workbook(request: Request, live: Served, access: Reader) -> Response:
     """The reader's results for Excel, with the day, the filter and the order of their page."""
+    chosen = {name: request.query_params.get(name, "") for name in ("filter", "sort", "action_filter", "action_sort")}
 
     def answer(visit: Visit) -> Response:
-        book = tables.workbook(live.workspace, access, selection=Selection(visit.on, filter, sort))
+        book = tables.workbook(live.workspace, access, selection=Selection(visit.on, **chosen))
         name = {"Content-Disposition": f'attachment; filename="sk-dss-{visit.on or visit.today}.xlsx"'}
         return Response(book, 200, name, _XLSX)
 

@@ -1,11 +1,14 @@
 """What a reader has chosen to see: a day, and the plants that a filter picks, in an order."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from sk_dss.chain import Standing
+from sk_dss.chain.actions import Action
 from sk_dss.chain.fleet import WINDOWS, YEAR, FleetResult, as_frame
-from sk_dss.reports.filtering import in_order, matching
+from sk_dss.reports.filtering import action_labels, actions_in_order, in_order, labels, matching
+from sk_dss.reports.views import PlantFacts
 from sk_dss.store import plants, rankings
 from sk_dss.workspace import league, pages
 from sk_dss.workspace.access import Access
@@ -14,21 +17,31 @@ from sk_dss.workspace.folder import Workspace
 
 @dataclass(frozen=True)
 class Selection:
-    """A past day to look ``on``, a ``filter``'s text, and the column to ``sort`` by, with "-" for downwards."""
+    """A past day to look ``on``, a ``filter``'s text, and the column to ``sort`` by, with "-" for downwards.
+
+    The page of actions has a filter and an order of its own.
+    """
 
     on: date | None = None
     filter: str = ""
     sort: str = ""
+    action_filter: str = ""
+    action_sort: str = ""
 
     def of(self, ranked: pages.Rankings, access: Access) -> dict[int, list[Standing]]:
         """By window, the rows of the rankings that the reader may see and has picked, in the order chosen."""
         standings = {window: access.standings(rows) for window, rows in ranked.standings.items()}
         if self.filter.strip():
-            year = matching([row for row in standings[YEAR] if row.rank], self.filter)
+            year = matching([row for row in standings[YEAR] if row.rank], self.filter, labels)
             picked = {row.plant for row in year if row.plant}
             standings = {window: [row for row in rows if row.plant in picked] for window, rows in standings.items()}
             standings[YEAR] = year
         return {window: in_order(rows, self.sort) for window, rows in standings.items()}
+
+    def of_actions(self, actions: Sequence[Action], facts: Mapping[str, PlantFacts]) -> list[Action]:
+        """The actions that the reader has picked, in the order chosen. ``facts`` has their plants."""
+        in_order_chosen = actions_in_order(actions, self.action_sort)
+        return matching(in_order_chosen, self.action_filter, lambda each: action_labels(each, facts[each.plant].year))
 
 
 EVERYTHING_TODAY = Selection()

@@ -102,7 +102,7 @@ def workbook(
     actions = by_value(action for plant in facts for action in plant.actions(solutions))
     year, month = (as_frame(standings[window]) for window in (YEAR, MONTH))
     sheets = {
-        _("Where to act"): where_to_act(actions, workspace.settings.currency),
+        _("Where to act"): where_to_act(selection.of_actions(actions, known), workspace.settings.currency),
         _("Ranking"): year,
         _("Ranking, 30 days"): month,
         _("Plants"): _plants(workspace, access, facts),
@@ -111,8 +111,9 @@ def workbook(
         _("Alerts"): alerts,
         _("Findings"): findings,
     }
-    if on or selection.filter.strip():
-        chose = {_("Day"): [on or workspace.today()], _("Filter"): [selection.filter]}
+    filters = {_("Filter"): selection.filter, _("Filter of the actions"): selection.action_filter}
+    if on or any(map(str.strip, filters.values())):
+        chose = [{_("Day"): on or workspace.today()} | {name: text for name, text in filters.items() if text}]
         sheets[_("Selection")] = pd.DataFrame(chose)
     if days_from:
         days = series_slice(workspace, "daily", chosen, (days_from, date.max), 0, 0).total

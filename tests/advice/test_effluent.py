@@ -65,7 +65,7 @@ def test_the_directives_test(samples, status):
 
 def test_a_failure_gives_its_figures():
     result = compliance(year(bod_out_mg_l=[30, 30, 30], bod_in_mg_l=60), EU, END, 5000)
-    assert "BOD failed in 3 of 12 samples, of which 2 may fail" in result.summary
+    assert "BOD failed in 3 of 12 samples, where the permit allows 2" in result.summary
     bod = result.parameters[0]
     assert (bod.mean_mg_l, bod.removal_pct) == pytest.approx((15, 75))
 

@@ -50,7 +50,7 @@ def test_failing_samples_are_told_with_their_start_and_the_years_allowance():
     (over,) = found(times(plant_days(), "cod_out_mg_l", 230 / 40, 8))
     assert (over.start, over.end, over.severity) == (ago(7), END, "error")
     assert "COD was 230 mg/L" in over.message
-    assert "53 samples, 2 failed and 5 may fail" in over.message  # the directive's table allows 5 of 41 to 53
+    assert "53 samples, 2 failed; the permit allows 5" in over.message  # the directive's table allows 5 of 41 to 53
 
 
 @pytest.mark.parametrize(("sampled", "severity"), [(7, ["warning"]), (14, [])])

@@ -43,7 +43,7 @@ def scale_energy(root, plant, factor):
 
 def test_the_fleet_page_starts_with_what_needs_attention_and_gives_each_reason(root):
     text = words(page(root))
-    order = ["4 plants need action", "Not updated", "unmetered No record has", f"{SCRIPT} Since", "Ranking"]
+    order = ["4 plants need attention now", "Not updated", "unmetered No record has", f"{SCRIPT} Since", "Ranking"]
     places = [text.index(each, text.index("Fleet report")) for each in order]
     assert places == sorted(places)
     for reason in ("miswritten its definition is wrong", "unmetered no energy data", "unsampled no influent COD"):

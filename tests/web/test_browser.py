@@ -1,18 +1,20 @@
 """Chromium reads the written pages from disk, and the served ones from a real `sk-dss serve`."""
 
+import io
 import re
 import shutil
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
+import openpyxl
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from fleets import END, records
 from playwright.sync_api import expect, sync_playwright
 from reported import OWN, RISING, SCRIPT, TODAY
 
-from sk_dss import add_solution, apply_solution, enter, run
-from sk_dss.reports.filtering import matching
+from sk_dss import actions, add_solution, apply_solution, enter, run
+from sk_dss.reports.filtering import labels, matching
 from sk_dss.reports.pages import fleet_page
 from sk_dss.reports.views import entry_link, plant_link
 from sk_dss.service.live import Live
@@ -26,6 +28,8 @@ expect.set_options(timeout=30_000)
 TOO_WIDE = """[...document.querySelectorAll("body *:not(.scroll, .scroll *, svg *, select, input)")]
   .filter((each) => each.getBoundingClientRect().left + each.scrollWidth > innerWidth + 1)
   .map((each) => each.outerHTML.slice(0, 100)).slice(-3)"""
+CUT_OFF = """[...document.querySelectorAll(".scroll:not([tabindex])")]
+  .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.innerText.slice(0, 40))"""
 NAMES, FILTER, BY_SIZE = "#league tbody a", "[data-filters=league]", "#league [data-column=pe] button"
 
 
@@ -125,7 +129,7 @@ def test_the_filter_picks_the_same_plants_on_the_page_and_for_the_workbook(page,
     }.items():
         page.locator(FILTER).fill(text)
         expect(page.locator(NAMES)).to_have_text([plants[rank - 1][0] for rank in ranks])
-        assert [row.rank for row in matching(fleet.ranking, text)] == ranks
+        assert [row.rank for row in matching(fleet.ranking, text, labels)] == ranks
 
 
 def test_day_order_and_filter_survive_back_the_links_and_signing_in(page, workspace, address):
@@ -208,6 +212,34 @@ def test_an_operator_fills_in_a_sheet_with_the_keyboard_alone_and_answers_its_qu
     assert len(entries(workspace, OWN)) == 2
 
 
+def test_the_actions_keep_their_own_filter_and_order_and_a_plan_takes_a_decimal_comma(page, workspace, address):
+    page.goto(address + "actions.html?filter=secret")
+    sign_in(page, workspace)
+    names = page.locator("#actions tbody a")
+    expect(names).to_have_count(5)
+    page.get_by_label("Filter the actions").fill("above benchmark")
+    page.locator("[data-column=worth] button").click()
+    expect(names).to_have_text(["Hidden Works", SCRIPT, "billed"], ignore_case=True)
+    expect(page.get_by_text("3 of 5 actions")).to_be_visible()
+    excel = page.request.get(page.get_by_role("link", name="Excel").get_attribute("href"))
+    in_book = [row[0] for row in openpyxl.load_workbook(io.BytesIO(excel.body()))["Where to act"].values]
+    assert in_book[1:] == names.all_inner_texts()
+
+    page.locator("a.brand").click()
+    expect(page.locator(NAMES)).to_have_text(["Hidden Works"])
+    page.go_back()
+    expect(names).to_have_count(3)
+
+    names.first.press("Enter")
+    page.get_by_role("link", name="Plan it, or mark it done").press("Enter")
+    tab_to(page, page.get_by_label("Cost, EUR"))
+    page.keyboard.type("4500,5")
+    page.get_by_label("Status").select_option("planned")
+    page.get_by_role("button", name="Save", exact=True).dblclick()
+    expect(page.locator("#effect")).to_contain_text("Planned It costs 4,500 EUR.")
+    assert actions(workspace, status="planned")["cost"].tolist() == [4500.5]
+
+
 def test_pages_fit_a_phone_and_pass_an_accessibility_check(page, workspace, address):
     def check():
         page.wait_for_load_state()
@@ -223,7 +255,7 @@ def test_pages_fit_a_phone_and_pass_an_accessibility_check(page, workspace, addr
     enter(workspace, OWN, END, {"cod_out_mg_l": 60})
     apply_solution(workspace, OWN, add_solution(workspace, "Mend it", "It stuck.", ["energy_rise"]), END)
     page.set_viewport_size({"width": 390, "height": 800})
-    for path in ("sign-in", "", plant_link(RISING)):
+    for path in ("sign-in", "", "actions.html", plant_link(RISING)):
         page.goto(address + path)
         check()
     sign_in(page, workspace)
@@ -241,6 +273,7 @@ def test_a_reader_chooses_german_and_its_long_words_fit_a_phone(page, address):
     page.get_by_role("button", name="Deutsch").click()
     expect(page.get_by_text("Dies ist der 31.08.2024")).to_be_visible()
     expect(page.locator(".xtick", has_text=re.compile("Mär|Mai|Okt|Dez")).first).to_be_attached()
-    for path in (plant_link(RISING), "", entry_link(OWN)):
+    for path in (plant_link(RISING), "", "actions.html", entry_link(OWN)):
         page.goto(address + path)
         assert page.evaluate("[document.documentElement.lang, document.documentElement.scrollWidth]") == ["de", 390]
+        assert not path or page.evaluate(CUT_OFF) == [], path

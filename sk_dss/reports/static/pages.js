@@ -6,7 +6,7 @@
 // The braces keep these names from the other scripts. A module would too, but does not load from a disk.
 {
   const FIRST_ROWS = 50;
-  const CHOICES = ["sort", "filter", "all"];
+  const CHOICES = ["sort", "filter", "all", "action_sort", "action_filter", "action_all"];
   const texts = document.querySelector("#table-texts").dataset;
   const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
 
@@ -27,8 +27,9 @@
     for (const link of document.querySelectorAll('a[href]:not([href^="#"])')) {
       if (link.protocol !== location.protocol || link.host !== location.host) continue;
       const next = new URL(link.href).searchParams.get("next");
+      const passed = link.dataset.choices?.split(" ") ?? CHOICES; // a download takes only what its own page shows
       if (next) link.href = withChoice(link.href, "next", next.split("?")[0] + location.search);
-      else link.href = CHOICES.reduce((address, name) => withChoice(address, name, chosen(name)), link.href);
+      else link.href = passed.reduce((address, name) => withChoice(address, name, chosen(name)), link.href);
     }
     for (const next of document.querySelectorAll('input[name="next"]')) {
       next.value = next.value.split("?")[0] + location.search;
@@ -76,7 +77,9 @@
     const headers = [...table.tHead.rows[0].cells];
     const names = headers.map((header, column) => header.dataset.column ?? `column${column}`);
     const filter = table.id ? document.querySelector(`[data-filters="${table.id}"]`) : null;
-    const sortChoice = filter ? "sort" : `sort${number}`;
+    const { prefix = "", ...own } = { ...texts, ...table.dataset }; // a table may have its own choices and texts
+    const [filterChoice, allChoice] = [`${prefix}filter`, `${prefix}all`];
+    const sortChoice = filter ? `${prefix}sort` : `sort${number}`;
 
     const filtered = element("p", { className: "filtered", role: "status" }); // it is printed, as the field is not
     const count = element("span");
@@ -97,12 +100,12 @@
     };
 
     // Among other utilities' plants, the reader's own always show.
-    const show = (most = chosen("all") ? Infinity : FIRST_ROWS) => {
-      const text = filter ? chosen("filter").trim() : "";
+    const show = (most = chosen(allChoice) ? Infinity : FIRST_ROWS) => {
+      const text = filter ? chosen(filterChoice).trim() : "";
       const found = matching(sorted(), labels, text);
       body.replaceChildren(...found.filter((row, place) => place < most || "own" in row.dataset));
-      filtered.textContent = text ? fill(texts.filtered, { text, shown: found.length, all: rows.length }) : "";
-      count.textContent = fill(texts.count, { shown: body.rows.length, all: found.length });
+      filtered.textContent = text ? fill(own.filtered, { text, shown: found.length, all: rows.length }) : "";
+      count.textContent = fill(own.count, { shown: body.rows.length, all: found.length });
       footer.hidden = body.rows.length === found.length;
       passOnChoices();
     };
@@ -122,11 +125,11 @@
       });
     });
     if (filter) {
-      Object.assign(filter, { autocomplete: "off", value: chosen("filter") });
-      filter.addEventListener("input", () => change("filter", filter.value));
+      Object.assign(filter, { autocomplete: "off", value: chosen(filterChoice) });
+      filter.addEventListener("input", () => change(filterChoice, filter.value));
     }
     showAll.addEventListener("click", () => {
-      change("all", "1");
+      change(allChoice, "1");
       body.rows[FIRST_ROWS].querySelector("a")?.focus(); // the button is gone, and the keyboard goes on from here
     });
     addEventListener("beforeprint", () => show(Infinity));
