@@ -11,13 +11,14 @@ from babel.messages.pofile import read_po, write_po
 
 import sk_dss
 from sk_dss import glossary, kpi
+from sk_dss.chain.solutions import PEER_SOURCE
 from sk_dss.config.base import LANGUAGES, load_rules, read_toml
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant, Pump
 from sk_dss.config.rules import Benchmark, Block, Kpi
 from sk_dss.config.solutions import Solution
 from sk_dss.kpi.rulebook import GRADES, compile_rulebook
-from sk_dss.ranking.peers import SIZE_CLASSES
+from sk_dss.ranking.peers import FLEET_SOURCE, POOLED_SOURCE, SIZE_CLASSES
 from sk_dss.reports.language import ANY_ID, LOCALES, TERM
 
 TRANSLATED = [language for language in LANGUAGES if language != "en"]
@@ -85,7 +86,7 @@ def _shipped_words() -> Iterator[str | None]:
     """The words that reach a page through ``term``."""
     for variable in (*glossary.VARIABLES.values(), *glossary.PATTERNS):
         yield from (variable.label, variable.unit)
-    yield from ("COD", "BOD", *GRADES, *SIZE_CLASSES)
+    yield from ("COD", "BOD", *GRADES, *SIZE_CLASSES, FLEET_SOURCE, POOLED_SOURCE, PEER_SOURCE)
     benchmarks = load_rules(Benchmark, "benchmarks", None)
     rules = compile_rulebook(load_rules(Kpi, "kpis", None), benchmarks, load_rules(Block, "blocks", None), "published")
     plant = Plant(id="any", name="any", pumps={ANY_ID: Pump(head_m=1)})

@@ -39,6 +39,10 @@ from .workspace.folder import Workspace as Workspace
 from .workspace.folder import load_rulebook as load_rulebook
 from .workspace.league import rank as rank
 from .workspace.league import reported_ranking as reported_ranking
+from .workspace.receiving import import_exchange as import_exchange
+from .workspace.receiving import list_senders as list_senders
+from .workspace.receiving import remove_sender as remove_sender
+from .workspace.sending import export_exchange as export_exchange
 from .workspace.solutions import add_solution as add_solution
 from .workspace.solutions import apply_solution as apply_solution
 from .workspace.solutions import change_solution as change_solution

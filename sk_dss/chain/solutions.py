@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sk_dss import advice, kpi
+from sk_dss import kpi
 from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain.results import Application
 from sk_dss.config.solutions import Solution
@@ -13,6 +13,9 @@ from sk_dss.kpi.ranged import Ranged
 
 ALERT_SCENARIO = "energy_rise"
 """The scenario of a plant with an open alert."""
+
+PEER_SOURCE = "another utility, and not checked here"
+"""The source of a solution that came in an exchange file."""
 
 _STAGES = {
     "over_aerating": "aeration",
@@ -32,7 +35,8 @@ class TriedSolution:
 
     ``applied`` counts its applications, ``measured`` those old enough to judge, and ``claimed`` those that saved beyond
     doubt. ``saving_share`` is the mean share of energy that the measured ones saved. It ``risks_effluent`` if it says
-    so, or if it is for a plant that aerates too much.
+    so, or if it is for a plant that aerates too much. All these figures include the measured applications that came
+    ``from_peers``.
     """
 
     id: str
@@ -45,6 +49,7 @@ class TriedSolution:
     claimed: int
     saving_share: Ranged | None
     risks_effluent: bool
+    from_peers: int = 0
 
     @property
     def stage(self) -> str | None:
@@ -83,12 +88,15 @@ def suitable(
     return sorted(matching.values(), key=lambda solution: -solution.proven_share)
 
 
-def tried_solutions(solutions: Mapping[str, Solution], applications: Sequence[Application]) -> list[TriedSolution]:
+def tried_solutions(
+    solutions: Mapping[str, Solution], applications: Sequence[Application], at_peers: Mapping[str, Sequence[Ranged]]
+) -> list[TriedSolution]:
     """The solutions that saved beyond doubt, most first; then the untried and doubtful; then those that raised use."""
     tried = []
     for key, solution in solutions.items():
         savings = [each.saving for each in applications if each.solution == key]
-        measured = [saving for saving in savings if saving.share is not None]
+        theirs = at_peers.get(key, ())
+        measured = [*filter(None, (Ranged.of(saving, "share") for saving in savings)), *theirs]
         tried.append(
             TriedSolution(
                 id=key,
@@ -96,18 +104,19 @@ def tried_solutions(solutions: Mapping[str, Solution], applications: Sequence[Ap
                 text=solution.text,
                 scenarios=tuple(solution.scenarios),
                 source=solution.source,
-                applied=len(savings),
+                applied=len(savings) + len(theirs),
                 measured=len(measured),
-                claimed=sum(saving.claimed for saving in savings),
+                claimed=sum(saving.claimed for saving in savings) + sum(share.low > 0 for share in theirs),
                 saving_share=_mean_share(measured) if measured else None,
                 risks_effluent=solution.risks_effluent or LESS_AIR_SCENARIO in solution.scenarios,
+                from_peers=len(theirs),
             )
         )
     return sorted(tried, key=lambda solution: -solution.proven_share)
 
 
-def _mean_share(savings: Sequence[advice.Saving]) -> Ranged:
+def _mean_share(shares: Sequence[Ranged]) -> Ranged:
     """The applications' errors are taken as independent."""
-    share, low, high = np.array([[each.share, each.share_low, each.share_high] for each in savings]).T
+    share, low, high = np.array(shares).T
     mean, below, above = share.mean(), np.linalg.norm(share - low), np.linalg.norm(high - share)
     return Ranged(float(mean), float(mean - below / len(share)), float(mean + above / len(share)))

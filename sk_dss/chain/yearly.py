@@ -27,15 +27,26 @@ def rank_years(
 ) -> FleetResult:
     """Rank a row for each ``plant``, with the year's totals and mean concentrations under their variables' names."""
     rulebook = rulebook.limited_to(["pe", RANKED_KPI, "energy_kwh_per_m3"])
-    figures, notes = _figures(plants, rulebook, settings), []
-    like = _circumstances(plants, figures)
-    figures["benchmark_good"], figures["benchmark_poor"] = ranked_marks(rulebook.benchmarks, like)
-    if settings.benchmarks == "fleet" and (quartiles := ranking.fleet_benchmark(figures)):
+    figures = _figures(plants, rulebook, settings)
+    figures, rulebook, notes = with_chosen_benchmark(figures, _circumstances(plants, figures), settings, rulebook)
+    return FleetResult({YEAR: league_table(figures, settings, rulebook, group)}, notes)
+
+
+def with_chosen_benchmark(
+    figures: pd.DataFrame, like: Circumstances, settings: Settings, rulebook: kpi.Rulebook
+) -> tuple[pd.DataFrame, kpi.Rulebook, tuple[Finding, ...]]:
+    """The figures with their marks, and the rulebook of those: it has the plants' own quartiles if they are chosen."""
+
+    def marked(rules: kpi.Rulebook) -> pd.DataFrame:
+        good, poor = ranked_marks(rules.benchmarks, like)
+        return figures.assign(benchmark_good=good, benchmark_poor=poor)
+
+    if settings.benchmarks != "fleet":
+        return marked(rulebook), rulebook, ()
+    if quartiles := ranking.fleet_benchmark(marked(rulebook)):
         rulebook = replace(rulebook, benchmarks=(*rulebook.benchmarks, quartiles))
-        figures["benchmark_good"], figures["benchmark_poor"] = ranked_marks(rulebook.benchmarks, like)
-    elif settings.benchmarks == "fleet":
-        notes.append(Finding("fleet_too_small", {"needed": ranking.MIN_PEERS}))
-    return FleetResult({YEAR: league_table(figures, settings, rulebook, group)}, tuple(notes))
+        return marked(rulebook), rulebook, ()
+    return marked(rulebook), rulebook, (Finding("fleet_too_small", {"needed": ranking.MIN_PEERS}),)
 
 
 def _circumstances(plants: pd.DataFrame, figures: pd.DataFrame) -> Circumstances:

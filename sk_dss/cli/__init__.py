@@ -19,6 +19,7 @@ MODULES = (
     "records",
     "ranking",
     "export",
+    "exchange",
     "advice",
     "models",
     "rules",

@@ -50,6 +50,7 @@ def _tell_next(table: "pd.DataFrame", pricing: str, command: str) -> None:
 @click.option("--window", type=int, default=365, help="Days to rank over.")
 @click.option("--as-of", metavar="DATE|each", help="The window's last day, or each plant's own last.")
 @click.option("--reported", type=DAY, metavar="DATE", help="Show the ranking as it was reported on that day.")
+@click.option("--peers", is_flag=True, help="Rank the plants that other utilities have sent, too.")
 @group_option
 @by_saving_option
 @top_option
@@ -58,6 +59,7 @@ def rank(
     window: int,
     as_of: str | None,
     reported: datetime | None,
+    peers: bool,
     group: dict[str, Any],
     by_saving: bool,
     top: int | None,
@@ -67,18 +69,22 @@ def rank(
     from sk_dss.ranking import benchmark_misfit
     from sk_dss.workspace import league
 
-    if reported and (as_of or group):
-        raise click.UsageError("--reported shows a stored ranking, and goes with neither --as-of nor --group")
+    if reported and (as_of or group or peers):
+        raise click.UsageError(
+            "--reported shows a stored ranking, and goes with neither --as-of nor --group nor --peers"
+        )
     if reported:
         table = league.reported_ranking(open_workspace(), window, reported.date())
     else:
         day = DAY.convert(as_of, None, None).date() if as_of and as_of != "each" else as_of
-        table = league.rank(open_workspace(), window, day, group)
-    if style == "table" and as_of != "each" and table["rank"].notna().any():
-        tell(f"The {window} days to {table['as_of'].iloc[0]:%Y-%m-%d}, with 90 % ranges:")
+        table = league.rank(open_workspace(), window, day, group, peers)
+    ours = table[~table["peer"]] if peers else table
+    if style == "table" and as_of != "each" and ours["rank"].notna().any():
+        theirs = ", and each peer's newest year" if peers else ""
+        tell(f"The {window} days to {ours['as_of'].iloc[0]:%Y-%m-%d}{theirs}, with 90 % ranges:")
     show_ranking(table, style, by_saving, top)
     if by_saving and style == "table":
-        _tell_next(table, "`sk-dss plant set --all tariff_per_kwh=0.21`, then a run,", "actions")
+        _tell_next(ours, "`sk-dss plant set --all tariff_per_kwh=0.21`, then a run,", "actions")
     tell_findings(benchmark_misfit(table))
 
 
@@ -88,6 +94,7 @@ def rank(
 @click.option("--benchmarks", help="The benchmark set: published, fleet or your own.  [default: the workspace's]")
 @group_option
 @click.option("--tariff", type=float, metavar="PRICE", help="The price of a kWh, where the table has none.")
+@click.option("--year", type=int, help="Of a file with several years, this one.  [default: each plant's newest]")
 @by_saving_option
 @top_option
 @format_option
@@ -100,17 +107,21 @@ def benchmark(
     benchmarks: str | None,
     group: dict[str, Any],
     tariff: float | None,
+    year: int | None,
     by_saving: bool,
     top: int | None,
     style: str,
 ) -> None:
-    """Rank a FILE with a row for each plant: its name, the year's inflow and electricity, and mean influent COD."""
+    """Rank a FILE with a row for each plant: its name, the year's inflow and electricity, and mean influent COD.
+
+    The FILE may also be one that `exchange export` wrote.
+    """
     from sk_dss.workspace.folder import load_settings
     from sk_dss.workspace.yearly import benchmark
 
     settings = load_settings(root)
     settings = settings.model_copy(update={"benchmarks": benchmarks or settings.benchmarks})
-    result = benchmark(file, columns, settings, group, root, source, tariff)
+    result = benchmark(file, columns, settings, group, root, source, tariff, year)
     show_ranking(result.ranking, style, by_saving, top)
     if by_saving and style == "table":
         _tell_next(result.ranking, "--tariff 0.21, or a column of tariffs,", "solutions list --scenario energy_high")

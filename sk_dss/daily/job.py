@@ -18,6 +18,7 @@ from sk_dss.config.plant import Plant
 from sk_dss.daily.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
 from sk_dss.daily.publish import publish
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
+from sk_dss.ranking.peers import POOLED_SOURCE
 from sk_dss.store import Connection, actions, plants, rankings, runs
 from sk_dss.store.database import DatabaseError, RejectedError
 from sk_dss.store.lock import run_lock
@@ -231,7 +232,8 @@ class _Run:
     def _freeze_fleet_benchmark(self) -> bool:
         """Freeze the fleet's quartiles if that is due, and say whether they moved.
 
-        It is due when there first are enough plants, at a retraining, and after a plant's past has been corrected.
+        It is due when there first are enough plants, at a retraining, and after a plant's past has been corrected or
+        the peers have changed. Quartiles that rest on peers lapse if too few plants are left without those.
         """
         if self.workspace.settings.benchmarks != "fleet":
             return False
@@ -241,8 +243,9 @@ class _Run:
         if frozen and not self.retrain and not is_outdated:
             return False
         by_published = league.rank_stored(self.workspace, [YEAR], rulebook=self.workspace.rulebook)
-        benchmark = ranking.fleet_benchmark(by_published.rankings[YEAR])
-        if benchmark is None:
+        peers = league.stored_peers(self.workspace, self.workspace.rulebook)
+        benchmark = ranking.fleet_benchmark(by_published.rankings[YEAR], peers)
+        if benchmark is None and not (frozen and frozen.source == POOLED_SOURCE):
             return False
         with self.database.writing() as connection:
             rankings.write_fleet_benchmark(connection, self.id, benchmark)

@@ -8,6 +8,7 @@ import numpy as np
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.findings import Finding
+from sk_dss.kpi.benchmarks import Number
 from sk_dss.kpi.inputs import GRAMS_PER_PE, LONG_RUN_DAYS
 from sk_dss.kpi.pumps import WH_PER_M3_M, pump_lift
 from sk_dss.records import Columns
@@ -74,6 +75,11 @@ def duty(plant: Plant, permit: Permit | None, measured: Columns) -> Duty:
     )
 
 
+def most_lift_m(plant_wh_per_m3: Number) -> Number:
+    """The highest lift that the best pumps could give with two thirds of a plant's consumption."""
+    return plant_wh_per_m3 * _LARGEST_PUMPING_SHARE * _BEST_PUMP_EFFICIENCY / WH_PER_M3_M
+
+
 def _highest_pe(days: Columns) -> float:
     loads = (days["flow_m3"] * days.get(f"{name}_in_mg_l", 0) / grams for name, grams in GRAMS_PER_PE.items())
     return max(float(np.fmax.reduce(each, initial=0)) for each in loads)
@@ -97,10 +103,9 @@ def _lift(plant: Plant, days: Columns) -> tuple[float, list[Finding]]:
             metered_m += _per_m3(np.where(m3 == 0, 0, pump_lift(pump, kwh, m3, days.get("level_m"))), days)
             pumping_wh_per_m3 += 1000 * _per_m3(kwh, days)
     lift_m = plant.lift_m or metered_m
-    needed_wh_per_m3 = lift_m * WH_PER_M3_M / _BEST_PUMP_EFFICIENCY
     plant_wh_per_m3 = 1000 * _per_m3(days["energy_kwh"], days) if "energy_kwh" in days else 0
-    available = [each for each in (pumping_wh_per_m3, _LARGEST_PUMPING_SHARE * plant_wh_per_m3) if each > 0]
-    if needed_wh_per_m3 > min(available, default=np.inf):
+    possible_m = (pumping_wh_per_m3 * _BEST_PUMP_EFFICIENCY / WH_PER_M3_M, float(most_lift_m(plant_wh_per_m3)))
+    if lift_m > min((each for each in possible_m if each > 0), default=np.inf):
         return 0.0, [Finding("lift_contradicted", {"lift_m": round(lift_m)})]
     return float(round(lift_m)), []
 

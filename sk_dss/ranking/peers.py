@@ -11,6 +11,7 @@ MIN_PEERS = 20  # product default: quartiles of fewer plants say more about chan
 _MIN_FOR_MISFIT = 8
 _PERCENTS = (1, 5, 10, 25, 50, 75, 90, 95, 99)
 FLEET_SOURCE = "The best and the worst quarter of this fleet's plants, after the same allowances."
+POOLED_SOURCE = "The best and the worst quarter of this fleet's plants and its peers, after the same allowances."
 SIZE_CLASSES = {
     "under 2,000 PE": 2e3,
     "2,000 to 10,000 PE": 1e4,
@@ -39,7 +40,7 @@ def size_class(pe: pd.Series) -> pd.Series:
     return pd.cut(pe.astype(float), [0, *SIZE_CLASSES.values()], labels=list(SIZE_CLASSES), right=False).astype(object)
 
 
-def fleet_benchmark(plants: pd.DataFrame) -> Benchmark | None:
+def fleet_benchmark(plants: pd.DataFrame, others: pd.DataFrame | None = None) -> Benchmark | None:
     """A benchmark from the ranked plants' own quartiles, which makes the same allowances as the one that they have.
 
     Each plant's kWh/PE/y is divided by its "good", and the quartiles of those ratios are the new marks.
@@ -48,6 +49,8 @@ def fleet_benchmark(plants: pd.DataFrame) -> Benchmark | None:
     ----------
     plants : pandas.DataFrame
         A row for each plant, with ``energy_kwh_per_pe_year``, ``benchmark_good`` and ``reason``.
+    others : pandas.DataFrame, optional
+        The same of other utilities' plants, which count like the fleet's own.
 
     Returns
     -------
@@ -58,10 +61,10 @@ def fleet_benchmark(plants: pd.DataFrame) -> Benchmark | None:
     -----
     The method is a product default.
     """
-    peers = plants[plants["reason"].isna()]
-    if len(peers) < MIN_PEERS:
+    ranked = [each[each["reason"].isna()] for each in (plants, others) if each is not None]
+    ratios = np.concatenate([(each[RANKED_KPI] / each["benchmark_good"]).to_numpy(float) for each in ranked])
+    if len(ratios) < MIN_PEERS:
         return None
-    ratios = (peers[RANKED_KPI] / peers["benchmark_good"]).to_numpy(float)
     good, poor = np.percentile(ratios, [25, 75])
     if poor < 1.01 * good:
         return None
@@ -72,7 +75,7 @@ def fleet_benchmark(plants: pd.DataFrame) -> Benchmark | None:
         good=f"{good:.5f} * plant_good",
         poor=f"{poor:.5f} * plant_good",
         percentiles=tuple(zip(_PERCENTS, positions.round(4).tolist(), strict=True)),
-        source=FLEET_SOURCE,
+        source=FLEET_SOURCE if others is None else POOLED_SOURCE,
     )
 
 

@@ -122,10 +122,13 @@ def nothing_to_do(view: PlantView) -> str:
 
 
 def track_record(solution: TriedSolution) -> str:
-    """What a solution has done across the fleet."""
+    """What a solution has done across the fleet, and at its peers."""
     if not solution.applied:
         return _("Not yet tried in this fleet.")
-    tried = ngettext("Applied {count} time in this fleet.", "Applied {count} times in this fleet.", solution.applied)
+    here, there = solution.applied - solution.from_peers, solution.from_peers
+    ours = ngettext("Applied {count} time in this fleet.", "Applied {count} times in this fleet.", here)
+    theirs = ngettext("Applied {count} time at other utilities.", "Applied {count} times at other utilities.", there)
+    tried = " ".join(words for words, count in ((ours, here), (theirs, there)) if count)
     if solution.saving_share is None:
         return f"{tried} {_('No saving has been measured yet.')}"
     share, low, high = (100 * end for end in solution.saving_share)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 import numpy as np
+import pandas as pd
 
 from sk_dss.advice import Alert
 from sk_dss.chain import Standing
@@ -27,6 +28,7 @@ from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, plant_link
 from sk_dss.reports.wording import ranged
 from sk_dss.reports.words import label
 
+_MOST_PEERS = 2000
 _MOST_LABELS = 20
 
 
@@ -120,6 +122,8 @@ def size_chart(fleet: FleetView, query: str) -> Figure | None:
     if not rows:
         return None
     traces = [_own_benchmarks(rows)]
+    if fleet.peers is not None:
+        traces.append(_peer_points(fleet.peers))
     for name, symbol, is_provisional in ((_("plant"), "circle", False), (_("provisional model"), "diamond-open", True)):
         if group := [row for row in rows if (row.model_status == "provisional") == is_provisional]:
             mode = "markers+text" if len(rows) <= _MOST_LABELS else "markers"
@@ -144,6 +148,19 @@ def _own_benchmarks(rows: Sequence[Standing]) -> Figure:
         "name": _("good to poor"),
         "mode": "lines",
         "line": line,
+        "hoverinfo": "skip",
+    }
+
+
+def _peer_points(peers: pd.DataFrame) -> Figure:
+    """They come in the order of their pseudonyms, so the first of many are a random sample."""
+    size, use = peers[["long_run_pe", RANKED_KPI]].to_numpy(float)[:_MOST_PEERS].T
+    return {
+        "x": size.round().astype(int),
+        "y": short(use),
+        "name": _("other utilities"),
+        "mode": "markers",
+        "marker": {"color": "#7d8890", "symbol": "x-thin-open", "size": 7 if len(size) <= 100 else 4},
         "hoverinfo": "skip",
     }
 

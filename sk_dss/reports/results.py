@@ -20,4 +20,4 @@ def ranking_in_words(ranking: pd.DataFrame) -> pd.DataFrame:
 def solution_frame(solutions: Sequence[TriedSolution]) -> pd.DataFrame:
     """A row for each solution."""
     rows = [[*(getattr(each, name) for name in _SOLUTION), *(each.saving_share or [np.nan] * 3)] for each in solutions]
-    return pd.DataFrame(rows, columns=[*_SOLUTION, *_SHARES])
+    return pd.DataFrame(rows, columns=[*_SOLUTION, *_SHARES]).assign(from_peers=[each.from_peers for each in solutions])

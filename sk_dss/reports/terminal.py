@@ -33,6 +33,7 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
     def note(row: pd.Series) -> str:
         if pd.isna(row["reason"]):
             notes = {
+                "another utility's": row.get("peer", False),
                 "provisional load model": row["model_status"] == "provisional",
                 "on bought power": row["energy_basis"] == "bought",
                 f"{str(row['outside_fit']).replace(' ', ' and ')} outside the fit": pd.notna(row["outside_fit"]),
@@ -74,7 +75,8 @@ def brief_results(table: pd.DataFrame) -> pd.DataFrame:
 def brief_solutions(table: pd.DataFrame) -> pd.DataFrame:
     """Solutions without their text, and with the saving in per cent."""
     percent = 100 * table.filter(like="saving_share")
-    return table[["id", "title", "scenarios", "applied"]].assign(**{"saved, %": _ranged(percent, "saving_share")})
+    counts = ["applied", "from_peers"] if table["from_peers"].any() else ["applied"]
+    return table[["id", "title", "scenarios", *counts]].assign(**{"saved, %": _ranged(percent, "saving_share")})
 
 
 def solutions_text(table: pd.DataFrame) -> str:

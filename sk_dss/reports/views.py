@@ -6,12 +6,15 @@ from datetime import date
 from functools import cached_property
 from urllib.parse import quote
 
+import pandas as pd
+
 from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain import PeriodResult, PlantSummary, Standing
 from sk_dss.chain.actions import Action, TrackedLoss, by_value, plant_actions
 from sk_dss.chain.attention import Line, in_order
 from sk_dss.chain.incidents import INCIDENTS
 from sk_dss.chain.models import ModelVersion
+from sk_dss.chain.peers import PeerPlace
 from sk_dss.chain.results import Application, LoggedAlert
 from sk_dss.chain.solutions import TriedSolution
 from sk_dss.chain.standings import TREATS_TOO_LITTLE
@@ -63,6 +66,7 @@ class PlantFacts:
     losses: Sequence[TrackedLoss] = ()
     limits: Sequence[Limit] = ()
     rates: Rates = field(default_factory=Rates)
+    among_peers: PeerPlace | None = None
 
     def actions(self, solutions: Sequence[TriedSolution]) -> list[Action]:
         """What to do at the plant, with remedies from among the ``solutions``."""
@@ -117,6 +121,7 @@ class FleetView:
     """The fleet on ``day``, as one reader may see it.
 
     ``ranking`` has a row without a ``plant`` for each that is closed to the reader. Moves are since ``compared_with``.
+    ``peers`` are other utilities' plants, as ``peer_figures`` gives them.
     """
 
     day: date
@@ -128,6 +133,7 @@ class FleetView:
     currency: str
     silent_after_days: int
     solutions: Sequence[TriedSolution] = ()
+    peers: pd.DataFrame | None = None
 
     @cached_property
     def actions(self) -> list[Action]:

@@ -86,6 +86,14 @@ def verdict(plant: PlantFacts, last_year: PeriodResult | None) -> str:
     ]
     if year.percentile is not None:
         sentences.append(_("About {percent:.0f} % of like plants use less.", percent=year.percentile))
+    if place := plant.among_peers:
+        sentences.append(
+            _(
+                "Plants of other utilities that do better against their benchmark: {part} of {whole}.",
+                part=place.better,
+                whole=place.peers,
+            )
+        )
     if year.outside_fit:
         sentences.append(_("The benchmark was fitted on few plants like this one, so it is less sure here."))
     if year.energy_basis == "bought":

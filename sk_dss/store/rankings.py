@@ -64,11 +64,13 @@ def read_fleet_benchmark(connection: sa.Connection) -> Benchmark | None:
 
 
 def is_fleet_benchmark_outdated(connection: sa.Connection) -> bool:
-    """Whether any plant's past has been corrected since the fleet's quartiles were frozen."""
+    """Whether any plant's past, or the peers, have changed since the fleet's quartiles were frozen."""
     return bool(connection.scalar(sa.select(sa.exists().where(schema.plant.c.corrected))))
 
 
-def write_fleet_benchmark(connection: sa.Connection, run: int, benchmark: Benchmark) -> None:
-    """Freeze the fleet's quartiles."""
+def write_fleet_benchmark(connection: sa.Connection, run: int, benchmark: Benchmark | None) -> None:
+    """Freeze the fleet's quartiles, or with None go back to the published benchmark."""
     connection.execute(schema.plant.update().values(corrected=False))
-    insert(connection, schema.fleet_benchmark, [{"run": run, "benchmark": benchmark.model_dump(mode="json")}])
+    insert(
+        connection, schema.fleet_benchmark, [{"benchmark": benchmark and benchmark.model_dump(mode="json")}], run=run
+    )

@@ -129,6 +129,7 @@ plant = Table(
     *_coded("compliance_summary"),
     Column("treats_too_little", Boolean),
     Column("balance", JSON),
+    Column("pseudonym", Text),  # in the exchange with other utilities
 )
 
 source = Table(
@@ -385,6 +386,36 @@ fleet_benchmark = Table(
     metadata,
     Column("run", Integer, sa.ForeignKey("run.id"), primary_key=True),
     Column("benchmark", JSON, nullable=False),
+)
+
+own_sender = Table(
+    "own_sender",
+    metadata,
+    Column("id", _KEY, primary_key=True),
+    Column("edition", Integer, nullable=False),
+)
+
+sender = Table(
+    "sender",
+    metadata,
+    Column("id", _KEY, primary_key=True),
+    Column("name", Text),
+    Column("edition", Integer, nullable=False),
+    Column("simulated", Boolean, nullable=False),
+    Column("imported", Moment, nullable=False),
+    *_of(JSON, "solutions", "savings", nullable=False),
+)
+
+peer = Table(
+    "peer",
+    metadata,
+    Column("pseudonym", _KEY, primary_key=True),
+    Column("sender", _KEY, sa.ForeignKey("sender.id"), nullable=False),
+    Column("year", Integer, nullable=False),
+    *_ranged("energy_kwh_per_pe_year"),
+    *_of(Double, "flow_m3_d", "cod_in_mg_l", "lift_m"),
+    *_of(Text, "pe_basis", "treatment"),
+    *_of(Boolean, "removes_nitrogen", "filters"),
 )
 
 token = Table(

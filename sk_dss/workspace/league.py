@@ -1,6 +1,7 @@
 """Ranking the plants of a workspace, from their stored days."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -9,11 +10,12 @@ import pandas as pd
 
 from sk_dss import chain, kpi
 from sk_dss.chain import fleet, standings
+from sk_dss.chain.peers import peer_figures, rank_with_peers
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.findings import ConfigError, Message
 from sk_dss.reports.results import ranking_in_words
-from sk_dss.store import URL, Connection, items, plants, rankings, series
+from sk_dss.store import URL, Connection, exchange, items, plants, rankings, series
 from sk_dss.store.database import reading_at
 from sk_dss.workers.pool import Pool
 from sk_dss.workspace.arguments import as_day, public
@@ -34,7 +36,11 @@ class _PlantToRank:
 
 @public
 def rank(
-    workspace: Workspace, window: int = 365, as_of: date | str | None = None, group: Mapping[str, str] | None = None
+    workspace: Workspace,
+    window: int = 365,
+    as_of: date | str | None = None,
+    group: Mapping[str, str] | None = None,
+    peers: bool = False,
 ) -> pd.DataFrame:
     """Rank the plants by their kWh/PE/y against the benchmark.
 
@@ -49,6 +55,8 @@ def rank(
         With "each", every plant is judged on its own last window.
     group
         Limits the ranking, as in ``{"region": "North"}``.
+    peers
+        Rank other utilities' plants too, each by its newest year. A further column, ``peer``, tells them from ours.
 
     Returns
     -------
@@ -57,7 +65,25 @@ def rank(
         are for a year. The ``ranking`` package tells the methods.
     """
     day: fleet.AsOf = None if as_of is None else "each" if as_of == "each" else as_day(as_of)
-    return ranking_in_words(rank_stored(workspace, [window], day, group).rankings[window])
+    if not peers:
+        return ranking_in_words(rank_stored(workspace, [window], day, group).rankings[window])
+    if window != fleet.YEAR:
+        raise ConfigError(f"of peers only whole years are known, so the window must be {fleet.YEAR} days")
+    if (theirs := stored_peers(workspace)) is None:
+        raise ConfigError("there are no peers yet: `sk-dss exchange import FILE` adds another utility's plants")
+    figures, rulebook = stored_figures(workspace, [window], day)
+    ours = [each for (each,) in figures]
+    return ranking_in_words(rank_with_peers(ours, theirs, workspace.settings, rulebook, group))
+
+
+def stored_peers(
+    workspace: Workspace, rulebook: kpi.Rulebook | None = None, connection: Connection | None = None
+) -> pd.DataFrame | None:
+    """Other utilities' plants with their marks, by the rules in force or another ``rulebook``; None without any."""
+    with nullcontext(connection) if connection else workspace.database.reading() as reading:
+        if (peers := exchange.read_peers(reading)) is None:
+            return None
+        return peer_figures(peers, rulebook or workspace.rules_in_force(reading))
 
 
 @public
@@ -102,6 +128,18 @@ def rank_stored(
 
     A run, which holds the lock, may lend its ``pool``.
     """
+    figures, rulebook = stored_figures(workspace, windows, as_of, pool, rulebook)
+    return fleet.rank_fleet(figures, windows, workspace.settings, rulebook, group)
+
+
+def stored_figures(
+    workspace: Workspace,
+    windows: Sequence[int],
+    as_of: fleet.AsOf,
+    pool: Pool | None = None,
+    rulebook: kpi.Rulebook | None = None,
+) -> tuple[list[list[standings.PlantFigures]], kpi.Rulebook]:
+    """Each plant's figures for each window, before they are compared; and the rules by which they were made."""
     with workspace.database.reading() as connection:
         rulebook = (rulebook or workspace.rules_in_force(connection)).limited_to(standings.KPIS)
         stored = [each for key, each in plants.read_plants(connection).items() if key in workspace.definitions]
@@ -116,7 +154,7 @@ def rank_stored(
         judge = partial(_figures_in_worker, workspace.database.url, rulebook, windows)
         for share in pool.map(judge, [to_rank[start :: pool.workers] for start in range(pool.workers)]):
             figures += share
-    return fleet.rank_fleet(figures, windows, workspace.settings, rulebook, group)
+    return figures, rulebook
 
 
 def _plants_to_rank(workspace: Workspace, stored: list[plants.StoredPlant], as_of: fleet.AsOf) -> list[_PlantToRank]:

@@ -9,6 +9,7 @@ from sk_dss.chain.actions import known_on
 from sk_dss.chain.attention import Situation, plant_lines
 from sk_dss.chain.fleet import MONTH, WINDOWS, YEAR, as_frame
 from sk_dss.chain.incidents import Review, review
+from sk_dss.chain.peers import places_among
 from sk_dss.chain.results import LoggedAlert
 from sk_dss.chain.solutions import TriedSolution
 from sk_dss.chain.standings import METER_RANGES
@@ -22,6 +23,7 @@ from sk_dss.reports.views import USUAL_SPAN, FleetView, PlantDetails, PlantFacts
 from sk_dss.store import Connection, actions, entries, items, models, plants, rankings, series
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.league import stored_peers
 from sk_dss.workspace.solutions import read_solutions
 
 _MOVEMENT_DAYS = (7, 1)
@@ -78,6 +80,8 @@ def read_facts(
     alerts, applications = items.read_alerts(connection, only), items.read_applications(connection, only)
     results, confirmations = entries.read_results(connection, only), entries.read_confirmations(connection, only)
     losses, facts = actions.read_losses(connection, only), {}
+    peers = stored_peers(workspace, connection=connection)
+    places = {} if peers is None else places_among(peers, ranked.standings[YEAR])
     for key in workspace.definitions if only is None else [only]:
         plant, stored = workspace.plants.get(key), on_record.get(key, plants.StoredPlant(key))
         standing, is_active = year.get(key, chain.Standing()), plant is None or plant.is_active(today)
@@ -106,6 +110,7 @@ def read_facts(
             losses=losses[key],
             limits=_limits(workspace, plant, stored.summary),
             rates=plant.rates_on(today) if plant else Rates(),
+            among_peers=places.get(key),
         )
     return {key: _with_attention(plant, today) for key, plant in facts.items()}
 
@@ -135,6 +140,7 @@ def as_it_stood(workspace: Workspace, connection: Connection, facts: PlantFacts,
         facts,
         error=None if facts.definition else facts.error,
         scenarios=[],
+        among_peers=None,
         losses=known_on(facts.losses, day),
         alerts=[_alert_on(alert, day) for alert in facts.alerts if alert.opened <= day],
         applications=[each for each in facts.applications if each.applied <= day],
@@ -204,6 +210,7 @@ def fleet_view(
         currency=workspace.settings.currency,
         silent_after_days=workspace.settings.silent_after_days,
         solutions=access.solutions(read_solutions(workspace)),
+        peers=stored_peers(workspace, rulebook) if access.plants is None else None,
     )
 
 

@@ -20,7 +20,7 @@ from sk_dss.findings import ConfigError, Message
 from sk_dss.kpi import Rulebook
 from sk_dss.records import Applied
 from sk_dss.reports.results import solution_frame
-from sk_dss.store import Connection, actions, entries, items, plants
+from sk_dss.store import Connection, actions, entries, exchange, items, plants
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, load_rulebook
@@ -34,11 +34,14 @@ def read_solutions(workspace: Workspace | None, scenario: str | None = None) -> 
     if scenario is not None:
         require_scenarios(workspace.rulebook if workspace else load_rulebook(), [scenario])
     solutions, applications = load_rules(Solution, "solutions", workspace.root if workspace else None), []
+    pooled = exchange.Pooled({}, {})
     if workspace:
         with workspace.database.reading() as connection:
-            solutions = solutions | entries.read_solutions(connection)
+            pooled, contributed = exchange.read_pooled(connection), entries.read_solutions(connection)
+            solutions = solutions | contributed
+            solutions |= {key: each for key, each in pooled.solutions.items() if key not in solutions}
             applications = [each for own in items.read_applications(connection).values() for each in own]
-    tried = tried_solutions(solutions, applications)
+    tried = tried_solutions(solutions, applications, pooled.savings)
     return tried if scenario is None else suitable(tried, [scenario])
 
 
@@ -61,7 +64,7 @@ def solution_table(workspace: Workspace | None, scenario: str | None = None) -> 
     pandas.DataFrame
         ``applied`` counts a solution's applications, ``measured`` those old enough to judge, and ``claimed`` those that
         saved beyond doubt. ``saving_share`` is the mean share of energy that the measured ones saved, with its 90 %
-        range.
+        range. These include the results of other utilities, which ``from_peers`` counts.
     """
     return solution_frame(read_solutions(workspace, scenario))
 

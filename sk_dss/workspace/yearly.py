@@ -9,13 +9,16 @@ import pandas as pd
 
 from sk_dss import intake
 from sk_dss.chain.fleet import YEAR
+from sk_dss.chain.peers import newest_years, rank_peers
 from sk_dss.chain.yearly import rank_years
 from sk_dss.config.base import validate
 from sk_dss.config.plant import Plant
 from sk_dss.config.settings import Settings
-from sk_dss.findings import Finding
+from sk_dss.findings import DataError, Finding
+from sk_dss.intake.tables.exchange import is_exchange_file
 from sk_dss.reports.results import ranking_in_words
-from sk_dss.workspace.folder import load_rulebook
+from sk_dss.workspace.folder import load_rulebook, today_in
+from sk_dss.workspace.receiving import checked_exchange
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ def benchmark(
     rules: str | Path | None = None,
     source: Mapping[str, Any] | None = None,
     tariff_per_kwh: float | None = None,
+    year: int | None = None,
 ) -> Benchmarking:
     """Rank plants by a year's figures. A row with a missing or implausible figure is listed unranked, with why.
 
@@ -41,7 +45,7 @@ def benchmark(
     ----------
     table
         A file's path or a frame, with a row for each ``plant``: the year's total ``flow_m3`` and ``energy_kwh``, and
-        mean ``cod_in_mg_l`` or ``bod_in_mg_l``.
+        mean ``cod_in_mg_l`` or ``bod_in_mg_l``. The file may also be an exchange file.
     columns
         Maps headers, as in a source.
     settings
@@ -54,6 +58,8 @@ def benchmark(
         A source's other keys, such as ``sheet``.
     tariff_per_kwh
         Money per kWh. It prices the savings of the plants for which the table has no tariff.
+    year
+        The one to rank, if the table has several. By default, each plant's newest.
 
     Returns
     -------
@@ -62,11 +68,27 @@ def benchmark(
     """
     settings = settings or Settings()
     rulebook = load_rulebook(rules or None, settings.benchmarks)
-    plants, unread = intake.read_plants(table if isinstance(table, pd.DataFrame) else Path(table), columns, source)
     if tariff_per_kwh is not None:
         validate(Plant, {"id": "", "name": "", intake.TARIFF: tariff_per_kwh}, "benchmark")
+    if not isinstance(table, pd.DataFrame) and is_exchange_file(Path(table)):
+        content, years = checked_exchange(Path(table), rulebook, today_in(settings.timezone))
+        peers = newest_years(_of_year(years, year)).assign(simulated=content.simulated)
+        fleet = rank_peers(peers, settings, rulebook, group, tariff_per_kwh)
+        return Benchmarking(ranking_in_words(fleet.rankings[YEAR]), tuple(fleet.findings()))
+    if year is not None:
+        raise DataError("the table has no years to choose from")
+    plants, unread = intake.read_plants(table if isinstance(table, pd.DataFrame) else Path(table), columns, source)
+    if tariff_per_kwh is not None:
         plants[intake.TARIFF] = (
             plants[intake.TARIFF].fillna(tariff_per_kwh) if intake.TARIFF in plants else tariff_per_kwh
         )
     fleet = rank_years(plants, settings, rulebook, group)
     return Benchmarking(ranking_in_words(fleet.rankings[YEAR]), (*unread, *fleet.findings()))
+
+
+def _of_year(rows: pd.DataFrame, year: int | None) -> pd.DataFrame:
+    if year is None:
+        return rows
+    if not (rows["year"] == year).any():
+        raise DataError(f"the table has no year {year}; it has {', '.join(map(str, sorted(set(rows['year']))))}")
+    return rows[rows["year"] == year]

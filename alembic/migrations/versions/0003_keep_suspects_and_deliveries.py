@@ -81,6 +81,7 @@ def upgrade() -> None:
         *_required(sa.LargeBinary, "changes"),
     )
     _keep_actions()
+    _keep_peers()
     _register_plants_of_tokens(op.get_bind())
     _clean_sources(op.get_bind())
     for table, column in (("plant", "error"), ("run", "error"), ("finding", "message")):
@@ -101,6 +102,38 @@ def _keep_actions() -> None:
         *_optional(sa.Double, "saving_kwh_per_year", "saving_kwh_per_year_low", "saving_kwh_per_year_high"),
         *_optional(sa.Double, "cost", "lifetime_years", "discount_rate_pct"),
         *_optional(sa.JSON, "evidence_coded"),
+    )
+
+
+def _keep_peers() -> None:
+    op.add_column("plant", sa.Column("pseudonym", sa.Text()))
+    op.create_table(
+        "own_sender",
+        sa.Column("id", _KEY, nullable=False),
+        *_required(sa.Integer, "edition"),
+        sa.PrimaryKeyConstraint("id", name="pk_own_sender"),
+    )
+    op.create_table(
+        "sender",
+        sa.Column("id", _KEY, nullable=False),
+        *_optional(sa.Text, "name"),
+        *_required(sa.Integer, "edition"),
+        *_required(sa.Boolean, "simulated"),
+        *_required(sa.DateTime, "imported"),
+        *_required(sa.JSON, "solutions", "savings"),
+        sa.PrimaryKeyConstraint("id", name="pk_sender"),
+    )
+    op.create_table(
+        "peer",
+        sa.Column("pseudonym", _KEY, nullable=False),
+        sa.Column("sender", _KEY, nullable=False),
+        *_required(sa.Integer, "year"),
+        *_optional(sa.Double, "energy_kwh_per_pe_year", "energy_kwh_per_pe_year_low", "energy_kwh_per_pe_year_high"),
+        *_optional(sa.Double, "flow_m3_d", "cod_in_mg_l", "lift_m"),
+        *_optional(sa.Text, "pe_basis", "treatment"),
+        *_optional(sa.Boolean, "removes_nitrogen", "filters"),
+        sa.ForeignKeyConstraint(["sender"], ["sender.id"], name="fk_peer_sender"),
+        sa.PrimaryKeyConstraint("pseudonym", name="pk_peer"),
     )
 
 
