@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sk_dss.advice.balance import StageEnergy, meter_to_fit
 from sk_dss.chain.actions import Action, total
 from sk_dss.chain.solutions import TriedSolution
+from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports.language import N_, _, ngettext, pgettext
 from sk_dss.reports.numbers import about, with_range
 from sk_dss.reports.views import PlantView
@@ -61,21 +62,28 @@ def meter_advice(balance: tuple[StageEnergy, ...]) -> str | None:
 
 
 def money_line(actions: Sequence[Action], currency: str) -> str:
-    """What the actions that wait are worth together, in a sentence. It is in kWh unless each has a tariff."""
+    """What the actions that wait are worth together, in a sentence: in money, and in kWh where there is no tariff."""
     waiting = [each for each in actions if each.is_waiting]
-    kwh, money, count = total(waiting, "kwh"), total(waiting, "money"), len(waiting)
+    money, count = total(waiting, "money"), len(waiting)
+    kwh = total((each for each in waiting if each.worth and each.worth.money is None), "kwh")
     if not waiting:
         return _("No action is waiting.")
-    if kwh is None:
+    if money and kwh:
+        return _(
+            "{count} actions are worth about {amount} {unit} a year, and {kwh} kWh more where there is no tariff.",
+            count=count,
+            amount=span(money)[0],
+            unit=currency,
+            kwh=span(kwh)[0],
+        )
+    if not (money or kwh):
         return ngettext("{count} action is waiting.", "{count} actions are waiting.", count)
-    is_priced = money is not None and all(each.worth.money for each in waiting if each.worth)
-    amount, unit = (span(money)[0], currency) if is_priced else (span(kwh)[0], "kWh")
     return ngettext(
         "{count} action is worth about {amount} {unit} a year.",
         "{count} actions are worth about {amount} {unit} a year.",
         count,
-        amount=amount,
-        unit=unit,
+        amount=span(money or kwh)[0],
+        unit=currency if money else "kWh",
     )
 
 
@@ -102,11 +110,20 @@ def returns(action: Action, currency: str) -> str:
                 "Its net present value over {years:g} years at {rate:g} % is {value} {currency}.",
                 years=investment.lifetime_years,
                 rate=investment.discount_rate_pct,
-                value=with_range(*worth.net_present_value),
+                value=_with_signed_range(worth.net_present_value),
                 currency=currency,
             )
         )
     return " ".join(sentences)
+
+
+def _with_signed_range(value: Ranged) -> str:
+    """Beside a minus sign, a range's dash would be read as another."""
+    middle, ends = span(value)
+    if value.low >= 0 or not ends:
+        return with_range(*value)
+    low, high = ends.split("–")
+    return _("{value} ({low} to {high})", value=middle, low=low, high=high)
 
 
 def nothing_to_do(view: PlantView) -> str:

@@ -26,7 +26,7 @@ from sk_dss.reports.figures import (
 from sk_dss.reports.language import _
 from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, plant_link
 from sk_dss.reports.wording import ranged
-from sk_dss.reports.words import label
+from sk_dss.reports.words import label, unit
 
 _MOST_PEERS = 2000
 _MOST_LABELS = 20
@@ -113,7 +113,7 @@ def load_charts(facts: PlantFacts, details: PlantDetails) -> Iterator[tuple[str,
         if has(details.days, name := f"{pollutant}_in_mg_l"):
             sampled = details.days[f"{pollutant}_in_origin"] == "measured"
             traces = estimates(details.days, name, sampled, _("lab sample"))
-            yield label(name), _with_suspects(figure(traces, "mg/L"), facts, details.days, name)
+            yield label(name), _with_suspects(figure(traces, unit(name)), facts, details.days, name)
 
 
 def size_chart(fleet: FleetView, query: str) -> Figure | None:

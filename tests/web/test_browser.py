@@ -276,4 +276,4 @@ def test_a_reader_chooses_german_and_its_long_words_fit_a_phone(page, address):
     for path in (plant_link(RISING), "", "actions.html", entry_link(OWN)):
         page.goto(address + path)
         assert page.evaluate("[document.documentElement.lang, document.documentElement.scrollWidth]") == ["de", 390]
-        assert not path or page.evaluate(CUT_OFF) == [], path
+        assert page.evaluate(CUT_OFF) == [], path
