@@ -9,6 +9,7 @@ import pandas as pd
 
 from sk_dss import glossary, kpi, ranking
 from sk_dss.chain.fleet import YEAR, FleetResult, league_table
+from sk_dss.chain.standings import MIN_COVERAGE, TREATS_TOO_LITTLE
 from sk_dss.config.base import unknown
 from sk_dss.config.plant import Plant, Treatment
 from sk_dss.config.settings import Settings
@@ -32,6 +33,12 @@ def rank_years(
     return FleetResult({YEAR: league_table(figures, settings, rulebook, group)}, notes)
 
 
+def newest_full_years(totals: pd.DataFrame) -> pd.DataFrame:
+    """Of each plant's rows, the newest ``year`` with enough ``coverage`` to be ranked; or else its newest."""
+    ordered = totals.assign(is_full=totals["coverage"] >= MIN_COVERAGE).sort_values(["plant", "is_full", "year"])
+    return ordered.drop_duplicates("plant", keep="last").drop(columns="is_full").reset_index(drop=True)
+
+
 def with_chosen_benchmark(
     figures: pd.DataFrame, like: Circumstances, settings: Settings, rulebook: kpi.Rulebook
 ) -> tuple[pd.DataFrame, kpi.Rulebook, tuple[Finding, ...]]:
@@ -51,15 +58,18 @@ def with_chosen_benchmark(
 
 def _circumstances(plants: pd.DataFrame, figures: pd.DataFrame) -> Circumstances:
     """A plant's treatment and lift count as in a workspace: unless its other figures contradict them."""
+    pe, flow = figures[["long_run_pe", "long_run_flow_m3"]].to_numpy(float).T
+    treatments = figures["treatment"].to_numpy()
+    if "removes_nitrogen" in plants:  # a workspace's own totals, which its daily records have borne out
+        removes_nitrogen, filters, lift_m = plants[["removes_nitrogen", "filters", "lift_m"]].to_numpy(float).T
+        return Circumstances(pe, flow, treatments, removes_nitrogen > 0, filters > 0, lift_m)
     day, lifts = _mean_day(plants), plants.get("lift_m", pd.Series(np.nan, plants.index)).to_numpy(float)
     day |= {name: plants[name].to_numpy(float) for name in plants if name.endswith("_out_mg_l")}
     removes_nitrogen, filters, lift_m = np.zeros((3, len(plants)))
-    treatments = figures["treatment"].to_numpy()
     for row in np.flatnonzero(np.isin(treatments, ["nitrification", "filtration"]) | (lifts > 0)):
         plant = Plant(id="", name="", treatment=treatments[row], lift_m=lifts[row] if lifts[row] > 0 else None)
         duty = kpi.duty(plant, None, {name: column[row : row + 1] for name, column in day.items()})
         removes_nitrogen[row], filters[row], lift_m[row] = duty.removes_nitrogen, duty.filters, duty.lift_m
-    pe, flow = figures[["long_run_pe", "long_run_flow_m3"]].to_numpy(float).T
     return Circumstances(pe, flow, treatments, removes_nitrogen > 0, filters > 0, lift_m)
 
 
@@ -86,6 +96,20 @@ def _figures(plants: pd.DataFrame, rulebook: kpi.Rulebook, settings: Settings) -
         reason=_reasons(day, scheme),
     )
     figures.loc[figures["reason"].notna(), [RANKED_KPI + end for end in kpi.ENDS]] = np.nan
+    return _with_years(figures, plants) if "year" in plants else figures
+
+
+def _with_years(figures: pd.DataFrame, totals: pd.DataFrame) -> pd.DataFrame:
+    """A workspace's own totals also tell how much of the year is known, and whether the plant treated enough."""
+    figures = figures.assign(coverage=totals["coverage"])
+    for row in figures.index[figures["reason"].isna()]:
+        if (coverage := float(totals["coverage"][row])) < MIN_COVERAGE:
+            figures.at[row, "reason"] = Message(
+                "too_few_days", {"coverage": coverage, "window": YEAR, "has_model": True}
+            )
+            figures.loc[row, [RANKED_KPI + end for end in kpi.ENDS]] = np.nan
+        elif totals["treats_too_little"][row]:
+            figures.at[row, "reason"] = Message(TREATS_TOO_LITTLE)
     return figures
 
 

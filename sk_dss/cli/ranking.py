@@ -114,7 +114,7 @@ def benchmark(
 ) -> None:
     """Rank a FILE with a row for each plant: its name, the year's inflow and electricity, and mean influent COD.
 
-    The FILE may also be one that `exchange export` wrote.
+    The FILE may also be one that `exchange export` or `export yearly` wrote.
     """
     from sk_dss.workspace.folder import load_settings
     from sk_dss.workspace.yearly import benchmark

@@ -53,6 +53,7 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
         "rank": ["" if pd.isna(r) else f"{r}" if low == high else f"{r} ({low}–{high})" for r, low, high in ranks],
         "plant": table["plant"].to_numpy(),
         "name": table["name"].to_numpy() if named else "",
+        "year": table["year"].astype(str).to_numpy() if "year" in table else "",
         "score": _ranged(table, "score"),
         "kWh/PE/y": _ranged(table, "energy_kwh_per_pe_year"),
         "PE": _ranged(table, "pe"),

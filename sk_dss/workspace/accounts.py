@@ -6,7 +6,8 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from sk_dss.accounts import calendar
+from sk_dss import advice
+from sk_dss.accounts import calendar, circumstances
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.ledger import STORED_COLUMNS, Ledger, ledger, needed_span
 from sk_dss.accounts.totals import columns_of_table, joined, plant_parts, table
@@ -17,7 +18,7 @@ from sk_dss.findings import ConfigError
 from sk_dss.records import Bill, Columns
 from sk_dss.store import Connection, items, plants, series, sole
 from sk_dss.workspace.arguments import as_day, public
-from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.folder import Workspace, stored_records
 
 GROUPS = ("plant", "region", "process", "fleet")
 
@@ -99,7 +100,7 @@ def totals(
     pandas.DataFrame
         Each total has its 90 % range. ``coverage`` is the share of days whose energy is known, and ``missing`` names
         what could not be worked out. A financial ``year`` is named after the year in which it starts. The ``accounts``
-        package tells the methods.
+        package tells the methods. A plant's years also have what ``benchmark`` needs to rank them.
     """
     if per not in ("year", "month"):
         raise ConfigError(unknown("period", per, ["year", "month"]))
@@ -115,20 +116,33 @@ def added_up(
     workspace: Workspace, chosen: Sequence[str], per: str, by: str, span: tuple[date, date], starts: int
 ) -> pd.DataFrame:
     """What ``totals`` gives, for these plants and no others."""
-    parts = []
+    parts, beside, for_benchmark = [], [], (per, by) == ("year", "plant")
     with workspace.database.reading() as connection:
         for account in read_accounts(workspace, connection, chosen):
             every = calendar.months(*account.recorded) if per == "month" else calendar.years(*account.recorded, starts)
             wanted = (each for each in every if each.last >= span[0] and each.first <= span[1])
             if periods := list(filter(None, map(account.own_part, wanted))):
-                parts.append(parts_of(workspace, account, account.ledger(connection, periods), periods))
+                book = account.ledger(connection, periods)
+                parts.append(parts_of(workspace, account, book, periods))
+                if for_benchmark:
+                    beside.append(_circumstances(workspace, connection, account, book, periods))
     keys = ["period"] if by == "fleet" else [by, "period"]
     if parts:
         frame = joined(parts)
         if by in ("region", "process"):
             frame[by] = frame["plant"].map({key: getattr(plant, by) for key, plant in workspace.plants.items()})
         added = table(frame, keys)
+        if for_benchmark:
+            added = added.merge(joined(beside)[[*keys, *circumstances.COLUMNS]], on=keys)
     else:
-        added = pd.DataFrame(columns=columns_of_table(keys))
+        added = pd.DataFrame(columns=[*columns_of_table(keys), *(circumstances.COLUMNS if for_benchmark else ())])
     added = added.rename(columns={"period": per}).astype({per: int if per == "year" else "str"})
     return added.drop(columns="plants") if by == "plant" else added
+
+
+def _circumstances(
+    workspace: Workspace, connection: Connection, account: Account, book: Ledger, years: Sequence[Period]
+) -> Columns:
+    plant, samples = account.plant, advice.each_sample(stored_records(connection, account.plant))
+    permit = workspace.permits[plant.permit]
+    return circumstances.circumstances(book, plant, account.summary.basis, permit, samples, years)

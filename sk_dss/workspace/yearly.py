@@ -1,6 +1,6 @@
 """Ranking a table of yearly figures, with no daily data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from sk_dss import intake
-from sk_dss.chain.fleet import YEAR
-from sk_dss.chain.peers import newest_years, rank_peers
-from sk_dss.chain.yearly import rank_years
+from sk_dss.chain.fleet import YEAR, FleetResult
+from sk_dss.chain.peers import PEER, newest_years, rank_peers
+from sk_dss.chain.yearly import newest_full_years, rank_years
 from sk_dss.config.base import validate
 from sk_dss.config.plant import Plant
 from sk_dss.config.settings import Settings
@@ -45,7 +45,7 @@ def benchmark(
     ----------
     table
         A file's path or a frame, with a row for each ``plant``: the year's total ``flow_m3`` and ``energy_kwh``, and
-        mean ``cod_in_mg_l`` or ``bod_in_mg_l``. The file may also be an exchange file.
+        mean ``cod_in_mg_l`` or ``bod_in_mg_l``. It may also be an exchange file, or what ``export yearly`` writes.
     columns
         Maps headers, as in a source.
     settings
@@ -64,7 +64,8 @@ def benchmark(
     Returns
     -------
     Benchmarking
-        The ranking, with the columns of ``rank``, and the findings about the table.
+        The ranking, with the columns of ``rank``, and the findings about the table. If the table has years, a further
+        column gives each plant's ``year``.
     """
     settings = settings or Settings()
     rulebook = load_rulebook(rules or None, settings.benchmarks)
@@ -74,16 +75,24 @@ def benchmark(
         content, years = checked_exchange(Path(table), rulebook, today_in(settings.timezone))
         peers = newest_years(_of_year(years, year)).assign(simulated=content.simulated)
         fleet = rank_peers(peers, settings, rulebook, group, tariff_per_kwh)
-        return Benchmarking(ranking_in_words(fleet.rankings[YEAR]), tuple(fleet.findings()))
-    if year is not None:
-        raise DataError("the table has no years to choose from")
+        return _result(fleet, peers.assign(plant=PEER + peers["pseudonym"]))
     plants, unread = intake.read_plants(table if isinstance(table, pd.DataFrame) else Path(table), columns, source)
+    if "year" in plants:
+        plants = newest_full_years(_of_year(plants, year))
+    elif year is not None:
+        raise DataError("only an exchange file, or what `sk-dss export yearly` writes, has years to choose from")
     if tariff_per_kwh is not None:
         plants[intake.TARIFF] = (
             plants[intake.TARIFF].fillna(tariff_per_kwh) if intake.TARIFF in plants else tariff_per_kwh
         )
-    fleet = rank_years(plants, settings, rulebook, group)
-    return Benchmarking(ranking_in_words(fleet.rankings[YEAR]), (*unread, *fleet.findings()))
+    return _result(rank_years(plants, settings, rulebook, group), plants, unread)
+
+
+def _result(fleet: FleetResult, plants: pd.DataFrame, unread: Sequence[Finding] = ()) -> Benchmarking:
+    ranking = ranking_in_words(fleet.rankings[YEAR])
+    if "year" in plants:
+        ranking["year"] = ranking["plant"].map(plants.set_index("plant")["year"])
+    return Benchmarking(ranking, (*unread, *fleet.findings()))
 
 
 def _of_year(rows: pd.DataFrame, year: int | None) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from sk_dss.intake.tables.snippets import columns_hint
 from sk_dss.intake.tables.table import only_table
 from sk_dss.intake.tables.tariffs import TARIFF, perhaps_tariffs, read_tariffs, tariff_column
 from sk_dss.intake.tables.units import PER_VOLUME, conversion
+from sk_dss.intake.tables.yearly_totals import is_yearly_totals, read_yearly_totals
 
 _YEAR_DAYS = 365
 _CAPACITY = "capacity_m3_d"
@@ -46,7 +47,8 @@ def read_plants(
     tuple[pd.DataFrame, tuple[Finding, ...]]
         A frame with the column ``plant``, the plant's other fields and the glossary's variables in their units; and
         findings about what was left unread. Totals are the year's, so a rate such as m3/d is taken for 365 days. A
-        result below its detection limit counts as half of it.
+        result below its detection limit counts as half of it. What ``export yearly`` wrote has a row for each plant and
+        ``year``.
 
     Raises
     ------
@@ -58,6 +60,8 @@ def read_plants(
     source = parse_source({"columns": columns or {}, **(keys or {})})
     with about("the table" if isinstance(data, pd.DataFrame) else str(data)):
         grid = only_table(plant_grids(data, source))
+        if is_yearly_totals(grid):
+            return read_yearly_totals(only_table([grid], grid.headers.index("plant"))), grid.findings
         texts = text_columns(grid, source)
         if "plant" not in texts:
             raise _no_names_error(grid)
