@@ -142,6 +142,7 @@ def snapshot(source: Path, target: Path) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+        Path(f"{draft}-journal").unlink(missing_ok=True)  # SQLite leaves it when a write fails
 
 
 def _checked(address: str | sa.URL) -> sa.URL:

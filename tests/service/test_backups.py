@@ -121,3 +121,17 @@ def test_there_must_be_something_to_back_up_and_somewhere_to_copy_to(cli, tmp_pa
     small_fleet(tmp_path, "a")
     assert "nothing to back up" in cli("-C", tmp_path, "db", "backup", exit_code=1).stderr
     assert "set SK_DSS_DATABASE_URL" in cli("-C", tmp_path, "db", "copy", exit_code=2).stderr
+
+
+def test_a_backup_that_runs_out_of_room_leaves_nothing(assessed_demo, tmp_path):
+    """The database must be larger than SQLite's cache, or the write fails too late to leave a journal."""
+    root = shutil.copytree(assessed_demo, tmp_path / "demo")
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, usual[1]))
+    try:
+        with pytest.raises(DatabaseError):
+            back_up(Workspace(root))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert list((root / "backups").iterdir()) == []

@@ -117,11 +117,35 @@ def _attempt(url: "sa.URL", statement: "sa.TextClause", deadline: Deadline) -> p
             _guard(connection, deadline)
             return _rows(connection, statement, deadline)
     except sa.exc.SQLAlchemyError as error:
+        if _needs_a_log_file(error, url):
+            return _read_at_rest(url, statement, deadline)
         cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
         # Trying a wrong password again would only get the account locked.
         may_pass = _may_pass(error, url) if is_connected else not _REFUSED_LOGIN.search(cause)
         failure = SourceUnavailableError if may_pass else DataError
         raise failure(f"the database said: {_without_secrets(cause, url)}") from None
+
+
+def _needs_a_log_file(error: Exception, url: "sa.URL") -> bool:
+    """Whether a SQLite file that no program is using could not be opened, as in WAL mode in a read-only folder."""
+    name = getattr(getattr(error, "orig", None), "sqlite_errorname", "")
+    if name not in ("SQLITE_READONLY_DIRECTORY", "SQLITE_CANTOPEN") or "immutable" in url.query:
+        return False
+    path = Path(str(url.database)).resolve()
+    return path.is_file() and not any(Path(f"{path}-{ending}").exists() for ending in ("wal", "journal"))
+
+
+def _read_at_rest(url: "sa.URL", statement: "sa.TextClause", deadline: Deadline) -> pd.DataFrame:
+    """Read a SQLite file with no lock, which needs no file beside it. The rows count only if it stayed unchanged."""
+    path = Path(str(url.database))
+    before = path.stat()
+    unlocked = url.set(database=path.as_uri()).update_query_dict({"immutable": "1", "uri": "true"})
+    try:
+        return _attempt(unlocked, statement, deadline)
+    finally:
+        after = path.stat()
+        if (before.st_mtime_ns, before.st_size) != (after.st_mtime_ns, after.st_size):
+            raise SourceUnavailableError("the database was changed while it was being read")
 
 
 def _guard(connection: "sa.Connection", deadline: Deadline) -> None:

@@ -24,6 +24,10 @@ from sk_dss.intake.tables.formats import about
 if TYPE_CHECKING:
     import httpx
 
+# OpenSSL's codes for a refused certificate.
+_UNKNOWN_AUTHORITY = range(18, 22)
+_AGAINST_RFC_5280 = range(80, 94)
+
 MOST_PAGES = 20_000
 
 
@@ -177,6 +181,28 @@ def _in_plain_words() -> Iterator[None]:
     except (httpx.InvalidURL, httpx.LocalProtocolError, httpx.UnsupportedProtocol, UnicodeError):
         raise DataError("the address or the token is not well formed") from None
     except httpx.NetworkError as error:
+        if refusal := _certificate_refusal(error):
+            raise refusal from None
         raise SourceUnavailableError(f"the server could not be reached: {error}") from None
     except httpx.HTTPError as error:  # its text may quote a redirection's address, or the server's own words
         raise SourceUnavailableError(f"the server gave no proper answer ({type(error).__name__})") from None
+
+
+def _certificate_refusal(error: BaseException | None) -> DataError | None:
+    """The cause and the cure, if an error comes from the server's certificate. Trying again would not help."""
+    import ssl
+
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    if not isinstance(error, ssl.SSLCertVerificationError):
+        return None
+    cure = "Tell those who run the server"
+    if error.verify_code in _UNKNOWN_AUTHORITY:
+        cure = "For a private authority, add it to those of the operating system, or name its file in SSL_CERT_FILE"
+    elif error.verify_code in _AGAINST_RFC_5280:
+        cure = (
+            "From version 3.13, Python refuses such certificates. Ask for a new one that follows RFC 5280: an "
+            "authority needs keyUsage with keyCertSign, critical basicConstraints and key identifiers. Until then, run "
+            "sk-dss under Python 3.12"
+        )
+    return DataError(f"the server's certificate is refused: {error.verify_message.rstrip('.')}. {cure}")

@@ -1,4 +1,5 @@
 import json
+import ssl
 import sys
 import threading
 import time
@@ -10,6 +11,10 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+import trustme
+from cryptography import x509
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key
 
 from sk_dss import intake
 from sk_dss.config.sources import parse_source
@@ -231,3 +236,32 @@ def test_a_download_is_limited(run, server, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 10)
     with pytest.raises(DataError, match="more than 10 bytes"):
         run(server.source)
+
+
+def without_key_usage(authority):
+    """The authority's certificate as older tools made them."""
+    whole = x509.load_pem_x509_certificate(authority.cert_pem.bytes())
+    kept = [each for each in whole.extensions if not isinstance(each.value, x509.KeyUsage)]
+    span = whole.not_valid_before_utc, whole.not_valid_after_utc
+    builder = x509.CertificateBuilder(whole.issuer, whole.subject, whole.public_key(), 1, *span, kept)
+    signed = builder.sign(load_pem_private_key(authority.private_key_pem.bytes(), None), SHA256())
+    return signed.public_bytes(Encoding.PEM).decode()
+
+
+@pytest.mark.parametrize(
+    ("is_trusted", "words"),
+    [(True, "refused: .*key usage.*authority needs keyUsage.*Python 3.12"), (False, "issuer.*SSL_CERT_FILE")],
+)
+def test_a_refused_certificate_is_explained(run, monkeypatch, is_trusted, words):
+    authority, served, trust = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.create_default_context()
+    authority.issue_cert("127.0.0.1").configure_cert(served)
+    trust.verify_flags |= ssl.VERIFY_X509_STRICT  # as from Python 3.13
+    if is_trusted:
+        trust.load_verify_locations(cadata=without_key_usage(authority))
+    monkeypatch.setattr(httpx, "create_ssl_context", lambda: trust)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as httpd:
+        httpd.socket = served.wrap_socket(httpd.socket, server_side=True)
+        threading.Thread(target=httpd.handle_request, daemon=True).start()
+        with pytest.raises(DataError, match=words):
+            run({"url": f"https://127.0.0.1:{httpd.server_port}/flow"})
