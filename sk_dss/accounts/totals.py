@@ -16,6 +16,7 @@ from sk_dss.config.gases import Factor
 from sk_dss.config.plant import Plant
 from sk_dss.glossary import ELECTRICITY
 from sk_dss.kpi import ENDS
+from sk_dss.kpi.ranged import Ranged
 from sk_dss.records import Columns
 
 COSTS = ("cost_power", "cost_charges", "cost_fuel", "cost_heat")
@@ -147,6 +148,12 @@ def columns_of_table(by: Sequence[str]) -> list[str]:
     """The names of the columns of ``table``, for one that has no rows."""
     ranged = (name + end for name in TOTALS for end in ENDS)
     return [*by, "first_day", "last_day", "plants", "coverage", *ranged, "parted_bills", "submetered_days", "missing"]
+
+
+def known(row: object, name: str) -> Ranged | None:
+    """A total in a row of ``table``, with its range; None if it is not known."""
+    total = Ranged.of(row, name)
+    return None if total is None or np.isnan(total.value) else total
 
 
 def _ranged(added: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series, pd.Series]:

@@ -9,9 +9,10 @@ from sk_dss.config.plant import Address
 
 
 class ReportSettings(Model):
-    """``keep_days`` is how long the dated summaries are kept."""
+    """``keep_days`` is how long the dated summaries are kept. A period's report covers the EU's ``directive``."""
 
     keep_days: int = Field(default=400, ge=1, le=100_000)
+    directive: bool = True
 
 
 class OAuthSettings(Model):
@@ -29,7 +30,7 @@ class MailSettings(Model):
     """The SMTP server, and who gets the whole fleet's mail. Without a ``host`` nothing is sent.
 
     The password comes from SK_DSS_SMTP_PASSWORD, unless there is ``oauth``. ``dashboard`` is the address at which
-    readers reach the pages.
+    readers reach the pages. The monthly report goes to ``report_recipients``, or else to the ``recipients``.
     """
 
     host: str | None = None
@@ -39,11 +40,12 @@ class MailSettings(Model):
     oauth: OAuthSettings | None = None
     sender: Address | None = None
     recipients: tuple[Address, ...] = ()
+    report_recipients: tuple[Address, ...] | None = None
     dashboard: str | None = Field(default=None, pattern=r"^https?://\S+$")
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if (self.host or self.recipients) and not (self.host and self.sender):
+        if (self.host or self.recipients or self.report_recipients) and not (self.host and self.sender):
             raise ValueError("sending mail needs both host and sender")
         if self.oauth and not self.username:
             raise ValueError("oauth needs the mailbox's address as username")

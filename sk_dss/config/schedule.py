@@ -8,8 +8,8 @@ from pydantic import Field, PositiveInt, field_validator
 
 from sk_dss.config.base import Model, TimeZone, read_toml, shipped, validate
 
-Job = Literal["run", "retrain", "backup"]
-JOBS: tuple[Job, ...] = ("run", "retrain", "backup")
+Job = Literal["run", "retrain", "backup", "report"]
+JOBS: tuple[Job, ...] = ("run", "retrain", "backup", "report")
 
 
 class When(Model):
@@ -51,6 +51,7 @@ class Schedule(Model):
     run: When
     retrain: When
     backup: When
+    report: When
 
 
 def load_schedule(root: Path) -> Schedule:

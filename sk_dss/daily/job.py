@@ -119,6 +119,7 @@ def run(
         cluster_pool(cluster) if cluster else nullcontext(local) as assessors,
     ):
         notes = reconcile(workspace)
+        workspace.note_prices()
         with workspace.database.writing() as connection:
             prepare(connection)
             run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not only)

@@ -1,17 +1,19 @@
-"""Sending each reader the day's summary, and every urgent line when it opens. Each is sent once."""
+"""Sending each reader the day's summary, every urgent line when it opens, and issued reports. Each is sent once."""
 
 import logging
 import smtplib
 import ssl
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.message import EmailMessage
 from functools import partial
+from pathlib import Path
 
 import tenacity
 
+from sk_dss.accounts.calendar import Period
 from sk_dss.chain.attention import Kind, Line
 from sk_dss.findings import Finding
 from sk_dss.reports import mail, smtp
@@ -23,6 +25,7 @@ from sk_dss.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
+_REPORT = "report "
 _ATTEMPTS = 3
 _FIRST_PAUSE_S = 2.0
 _LASTING = (ssl.SSLError, smtplib.SMTPNotSupportedError, smtp.LoginError, smtp.UnansweredError)
@@ -52,9 +55,34 @@ def send_due(workspace: Workspace, fleet: FleetView) -> None:
     """Send what has not been sent. A failure is logged, and what is left goes with the next run."""
     open_topics = {topic for line in fleet.attention for topic in _topics(fleet, line)}
     with workspace.database.writing() as connection:
-        forget_all_but(connection, {_summary_topic(fleet), *open_topics})  # so a line that opens again is news again
+        reports = {topic for topic, _ in read_sent(connection) if topic.startswith(_REPORT)}
+        # So a line that opens again is news again.
+        forget_all_but(connection, {_summary_topic(fleet), *open_topics, *reports})
         sent = read_sent(connection)
     due = [letter for reader in _readers(workspace, fleet) for letter in _letters(workspace, fleet, reader, sent)]
+    _try_to_deliver(workspace, due)
+
+
+def report_readers(workspace: Workspace, period: Period) -> list[str]:
+    """The addresses that are yet to get a period's report."""
+    settings = workspace.settings.mail
+    addresses = settings.recipients if settings.report_recipients is None else settings.report_recipients
+    with workspace.database.reading() as connection:
+        sent = read_sent(connection) if addresses else set()
+    distinct = {address.lower(): address for address in addresses}
+    return [address for key, address in distinct.items() if (_REPORT + period.label, key) not in sent]
+
+
+def send_report(workspace: Workspace, period: Period, files: Sequence[Path]) -> bool:
+    """Send a report's files to those who do not have them, and say whether all now do. A failure is logged."""
+    topic, language = _REPORT + period.label, workspace.settings.language
+    compose = partial(mail.report_message, period, {path.name: path.read_bytes() for path in files})
+    readers = (_Reader(address, EVERYTHING, language) for address in report_readers(workspace, period))
+    _try_to_deliver(workspace, [_Letter(reader, (topic,), topic, compose) for reader in readers])
+    return not report_readers(workspace, period)
+
+
+def _try_to_deliver(workspace: Workspace, due: list[_Letter]) -> None:
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception(_may_pass),
         stop=tenacity.stop_after_attempt(_ATTEMPTS),

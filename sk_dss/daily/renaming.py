@@ -36,4 +36,6 @@ def rename_plant(workspace: Workspace, old: str, new: str) -> RunResult:
                 identities.register(connection, list(workspace.definitions), {new: workspace.plant(new).added})
             else:
                 raise ConfigError(unknown("plant", old, [*workspace.definitions, *stored]))
+        if old in (noted := workspace.price_history).plants:
+            noted.model_copy(update={"plants": noted.plants | {new: noted.plants[old]}}).write(workspace.root)
     return run(Workspace(workspace.root, workspace.database_url), [new])

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+"""The media type of a workbook."""
+
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace ``path`` with ``content`` in one step, making its folder if need be."""

@@ -1,12 +1,16 @@
 """Composing mail, in the current language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from email.message import EmailMessage
 from email.policy import SMTP
+from html import escape
 
+from sk_dss.accounts.calendar import Period
 from sk_dss.chain.attention import Line
 from sk_dss.config.reporting import MailSettings
 from sk_dss.reports.attention import headline, kind_words
+from sk_dss.reports.board import report_title
+from sk_dss.reports.files import XLSX
 from sk_dss.reports.frame import render
 from sk_dss.reports.language import _, current_language, day_words, ngettext
 from sk_dss.reports.pages import summary
@@ -31,6 +35,16 @@ def urgent_message(fleet: FleetView, opened: Sequence[Line], settings: MailSetti
         )
     context = {"fleet": fleet, "opened": opened, "subject": subject, "most": _MOST_LINES, "link": plant_link}
     return _message(subject, lambda style: render(f"urgent.{style}", dashboard=_dashboard(settings), **context))
+
+
+def report_message(period: Period, files: Mapping[str, bytes]) -> EmailMessage:
+    """An issued report, with its page and its workbook attached."""
+    text = _("The report is attached: a page to read or print, and a workbook with all its figures.")
+    message = _message(report_title(period), lambda style: text if style == "txt" else f"<p>{escape(text)}</p>")
+    for name, content in files.items():
+        maintype, subtype = ("text/html" if name.endswith(".html") else XLSX).split("/")
+        message.add_attachment(content, maintype, subtype, filename=name)
+    return message
 
 
 def _dashboard(settings: MailSettings) -> str | None:

@@ -15,6 +15,7 @@ from sk_dss.daily.job import RunResult, run
 from sk_dss.findings import ConfigError, SkDssError, SourceUnavailableError
 from sk_dss.service.backups import back_up_and_prune
 from sk_dss.service.logs import logging_to_stderr
+from sk_dss.service.reporting import issue_and_send
 from sk_dss.workers.pool import usable_cores
 from sk_dss.workspace.folder import Workspace
 
@@ -42,6 +43,10 @@ def perform(attempt: Attempt, root: Path, schedule: Schedule) -> Attempt | None:
             path = back_up_and_prune(workspace, schedule.keep_backups)
             log.info("backup ended: %s", path, extra=about | {"path": path})
             return None
+        if job == "report":
+            pages, is_sent = issue_and_send(workspace)
+            log.info("report ended: %s", ", ".join(map(str, pages)) or "nothing to report", extra=about)
+            return None if is_sent else attempt
         only = [plant for plant in attempt.only if plant in workspace.definitions]
         workers = schedule.workers or usable_cores()
         result = run(workspace, only, retrain=job == "retrain", workers=workers, cluster=schedule.cluster)

@@ -4,17 +4,19 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar, cast
 
 import pandas as pd
 
 from sk_dss.findings import ConfigError
 from sk_dss.reports.results import ranking_in_words
 from sk_dss.reports.views import USUAL_SPAN, FleetView, PlantFacts, PlantView
-from sk_dss.store import rankings, runs
+from sk_dss.store import items, rankings, runs
 from sk_dss.workspace import league, pages
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.folder import Workspace
@@ -22,6 +24,8 @@ from sk_dss.workspace.selecting import rankings_on
 from sk_dss.workspace.solutions import read_solutions
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _RECHECK_S = 2.0
 _REMEMBERED = 16
@@ -34,6 +38,7 @@ class Live:
         self._workspace, self._files = _checked(workspace), _files(workspace.root)
         self._looked, self._looking = time.monotonic(), threading.Lock()
         self._rankings = lru_cache(_REMEMBERED)(_rankings)
+        self._answers = lru_cache(_REMEMBERED)(_answer)
 
     @property
     def workspace(self) -> Workspace:
@@ -56,6 +61,13 @@ class Live:
         with workspace.database.reading() as connection:
             version = rankings.last_reporting_run(connection), runs.last_ending(connection)
         return self._rankings(workspace, workspace.today(), on, anew, version)
+
+    def remembered(self, read: Callable[..., T], *arguments: Hashable) -> T:
+        """What ``read(workspace, *arguments)`` gives. It is worked out anew after a run or an edit, and each day."""
+        workspace = self.workspace
+        with workspace.database.reading() as connection:
+            version = workspace.today(), runs.last_ending(connection), items.read_applications(connection)
+        return cast(T, self._answers(read, workspace, arguments, repr(version)))
 
     def ranking(self, access: Access, window: int, on: date | None, reported: date | None) -> pd.DataFrame:
         """A ranking as a reader may see it: the latest, that up to ``on``, or the one ``reported`` on a day."""
@@ -114,6 +126,11 @@ def _reloaded(old: Workspace) -> Workspace:
 def _rankings(workspace: Workspace, today: date, on: date | None, anew: bool, version: object) -> pages.Rankings:
     """``today`` and ``version`` are there for the cache: the second changes with each run."""
     return pages.Rankings.of(league.rank_stored(workspace, as_of=on)) if anew else rankings_on(workspace, on)
+
+
+def _answer(read: Callable[..., object], workspace: Workspace, arguments: tuple[Hashable, ...], version: str) -> object:
+    """``version`` is there for the cache."""
+    return read(workspace, *arguments)
 
 
 def _files(root: Path) -> set[tuple[str, int]]:

@@ -7,6 +7,7 @@ from apscheduler.triggers.cron import CronTrigger
 
 from sk_dss.config.schedule import Job, Schedule, When
 from sk_dss.service.backups import scheduled_backups
+from sk_dss.service.reporting import outstanding
 from sk_dss.store import runs
 from sk_dss.workspace.folder import Workspace
 
@@ -35,8 +36,13 @@ def _in_utc(wall: datetime, zone: ZoneInfo) -> datetime:
 def last_done(workspace: Workspace, job: Job, now: datetime) -> datetime | None:
     """When a job last began that needs no repeating, whoever started it.
 
-    A retraining does a run's work too, and the first run trains, so each counts as the other.
+    A retraining does a run's work too, and the first run trains, so each counts as the other. A report that is
+    outstanding has been so since the month began.
     """
+    if job == "report":
+        local = now.astimezone(ZoneInfo(workspace.settings.timezone))
+        month_began = local.replace(day=1, hour=0, minute=0, second=0, microsecond=0) - timedelta(seconds=1)
+        return month_began if outstanding(workspace, local.date()) else now
     if job == "backup":
         return max((made for made in scheduled_backups(workspace.root) if made <= now), default=None)
     with workspace.database.reading() as connection:

@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from sk_dss.findings import Message
 from sk_dss.reports import pages
+from sk_dss.reports.files import XLSX
 from sk_dss.reports.frame import ASSETS, asset_path
 from sk_dss.reports.language import _
 from sk_dss.reports.views import SPANS, USUAL_SPAN, FleetView, Visit
@@ -23,8 +24,6 @@ from sk_dss.workspace.refusals import FieldError, typed_day
 from sk_dss.workspace.selecting import Selection, first_day, reported_on
 
 router = APIRouter(include_in_schema=False)
-
-_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def _past_day(live: Live, access: Access, typed: str, plant: str | None) -> date | None:
@@ -103,6 +102,6 @@ def workbook(request: Request, live: Served, access: Reader) -> Response:
     def answer(visit: Visit) -> Response:
         book = tables.workbook(live.workspace, access, selection=Selection(visit.on, **chosen))
         name = {"Content-Disposition": f'attachment; filename="sk-dss-{visit.on or visit.today}.xlsx"'}
-        return Response(book, 200, name, _XLSX)
+        return Response(book, 200, name, XLSX)
 
     return _on_its_day(request, live, access, answer)

@@ -45,19 +45,19 @@ class Account:
         part = period.within(plant.commissioned or date.min, min(self.until, closed))
         return part if part.days > 0 and part.first <= last and part.last >= first else None
 
-    def ledger(self, connection: Connection, periods: Sequence[Period]) -> Ledger:
-        """Its daily quantities, for totals over these periods."""
+    def ledger(self, connection: Connection, periods: Sequence[Period], further: Sequence[str] = ()) -> Ledger:
+        """Its daily quantities, for totals over these periods. Its ``days`` have some ``further`` columns too."""
         span = min(each.first for each in periods), max(each.last for each in periods)
-        days = series.read_days(connection, self.plant.id, *needed_span(*span), STORED_COLUMNS)
+        days = series.read_days(connection, self.plant.id, *needed_span(*span), (*STORED_COLUMNS, *further))
         return ledger(days, self.bills, self.plant, self.summary.basis, span)
 
 
 def read_accounts(workspace: Workspace, connection: Connection, chosen: Sequence[str]) -> Iterator[Account]:
-    """Those of some plants that have stored records. A plant with a wrong definition would leave a total short."""
+    """Those of some plants that have stored records and a valid definition."""
     on_record, bills = plants.read_plants(connection, sole(chosen)), items.read_bills(connection, sole(chosen))
     yesterday = workspace.today() - timedelta(1)
     for key in chosen:
-        if key in on_record and (summary := on_record[key].summary):
+        if key in on_record and key in workspace.plants and (summary := on_record[key].summary):
             yield Account(workspace.plant(key), summary, bills[key], max(yesterday, summary.last_day))
 
 
@@ -116,6 +116,8 @@ def added_up(
     workspace: Workspace, chosen: Sequence[str], per: str, by: str, span: tuple[date, date], starts: int
 ) -> pd.DataFrame:
     """What ``totals`` gives, for these plants and no others."""
+    for key in chosen if by != "plant" else ():
+        workspace.plant(key)  # a wrong definition is refused, since it would leave a group's total short
     parts, beside, for_benchmark = [], [], (per, by) == ("year", "plant")
     with workspace.database.reading() as connection:
         for account in read_accounts(workspace, connection, chosen):

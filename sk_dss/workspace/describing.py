@@ -18,6 +18,7 @@ from sk_dss.glossary import lookup
 from sk_dss.reports.files import write_atomically
 from sk_dss.workspace.definitions import with_keys, with_values
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.price_history import as_written, with_past
 
 _TEXTS = ("name", "region", "process", "permit")
 
@@ -124,7 +125,7 @@ def _write(
             raise ConfigError(unknown("permit", plant.permit, list(workspace.permits)))
         factors_for(workspace.listed_factors, plant.gas_factors, f"cannot set for {key}")
         prices = [name for name in own if name in PRICES and _is_number(own[name])]
-        written[key] = {**own, **{name: _dated(workspace, name, former, own[name], since) for name in prices}}
+        written[key] = {**own, **{name: _dated(workspace, key, name, former, own[name], since) for name in prices}}
         texts[path] = with_keys(path, path.read_text(encoding="utf-8-sig"), written[key])
     for path, text in texts.items():
         write_atomically(path, text.encode())
@@ -135,13 +136,16 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float)
 
 
-def _dated(workspace: Workspace, key: str, definition: Mapping[str, Any], value: float, since: date | None) -> Any:
+def _dated(
+    workspace: Workspace, plant: str, key: str, definition: Mapping[str, Any], value: float, since: date | None
+) -> Any:
     """What to write for a new price, so that the days before it keep the price that they had."""
+    noted, today = workspace.price_history.plants.get(plant), workspace.today()
     try:
-        former = getattr(validate(Prices, {key: definition.get(key)}, key), key)
+        written = validate(Prices, {key: definition.get(key)}, key)
+        former = getattr(with_past(written, noted, today, workspace.settings), key)
     except ConfigError:  # a wrong value has priced no day
-        former = None
+        former = getattr(noted, key, None)
     if since is None and (former == value or (former is None and getattr(workspace.settings, key) is None)):
         return value
-    steps = changed(former, value, since or workspace.today())
-    return [step.model_dump(by_alias=True, exclude_defaults=True) for step in steps]
+    return as_written(changed(former, value, since or today))

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from sk_dss import intake
 from sk_dss.chain.measuring import cleaned
 from sk_dss.config.base import listed, load, load_rules, read_toml, unknown, validate
+from sk_dss.config.directive import Obligation
 from sk_dss.config.gases import Factor, factors_for
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
@@ -22,6 +23,7 @@ from sk_dss.records import Records
 from sk_dss.store import URL, Connection, entries, plants, rankings, sqlite_url
 from sk_dss.store.database import Database
 from sk_dss.store.upgrading import upgrade
+from sk_dss.workspace.price_history import PriceHistory, with_past
 
 DATABASE_VARIABLE = "SK_DSS_DATABASE_URL"
 
@@ -81,7 +83,8 @@ class Workspace:
 
     def reread(self) -> None:
         """Take up edits to the settings, rules and definitions."""
-        for name in ("settings", "rulebook", "permits", "listed_factors", "definitions", "plants"):
+        rules = ("rulebook", "permits", "obligations", "listed_factors")
+        for name in ("settings", *rules, "price_history", "_written", "definitions", "plants"):
             vars(self).pop(name, None)
 
     @cached_property
@@ -100,6 +103,11 @@ class Workspace:
         return load_rules(Permit, "permits", self.root)
 
     @cached_property
+    def obligations(self) -> tuple[Obligation, ...]:
+        """The recast directive's milestones and audit dates."""
+        return tuple(load_rules(Obligation, "directive", self.root).values())
+
+    @cached_property
     def listed_factors(self) -> dict[str, Factor]:
         """The factors for greenhouse gases, by name, with those that the settings choose in their place."""
         listed_ones = load_rules(Factor, "gases", self.root)
@@ -112,8 +120,32 @@ class Workspace:
     @cached_property
     def definitions(self) -> dict[str, Plant | ConfigError]:
         """By id, each plant or what is wrong with its definition."""
+        history, today = self.price_history, self.today()
+        shared = with_past(self.settings, history.workspace, today)
+        return {
+            key: with_past(plant, history.plants.get(key), today, shared).inheriting(shared)
+            if isinstance(plant, Plant)
+            else plant
+            for key, plant in self._written.items()
+        }
+
+    @cached_property
+    def _written(self) -> dict[str, Plant | ConfigError]:
+        """The definitions with only the prices that their own files give."""
         paths = sorted(path for path in self.root.glob("plants/*.toml") if not path.name.startswith("."))
         return {path.stem: self._define(path) for path in paths}
+
+    @cached_property
+    def price_history(self) -> PriceHistory:
+        """The plain prices as the last run noted them."""
+        return PriceHistory.read(self.root)
+
+    def note_prices(self) -> None:
+        """Note today's plain prices, so that the days up to now keep them when they are changed."""
+        renewed = self.price_history.renewed(self.settings, self._written, self.today())
+        if (renewed.workspace, renewed.plants) != (self.price_history.workspace, self.price_history.plants):
+            renewed.write(self.root)
+            self.price_history = renewed
 
     @cached_property
     def plants(self) -> dict[str, Plant]:
@@ -185,4 +217,4 @@ class Workspace:
                 self.gas_factors(plant)
         except ConfigError as error:
             return error
-        return plant.inheriting(self.settings)
+        return plant

@@ -2,12 +2,12 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
+from fleets import add_plant, printed, records
 
 import sk_dss
 from sk_dss.config.base import validate
 from sk_dss.config.prices import Prices, changed
 from sk_dss.findings import ConfigError
-from tests.fleets import add_plant, printed, records
 
 JUNE, JULY = date(2024, 6, 30), date(2024, 7, 1)
 
@@ -83,3 +83,28 @@ def test_a_new_price_prices_savings_at_once_and_the_past_only_when_asked(cli, tm
         0.2 * energy[:"2024-06-30"].sum() + 0.3 * energy["2024-07-01":].sum()
     )
     assert "--from gives" in cli("-C", tmp_path, "plant", "set", "a", "region=x", "--from", JULY, exit_code=2).stderr
+
+
+def test_typing_over_a_plain_price_leaves_the_past_too(cli, tmp_path, caplog):
+    table = records(days=60)[["flow_m3", "energy_kwh"]].interpolate(limit_direction="both")
+
+    def prices_after(shared, **own):
+        (tmp_path / "sk-dss.toml").write_text(f"tariff_per_kwh = {shared}\n")
+        for name, price in own.items():
+            add_plant(tmp_path, name, table, **({"tariff_per_kwh": price} if price else {}))
+        workspace = sk_dss.Workspace(tmp_path)
+        sk_dss.run(workspace)
+        paid = sk_dss.totals(workspace, "month", first="2024-12-01").set_index("plant")
+        today = {key: plant.rates_on(workspace.today()).tariff_per_kwh for key, plant in workspace.plants.items()}
+        return (paid["cost"] / paid["energy_kwh"]).round(9).to_dict(), today
+
+    first = {"a b": 0.2, "c": 0.1, "d": 0.1}
+    assert prices_after(0.1, **{"a b": 0.2, "c": None, "d": None}) == (first, first)
+    assert prices_after(0.15, **{"a b": 0.3, "c": 0.4}) == (first, {"a b": 0.3, "c": 0.4, "d": 0.15})
+    assert "a b: tariff_per_kwh is 0.3 from today" in caplog.text
+    assert not sk_dss.run(sk_dss.Workspace(tmp_path)).updated
+    cli("-C", tmp_path, "plant", "rename", "a b", "a")
+    cli("-C", tmp_path, "plant", "set", "c", "tariff_per_kwh=0.5")
+    assert prices_after(0.15) == ({"a": 0.2, "c": 0.1, "d": 0.1}, {"a": 0.3, "c": 0.5, "d": 0.15})
+    (tmp_path / "price-history.toml").unlink()
+    assert prices_after(0.15)[0] == {"a": 0.3, "c": 0.15, "d": 0.15}

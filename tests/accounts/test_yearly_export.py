@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
+from fleets import add_plant, printed, records
 
 import sk_dss
-from tests.fleets import add_plant, printed, records
 
 
 @pytest.fixture(scope="module")
