@@ -16,7 +16,8 @@ from sk_dss.kpi import ENDS
 from sk_dss.reports.action_words import status_words
 from sk_dss.reports.actions import action_frame
 from sk_dss.reports.headings import heading, with_end
-from sk_dss.reports.language import _, speaking, term
+from sk_dss.reports.language import _, current_language, speaking, term
+from sk_dss.reports.wording import permit_words
 from sk_dss.reports.words import tell
 
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True, "remove_timezone": True}
@@ -40,6 +41,8 @@ def is_our_workbook(path: Path) -> bool:
 def for_readers(table: pd.DataFrame, kpis: Mapping[str, Kpi]) -> pd.DataFrame:
     """A table with its headings, its messages and its shipped words in the current language."""
     terms = {name: table[name].map(term, na_action="ignore") for name in _SHIPPED_WORDS if name in table}
+    if "compliance" in table and current_language() != "en":  # in English it stays as in CSV
+        terms["compliance"] = table["compliance"].map(permit_words, na_action="ignore")
     messages = {name: column.map(_in_words) for name, column in table.items() if column.dtype == object}
     return table.assign(**messages | terms).rename(columns=lambda name: heading(name, kpis))
 

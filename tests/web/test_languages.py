@@ -106,6 +106,8 @@ def test_the_workbook_has_the_readers_headings_and_messages_over_the_same_figure
         english["Ranking"]["energy_kwh_per_pe_year_high"]
     )
     assert ranking.set_index("Anlage")["Grund"]["unmetered"] == "keine Energiedaten"
+    verdicts = dict(zip(english["Ranking"]["compliance"], ranking["Bescheid"], strict=True))
+    assert verdicts["unknown"] == "ungeprüft"
     assert german["Alarme"].set_index("Anlage")["Meldung"][RISING].startswith("Etwa seit dem")
     findings = german["Befunde"].set_index(["Anlage", "Code"])["Meldung"].to_dict()
     assert findings["unmetered", "energy_missing"].startswith("Es gibt keine Energiedaten")
