@@ -15,6 +15,8 @@ FORMAT: Final = "sk-dss exchange"
 VERSION: Final = 1
 MOST_BYTES = 50_000_000
 MOST_ROWS = 150_000
+MOST_PLANTS = 30_000
+MOST_SAVINGS = 30_000
 MOST_SOLUTIONS = 500
 CODE_DIGITS = 12
 
@@ -104,12 +106,14 @@ class Exchange(_Part):
     sender: Code
     edition: int = Field(ge=1, le=1_000_000_000)
     simulated: bool
-    plants: tuple[PlantYear, ...] = Field(min_length=1, max_length=MOST_ROWS, fail_fast=True)
+    plants: tuple[PlantYear, ...] = Field(max_length=MOST_ROWS, fail_fast=True)
     solutions: tuple[SharedSolution, ...] = Field(max_length=MOST_SOLUTIONS, fail_fast=True)
-    savings: tuple[SharedSaving, ...] = Field(max_length=MOST_ROWS, fail_fast=True)
+    savings: tuple[SharedSaving, ...] = Field(max_length=MOST_SAVINGS, fail_fast=True)
 
     @model_validator(mode="after")
     def _each_once(self) -> Self:
+        if not 1 <= len({each.pseudonym for each in self.plants}) <= MOST_PLANTS:
+            raise ValueError(f"there must be at least 1 plant, and at most {MOST_PLANTS:,}")
         _require_distinct(f"the plant {each.pseudonym} in {each.year}" for each in self.plants)
         _require_distinct(f"the solution {each.id}" for each in self.solutions)
         for solution in self.solutions:

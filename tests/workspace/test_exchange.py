@@ -253,6 +253,10 @@ def solution(**fields):
         (lambda file: file.update(format="other"), "not an exchange file"),
         (lambda file: file.update(sender=SCRIPT), "sender: String should match"),
         (lambda file: file.update(plants=[]), "at least 1"),
+        (
+            lambda file: file.update(plants=[file["plants"][0] | {"pseudonym": f"{n:012}"} for n in range(30_001)]),
+            "30,000",
+        ),
         (lambda file: file["plants"].append(file["plants"][0]), "is there twice"),
         (lambda file: file["savings"][0].update(share=3), "savings.1.share"),
         (lambda file: file["savings"][0].update(share_low=0.9), "must hold the value"),
