@@ -24,6 +24,11 @@ from .workspace.accounts import totals as totals
 from .workspace.actions import actions as actions
 from .workspace.actions import update_action as update_action
 from .workspace.attention import attention as attention
+from .workspace.audits import audit as audit
+from .workspace.audits import freeze_baseline as freeze_baseline
+from .workspace.audits import write_audit as write_audit
+from .workspace.budgets import budgets as budgets
+from .workspace.budgets import set_budget as set_budget
 from .workspace.confirming import confirm as confirm
 from .workspace.confirming import exclude as exclude
 from .workspace.confirming import withdraw_confirmation as withdraw_confirmation
@@ -37,6 +42,8 @@ from .workspace.explain import explain as explain
 from .workspace.exports import export as export
 from .workspace.folder import Workspace as Workspace
 from .workspace.folder import load_rulebook as load_rulebook
+from .workspace.forecasts import backtest_forecast as backtest_forecast
+from .workspace.forecasts import forecast as forecast
 from .workspace.league import rank as rank
 from .workspace.league import reported_ranking as reported_ranking
 from .workspace.receiving import import_exchange as import_exchange

@@ -49,9 +49,12 @@ class EnergyReadings:
 
     @classmethod
     def of(cls, days: Columns, bills: Sequence[Bill] = ()) -> Self:
-        """From stored days and bills. A bill counts unless a daily meter covers it, and it outranks sub-meters."""
+        """From stored days and bills.
+
+        A bill counts unless a main meter covers it. It outranks sub-meters, which then only share it among its days.
+        """
         dates, drivers = days["date"], drivers_of(days)
-        kwh = days.get("energy_kwh", np.full(len(dates), np.nan))
+        kwh = metered = days.get("energy_kwh", np.full(len(dates), np.nan))
         bills = [bill for bill in bills if bill.variable == "energy_kwh"]
         if bills and "energy_basis" in days:
             kwh = np.where(days["energy_basis"] == "submeters", np.nan, kwh)
@@ -60,6 +63,9 @@ class EnergyReadings:
             length, start = (bill.end - bill.start).days + 1, np.datetime64(bill.start)
             rows = np.flatnonzero((start <= dates) & (dates <= np.datetime64(bill.end)))
             if len(rows) < length or np.isfinite(kwh[rows]).sum() >= METERED_SHARE * length:
+                continue
+            if (metered[rows] > 0).all():
+                kwh[rows] = bill.value * metered[rows] / metered[rows].sum()
                 continue
             # The bill takes the row of its first day, and its other days drop out.
             kwh[rows] = np.nan

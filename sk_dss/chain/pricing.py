@@ -21,7 +21,7 @@ _NEEDS_NO_UNIT = ("flow_m3", "energy_kwh")  # a wrong one is refused by its kWh/
 
 def stages_of(measured: Measurements, plant: Plant, guessed: Sequence[str] = ()) -> Stages:
     """The plant's meters, without the stage meters whose unit nothing states."""
-    frame, doubtful = measured.frame(), _doubtful(guessed)
+    frame, doubtful = measured.frame(), doubtful_meters(guessed)
     return Stages(frame.drop(columns=doubtful, errors="ignore") if doubtful else frame, plant)
 
 
@@ -46,7 +46,8 @@ def application(stages: Stages, applied: Applied) -> Application:
     return Application(applied.solution, applied.day, saving, applied.action, applied.since)
 
 
-def _doubtful(guessed: Sequence[str]) -> list[str]:
+def doubtful_meters(guessed: Sequence[str]) -> list[str]:
+    """Those of the variables with a ``guessed`` unit that no stage may be judged on."""
     return [name for name in guessed if name not in _NEEDS_NO_UNIT and not name.endswith(("_mg_l", "_temp_c"))]
 
 

@@ -16,6 +16,7 @@ MODULES = (
     "daily",
     "attention",
     "actions",
+    "planning",
     "records",
     "ranking",
     "export",

@@ -18,7 +18,7 @@ from sk_dss.workspace.access import Access
 router = APIRouter(include_in_schema=False)
 
 _FLEET = "index.html"
-_OWN_PAGE = re.compile(r"((plants|enter)/)?[\w%.~-]+\.(html|xlsx)(\?[!-~]*)?", re.ASCII)
+_OWN_PAGE = re.compile(r"((plants|enter|audits)/)?[\w%.~-]+\.(html|xlsx)(\?[!-~]*)?", re.ASCII)
 
 
 def root_from(request: Request) -> str:

@@ -35,13 +35,14 @@ def test_a_load_that_would_lower_the_energy_is_left_out():
     assert list(fit_line(EnergyReadings.of(planted_days(per_m3=-0.05))).slopes) == ["pe", "water_temp_c"]
 
 
-def test_bills_outrank_submeters_and_give_the_same_line():
+@pytest.mark.parametrize(("submetered", "lengths"), [(0.9, [1, 1, 1]), (np.nan, [31, 29, 31])])
+def test_bills_give_the_same_line_and_outrank_submeters(submetered, lengths):
     days = planted_days(noise=0)
     months = pd.Series(days["energy_kwh"], pd.DatetimeIndex(days["date"])).resample("ME").sum()
     bills = [Bill("energy_kwh", end.date().replace(day=1), end.date(), kwh) for end, kwh in months.items()]
-    days |= {"energy_kwh": 0.9 * days["energy_kwh"], "energy_basis": np.full(366, "submeters", object)}
+    days |= {"energy_kwh": submetered * days["energy_kwh"], "energy_basis": np.full(366, "submeters", object)}
     readings = EnergyReadings.of(days, bills)
-    assert readings.days.tolist()[:3] == [31, 29, 31]
+    assert readings.days.tolist()[:3] == lengths
     assert fit_line(readings).slopes == pytest.approx({"flow_m3": 0.1, "pe": 0.03, "water_temp_c": 20})
 
 

@@ -16,7 +16,7 @@ TOOLBOX = {"backtest", "base", "enose_explore", "enose_train", "imputation", "ru
 TEMPLATES = [path for path in (Path(frame.__file__).parent / "templates").rglob("*.*") if path.stem not in TOOLBOX]
 TAG = r"</?[a-z][^>]*>"
 LONE_ATTRIBUTE = r'[\w-]+="[^"]*"|required|autofocus'  # a macro may hold attributes without their tag
-SAME_EVERYWHERE = {"SK", "DSS", "kWh"}
+SAME_EVERYWHERE = {"SK", "DSS", "kWh", "MWh"}
 
 
 @pytest.fixture(scope="module")

@@ -69,6 +69,7 @@ def test_every_documented_reading_answers_for_every_kind_of_plant(client):
         for plant in [*RANKED, *UNRANKED] if "{plant}" in path else [""]:
             response = client.get("http://localhost" + path.format(plant=quote(plant)))
             no_results = path.endswith(("explanation", "what-if")) and plant in ("miswritten", "unreadable")
+            no_results |= path.endswith("audit") and plant in ("miswritten", "unreadable", "unmetered")
             assert response.status_code == (422 if no_results else 200), (path, plant)
 
 

@@ -125,6 +125,8 @@ def test_a_token_for_one_plant_learns_nothing_of_the_others_but_their_scores(cli
         "/actions.html",
         "/plants/{plant}.html",
         "/enter/{plant}.html",
+        "/forecast.html",
+        "/audits/{plant}.html",
         f"{RANKING}?as_of=2024-10-01&format=csv",
     ]
     answers = [client.get(path.format(plant=quote(RISING)), headers=headers) for path in documented + pages]

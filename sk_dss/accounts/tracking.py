@@ -1,0 +1,154 @@
+"""The plants' outlooks as tables: by month, added up over plants, and against budgets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from sk_dss.accounts.budgets import TOTALS, Status, days_in, phased, status
+from sk_dss.accounts.calendar import Period
+from sk_dss.accounts.outlook import COST, USED, Course
+from sk_dss.config.planning import Budget
+from sk_dss.kpi import ENDS
+from sk_dss.kpi.ranged import Ranged
+from sk_dss.metrics import Z90, Floats
+
+SHARED_ERROR = 0.3  # the correlation of two plants' errors, since they share the weather; product default
+FIGURES = (*TOTALS, "energy_kwh_with_actions", "cost_with_actions")
+"""The columns of a forecast that have a range."""
+_LAST_YEAR, _THIS_YEAR = slice(-24, -12), slice(-12, None)
+
+
+def forecast_parts(plant: str, courses: Mapping[str, Course], spans: Mapping[str, slice]) -> pd.DataFrame:
+    """A plant's totals over some ``spans`` of its months, by their labels, in a form that ``forecast_table`` adds."""
+    predictions = {name: course.whole for name, course in courses.items()}
+    predictions |= {f"{name}_with_actions": courses[name].with_actions for name in (USED, COST) if name in courses}
+    columns: dict[str, object] = {"plant": plant, "period": list(spans)}
+    for name in FIGURES:
+        totals = [predictions[name].total(rows) if name in predictions else (np.nan, np.nan) for rows in spans.values()]
+        value, sd = np.array(totals).T
+        columns |= {name: value, f"{name}_sd": sd + 0 * value}
+    recorded = [courses[USED].so_far.total(rows)[0] if USED in courses else np.nan for rows in spans.values()]
+    return pd.DataFrame(columns | {"energy_recorded_kwh": recorded})
+
+
+def forecast_table(parts: Sequence[pd.DataFrame], by: Sequence[str]) -> pd.DataFrame:
+    """Add up plants' forecasts, and give each total its 90 % range.
+
+    Parameters
+    ----------
+    parts : sequence of pandas.DataFrame
+        From ``forecast_parts``.
+    by : sequence of str
+        ``["plant", "period"]``, or ``["period"]`` to add the plants up. Their errors are taken to correlate by 0.3.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Those columns, each of ``FIGURES`` with ``_low`` and ``_high``, and ``energy_recorded_kwh``, the part that is no
+        forecast. ``plants`` counts those in the energy's total, and ``plants_priced`` those in the cost's.
+    """
+    frame = pd.concat(parts or [forecast_parts("", {}, {"": slice(0)})[:0]], ignore_index=True)
+    frame = frame.assign(**{f"{name}_variance": frame[f"{name}_sd"] ** 2 for name in FIGURES})
+    frame["energy_recorded_kwh"] += 0 * frame[USED]
+    groups = frame.groupby(list(by), sort=False)
+    added = groups.sum(min_count=1, numeric_only=True)
+    columns: dict[str, pd.Series] = {}
+    for name in FIGURES:
+        margin = Z90 * _joint_sd(added[f"{name}_sd"].to_numpy(), added[f"{name}_variance"].to_numpy())
+        low = added[name] - margin
+        columns |= {name: added[name], f"{name}_low": low if name.startswith(COST) else low.clip(lower=0)}
+        columns[f"{name}_high"] = added[name] + margin
+    columns |= {"energy_recorded_kwh": added["energy_recorded_kwh"]}
+    return pd.DataFrame(columns | {"plants": groups[USED].count(), "plants_priced": groups[COST].count()}).reset_index()
+
+
+def _joint_sd(sum_of_sds: Floats | float, sum_of_variances: Floats | float) -> Floats:
+    return np.asarray(np.sqrt(SHARED_ERROR * sum_of_sds**2 + (1 - SHARED_ERROR) * sum_of_variances))
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How a year is going in one measure, by the records up to the day ``until``.
+
+    The ``outlook`` is for the whole year. A total also has its value ``to_date``, and the ``share_due`` by then.
+    """
+
+    until: date
+    outlook: Ranged
+    with_actions: Ranged | None = None
+    to_date: Ranged | None = None
+    share_due: float = np.nan
+
+    @classmethod
+    def of(cls, course: Course, year: Period) -> "Progress":
+        """From a course whose last 24 months are the ``year`` and the one before."""
+        months = np.datetime64(year.first, "M") + np.arange(12).astype("timedelta64[M]")
+        days_gone = (np.datetime64(course.until) - months.astype("datetime64[D]")).astype(float) + 1
+        due = phased(1, months, course.whole.values[_LAST_YEAR]) @ np.clip(days_gone / days_in(months), 0, 1)
+        parts = course.whole, course.with_actions, course.so_far
+        outlook, with_actions, to_date = (Ranged.normal(*each.total(_THIS_YEAR)) for each in parts)
+        return cls(min(course.until, year.last), outlook, with_actions, to_date, float(due))
+
+    @classmethod
+    def added(cls, plants: Sequence["Progress"]) -> "Progress":
+        """The totals of some plants together."""
+
+        def total(name: str) -> Ranged:
+            value, _, high = np.array([getattr(each, name) for each in plants]).T
+            return Ranged.normal(value.sum(), float(_joint_sd((high - value).sum(), ((high - value) ** 2).sum())) / Z90)
+
+        sizes = np.abs([each.outlook.value for each in plants]) + 1e-9
+        due = float(np.average([each.share_due for each in plants], weights=sizes))
+        return cls(min(each.until for each in plants), total("outlook"), total("with_actions"), total("to_date"), due)
+
+
+@dataclass(frozen=True)
+class BudgetLine:
+    """One ``measure`` of a ``year`` against its ``budget``. The fleet's line has no ``plant``."""
+
+    plant: str | None
+    year: Period
+    measure: str
+    budget: float
+    progress: Progress | None
+
+    @property
+    def status(self) -> Status:
+        """See ``budgets.status``."""
+        if self.progress is None:
+            return "unknown"
+        is_floor, is_over = self.measure == "renewable_share_pct", self.progress.until >= self.year.last
+        return status(self.progress.outlook, self.budget, at_least=is_floor, is_over=is_over)
+
+    @property
+    def budget_to_date(self) -> float:
+        """The part of the budget that is due by the last record; NaN for a ratio."""
+        return self.budget * self.progress.share_due if self.progress else np.nan
+
+
+def budget_lines(
+    plant: str | None, year: Period, budget: Budget | None, progress: Mapping[str, Progress]
+) -> Iterator[BudgetLine]:
+    """A line for each figure that a budget sets."""
+    for measure, amount in budget.model_dump(exclude_none=True).items() if budget else ():
+        yield BudgetLine(plant, year, measure, amount, progress.get(measure))
+
+
+def budget_table(lines: Sequence[BudgetLine]) -> pd.DataFrame:
+    """The lines as the frame that users get."""
+    ranged = {"to_date": "to_date", "outlook": "outlook", "with_actions": "outlook_with_actions"}
+    types = {"plant": "str", "year": "int", "measure": "str", "status": "str", "budget": "float"}
+    types |= {"until": "datetime64[s]", "budget_to_date": "float"}
+    types |= {name + end: "float" for name in ranged.values() for end in ENDS}
+    rows = [
+        [
+            *(line.plant, line.year.label, line.measure, line.status, line.budget),
+            *(line.progress and line.progress.until, line.budget_to_date),
+            *(end for name in ranged for end in getattr(line.progress, name, None) or [np.nan] * 3),
+        ]
+        for line in lines
+    ]
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
