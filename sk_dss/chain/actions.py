@@ -77,7 +77,7 @@ class Action:
     """Something to do at a plant.
 
     ``remedies`` answer its fault, the chosen or best one first. ``worth`` is at today's rate, so a fault that is no
-    longer found has none. Once it is done, ``proof`` is the saving as measured, and ``proved`` what that is worth.
+    longer found has none. Once it is done, ``proof`` is the measured saving, and ``proved`` its worth if claimed.
     """
 
     plant: str
@@ -99,8 +99,9 @@ class Action:
 
     @property
     def is_waiting(self) -> bool:
-        """Whether someone has yet to act on it."""
-        return self.plan.status in ("open", "planned")
+        """Whether someone has yet to act on it, or its remedy has been measured and has not helped."""
+        has_not_helped = self.proof is not None and self.proof.kwh_per_year is not None and not self.proof.claimed
+        return self.plan.status in ("open", "planned") or (self.is_found and has_not_helped)
 
 
 def gap_of(standing: Standing, summary: PlantSummary, tracked: Iterable[TrackedLoss]) -> Loss | None:
@@ -140,7 +141,7 @@ def plant_actions(
         if not is_found and plan.status not in ("planned", "done"):
             continue
         proof = next((a.saving for a in applications if (a.solution, a.applied) == (plan.solution, plan.done_on)), None)
-        proved = Ranged.of(proof, "kwh_per_year")
+        proved = Ranged.of(proof, "kwh_per_year") if proof and proof.claimed else None
         actions.append(
             Action(
                 plant=plant.id,

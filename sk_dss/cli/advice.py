@@ -20,6 +20,8 @@ def explain(plant: str, day: datetime | None, window: int) -> None:
     traced = explain(open_workspace(), plant, day.date() if day else None, window)
     days = traced.last_day if traced.first_day == traced.last_day else f"{traced.first_day} to {traced.last_day}"
     click.echo(f"{plant}, {days}. Ranges hold 90 %.")
+    if traced.caveat:
+        click.echo(f"These scores earn no rank: {traced.caveat}.")
     click.echo(explanation_text(traced))
     click.echo(traced.model)
     if window == 1 and not day:

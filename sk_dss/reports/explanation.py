@@ -26,7 +26,7 @@ class Explanation:
     ``blocks`` has the scores, or why there is none; ``rules`` the strength of each rule; ``kpis`` their formulas,
     benchmarks and terms; ``inputs`` the values behind those, as means a day; ``model`` says what made the estimates.
     ``allowances`` leads step by step to the good and poor kWh/PE/y of plants like this one, and ``percentile`` is the
-    per cent of those that use less, with its range.
+    per cent of those that use less, with its range. A ``caveat`` says why the scores are no praise.
     """
 
     plant: str
@@ -39,6 +39,7 @@ class Explanation:
     model: str
     allowances: pd.DataFrame
     percentile: Ranged | None
+    caveat: str | None = None
 
 
 def explanation(

@@ -1,11 +1,13 @@
 """Tracing a grade back to its rules, KPIs, benchmarks, model and source values."""
 
+from dataclasses import replace
 from datetime import date
 
 from sk_dss import chain, kpi
 from sk_dss.chain.days import between
 from sk_dss.chain.inputs import source_values
-from sk_dss.findings import ConfigError, DataError
+from sk_dss.chain.standings import TREATS_TOO_LITTLE
+from sk_dss.findings import ConfigError, DataError, Message
 from sk_dss.reports.explanation import Explanation, explanation
 from sk_dss.store import items, models, plants, series
 from sk_dss.workspace.arguments import as_day, public
@@ -46,4 +48,7 @@ def explain(workspace: Workspace, plant: str, day: date | str | None = None, win
         model = models.read_active(connection, plant).get(plant)
     period = chain.period_result(days, bills, scheme, day, window)
     values = source_values(between(days, period.first_day), summary.derived)
-    return explanation(plant, period, scheme, values, model)
+    traced = explanation(plant, period, scheme, values, model)
+    if summary.treats_too_little:
+        return replace(traced, percentile=None, caveat=str(Message(TREATS_TOO_LITTLE)))
+    return traced

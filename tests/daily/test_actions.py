@@ -84,6 +84,14 @@ def test_a_dismissed_action_stays_so_and_a_done_one_can_be_taken_back(workspace)
     assert sk_dss.export(workspace, "applications").empty
 
 
+def test_a_remedy_that_has_not_helped_leaves_its_action_waiting(workspace):
+    row = sk_dss.update_action(workspace, "a", "blowers", done_on=MENDED - timedelta(40), cost=1000)
+    assert "no saving is claimed" in row["proof"]
+    assert row["payback_years"] == pytest.approx(1000 / row["saving_money_per_year"])
+    sk_dss.run(workspace)
+    assert "1 action is worth" in (workspace.root / "reports/actions.html").read_text()
+
+
 def test_a_wrong_decision_is_refused_in_plain_words(workspace, cli):
     for options, words in {
         ("engine", "--status", "done"): "It has: blowers.",

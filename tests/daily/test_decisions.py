@@ -54,6 +54,12 @@ def test_explain_reproduces_the_stored_grade_and_the_ranked_one(demo, cli):
     assert "has records from" in cli("-C", demo.root, "explain", "dunmere", "1999-01-01", exit_code=2).stderr
 
 
+def test_explain_gives_no_percentile_to_a_plant_that_treats_too_little(demo, cli):
+    text = cli("-C", demo.root, "explain", "birch-hollow", "--window", 365).stdout
+    assert "These scores earn no rank: its effluent fails its permit" in text
+    assert "Percentile" not in text
+
+
 def test_a_contributed_solution_that_saves_is_shown_first_to_plants_in_its_scenario(demo, cli):
     saver = next(plant for plant in demo_plants() if plant.blower_step < 0)
     day = saver.step_date(demo.records(saver.id).days.index[-1].date())
