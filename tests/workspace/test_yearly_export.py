@@ -41,6 +41,11 @@ def test_each_plant_is_ranked_by_its_newest_year_with_enough_days(totals):
     assert in_2024["rank"].isna().to_dict() == {"new": False, "ended": True}
 
 
+def test_headers_may_have_been_tidied(totals):
+    tidied = totals.rename(columns=lambda name: name.replace("_", " ").title())
+    pd.testing.assert_frame_equal(sk_dss.benchmark(tidied).ranking, sk_dss.benchmark(totals).ranking)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

@@ -61,7 +61,7 @@ def read_plants(
     with about("the table" if isinstance(data, pd.DataFrame) else str(data)):
         grid = only_table(plant_grids(data, source))
         if is_yearly_totals(grid):
-            return read_yearly_totals(only_table([grid], grid.headers.index("plant"))), grid.findings
+            return read_yearly_totals(grid), grid.findings
         texts = text_columns(grid, source)
         if "plant" not in texts:
             raise _no_names_error(grid)
