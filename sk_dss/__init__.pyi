@@ -27,6 +27,7 @@ from .workspace.attention import attention as attention
 from .workspace.audits import audit as audit
 from .workspace.audits import freeze_baseline as freeze_baseline
 from .workspace.audits import write_audit as write_audit
+from .workspace.board import period_report as period_report
 from .workspace.budgets import budgets as budgets
 from .workspace.budgets import set_budget as set_budget
 from .workspace.confirming import confirm as confirm
@@ -34,6 +35,7 @@ from .workspace.confirming import exclude as exclude
 from .workspace.confirming import withdraw_confirmation as withdraw_confirmation
 from .workspace.confirming import withdraw_exclusion as withdraw_exclusion
 from .workspace.connect import add_plant as add_plant
+from .workspace.directive import directive as directive
 from .workspace.entries import acknowledge_alert as acknowledge_alert
 from .workspace.entries import enter as enter
 from .workspace.entries import list_entries as list_entries

@@ -12,7 +12,7 @@ from sk_dss.accounts.amounts import Amount
 from sk_dss.accounts.calendar import Period
 from sk_dss.estimation import period_sd
 from sk_dss.estimation.periods import USUAL_PAUSE_CORRELATION
-from sk_dss.kpi.missing_days import KnownDays
+from sk_dss.kpi.missing_days import DRIFT_DAYS, KnownDays
 from sk_dss.kpi.period_ranges import USUAL_METER_SCATTER
 from sk_dss.metrics import Z90, Floats
 from sk_dss.records import DAY, Bill
@@ -102,7 +102,11 @@ class Quantity:
         pattern = KnownDays.of(period, known_rows - windows[period, 0], lengths)
         mean = pattern.mean(values)
         is_billed = ((known_rows[:, None] >= self.bills[:, 0]) & (known_rows[:, None] < self.bills[:, 1])).any(axis=1)
-        without_scatter = np.maximum(pattern.count < FEWEST_KNOWN, pattern.mean(np.asarray(is_billed, float)))
+        # Few days, billed days, and days of one season alone do not show how far the others scatter.
+        is_far = np.convolve(self.known, np.ones(2 * DRIFT_DAYS + 1), "same") == 0
+        far_share = sums(is_far, windows) / (lengths - pattern.count)
+        billed_share = pattern.mean(np.asarray(is_billed, float))
+        without_scatter = np.max([pattern.count < FEWEST_KNOWN, billed_share, far_share], axis=0)
         unseen = without_scatter * (mean * USUAL_METER_SCATTER) ** 2
         half_width = pattern.half_width(values - mean[period], unseen) * lengths
         return np.asarray(half_width / np.where(mean > 0, mean * (lengths - pattern.count), np.inf))

@@ -17,7 +17,8 @@ from sk_dss.config.plant import Plant
 from sk_dss.glossary import ELECTRICITY
 from sk_dss.kpi import ENDS
 from sk_dss.kpi.ranged import Ranged
-from sk_dss.records import Columns
+from sk_dss.metrics import Floats
+from sk_dss.records import Columns, as_columns
 
 COSTS = ("cost_power", "cost_charges", "cost_fuel", "cost_heat")
 N2O = ("co2e_n2o_treatment_kg", "co2e_n2o_discharge_kg")
@@ -134,8 +135,9 @@ def table(parts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
         "plants": groups.size(),
         "coverage": added["known_days"] / added["days"],
     }
+    numbers = as_columns(added)
     for name in TOTALS:
-        value, low, high = _share(added) if name == "renewable_share_pct" else _ranged(added, name)
+        value, low, high = _share(numbers) if name == "renewable_share_pct" else _ranged(numbers, name)
         columns |= {name: value, f"{name}_low": low, f"{name}_high": high}
     flags = added.filter(regex=f"^{_MISSING}") > 0
     names = np.array([name.removeprefix(_MISSING) for name in flags])
@@ -156,22 +158,22 @@ def known(row: object, name: str) -> Ranged | None:
     return None if total is None or np.isnan(total.value) else total
 
 
-def _ranged(added: pd.DataFrame, name: str) -> tuple[pd.Series, pd.Series, pd.Series]:
+def _ranged(added: Columns, name: str) -> tuple[Floats, Floats, Floats]:
     """A part or a sum of parts, and the ends of its range."""
     names = _SUMS.get(name, (name,))
-    signs = [-1 if name == "cost" and each == "export_income" else 1 for each in names]
-    value = (added[list(names)] * signs).sum(axis=1, min_count=1)
-    if name == "cost":  # the charges alone would pass for the cost
-        value = value.where(added["cost_power"].notna())
-    own = added[[f"{each}_variance" for each in names]].sum(axis=1)
-    below, above = ((added[[each + end for each in names]] ** 2).sum(axis=1) for end in ("_below", "_above"))
+    parts = np.array([-added[each] if (name, each) == ("cost", "export_income") else added[each] for each in names])
+    # Without the power, the charges alone would pass for the cost.
+    is_unknown = np.isnan(added["cost_power"]) if name == "cost" else np.isnan(parts).all(axis=0)
+    value = np.where(is_unknown, np.nan, np.nansum(parts, axis=0))
+    own = np.nansum([added[f"{each}_variance"] for each in names], axis=0)
+    below, above = (np.nansum([added[each + end] ** 2 for each in names], axis=0) for end in ("_below", "_above"))
     low = value - np.sqrt(own + below)
-    return value, low if name == "cost" else low.clip(lower=0), value + np.sqrt(own + above)
+    return value, low if name == "cost" else np.maximum(low, 0), value + np.sqrt(own + above)
 
 
-def _share(added: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.Series]:
+def _share(added: Columns) -> tuple[Floats, Floats, Floats]:
     """Own renewable electricity over the electricity used, in per cent, at the plants where both are known."""
-    made, used = added["renewable_kwh"], added["renewable_of_kwh"].where(added["renewable_of_kwh"] > 0)
-    share = made / used
+    used = np.where(added["renewable_of_kwh"] > 0, added["renewable_of_kwh"], np.nan)
+    share = added["renewable_kwh"] / used
     doubt = np.sqrt(added["renewable_kwh_variance"] + share**2 * added["renewable_of_kwh_variance"]) / used
-    return 100 * share, 100 * (share - doubt).clip(lower=0), 100 * (share + doubt)
+    return 100 * share, 100 * np.maximum(share - doubt, 0), 100 * (share + doubt)

@@ -20,6 +20,7 @@ MODULES = (
     "records",
     "ranking",
     "export",
+    "accounts",
     "exchange",
     "advice",
     "models",

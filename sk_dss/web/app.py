@@ -18,7 +18,7 @@ from sk_dss.reports.words import tell
 from sk_dss.service.live import Live
 from sk_dss.service.tokens import list_tokens
 from sk_dss.store.database import DatabaseError
-from sk_dss.web import actions, api, dashboard, forms, languages, monitoring, planning, visits, writing
+from sk_dss.web import accounts, actions, api, dashboard, forms, languages, monitoring, planning, visits, writing
 from sk_dss.web.guards import COOKIE, Gate, is_loopback
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.refusals import AlreadyEnteredError
@@ -40,7 +40,7 @@ def create_app(workspace: Workspace, host: str = "127.0.0.1", allowed_hosts: Seq
     # The pages for browsing OpenAPI load their scripts from the internet, so there are none.
     app = FastAPI(title="SK-DSS", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False)
     app.state.live, app.state.local = Live(workspace), local
-    for module in (api, actions, planning, writing, monitoring, dashboard, forms, visits, languages):
+    for module in (api, accounts, actions, planning, writing, monitoring, dashboard, forms, visits, languages):
         app.include_router(module.router)
     for failure in (HTTPException, RequestValidationError, SkDssError):
         app.add_exception_handler(failure, _refuse)

@@ -116,8 +116,10 @@ def added_up(
     workspace: Workspace, chosen: Sequence[str], per: str, by: str, span: tuple[date, date], starts: int
 ) -> pd.DataFrame:
     """What ``totals`` gives, for these plants and no others."""
-    for key in chosen if by != "plant" else ():
-        workspace.plant(key)  # a wrong definition is refused, since it would leave a group's total short
+    if by != "plant" and (wrong := [key for key in chosen if key not in workspace.plants]):
+        raise ConfigError(
+            f"the definition of {wrong[0]} is wrong, so the total would be short: `sk-dss check` says why"
+        )
     parts, beside, for_benchmark = [], [], (per, by) == ("year", "plant")
     with workspace.database.reading() as connection:
         for account in read_accounts(workspace, connection, chosen):

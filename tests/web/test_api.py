@@ -67,7 +67,7 @@ def test_every_documented_reading_answers_for_every_kind_of_plant(client):
     assert {"/api/v1/ranking", "/api/v1/alerts", "/api/v1/solutions", "/api/v1/health", "/metrics"} <= set(readings)
     for path in readings:
         for plant in [*RANKED, *UNRANKED] if "{plant}" in path else [""]:
-            response = client.get("http://localhost" + path.format(plant=quote(plant)))
+            response = client.get("http://localhost" + path.format(plant=quote(plant), period=2024))
             no_results = path.endswith(("explanation", "what-if")) and plant in ("miswritten", "unreadable")
             no_results |= path.endswith("audit") and plant in ("miswritten", "unreadable", "unmetered")
             assert response.status_code == (422 if no_results else 200), (path, plant)

@@ -126,10 +126,13 @@ def test_a_token_for_one_plant_learns_nothing_of_the_others_but_their_scores(cli
         "/plants/{plant}.html",
         "/enter/{plant}.html",
         "/forecast.html",
+        "/accounts.html",
         "/audits/{plant}.html",
         f"{RANKING}?as_of=2024-10-01&format=csv",
     ]
-    answers = [client.get(path.format(plant=quote(RISING)), headers=headers) for path in documented + pages]
+    answers = [
+        client.get(path.format(plant=quote(RISING), period=2024), headers=headers) for path in documented + pages
+    ]
     assert {answer.status_code for answer in answers} == {200}
     book = openpyxl.load_workbook(io.BytesIO(client.get("/workbook.xlsx", headers=headers).content))
     said = " ".join([*(answer.text for answer in answers), *(str(list(sheet.values)) for sheet in book)])
