@@ -41,13 +41,14 @@ class PlannedSaving(NamedTuple):
 class Course:
     """One figure over some months: ``so_far`` up to the day ``until``, ``to_come`` after it, and a ``saving`` on that.
 
-    A month that cannot be worked out is NaN.
+    A month that cannot be worked out is NaN. No range reaches below ``least``, such as the cost with nothing bought.
     """
 
     until: date
     so_far: Prediction
     to_come: Prediction
     saving: Prediction
+    least: Floats
 
     @property
     def whole(self) -> Prediction:
@@ -95,7 +96,7 @@ def outlook(
         saving = _saving([each.kwh for each in planned if name == BOUGHT or not each.is_generation], frame.days_to_come)
         share = np.minimum(to_come.values / np.maximum(saving.values, 1e-9), 1)  # no more is saved than is taken
         so_far = frame.recorded(book.total(name, frame.rows))
-        courses[name] = Course(until, so_far, to_come, saving.times(share))
+        courses[name] = Course(until, so_far, to_come, saving.times(share), np.zeros(len(months)))
         if name == BOUGHT:
             courses[COST] = _cost(frame, to_come, saving, share)
     return courses
@@ -175,14 +176,18 @@ def _cost(frame: _Months, bought: Prediction, saving: Prediction, share: Floats)
 
     tariff, charges = frame.price("tariff_per_kwh"), frame.sum_to_come(fixed_charges(plant, frame.dates))
     charges, tariff = np.where(np.isnan(tariff), 0, charges), np.where(np.isnan(tariff), _invoiced_price(book), tariff)
-    to_come = bought.times(tariff).plus(Prediction.exact(charges))
+    besides = Prediction.exact(charges)
     for name, (key, factor) in _OTHER_PRICES.items():
         is_given_twice = name == "natural_gas_m3" and "natural_gas_kwh" in book.quantities
         if name in book.quantities and not is_given_twice and (price := np.nan_to_num(frame.price(key))).any():
             other = frame.forecast(name).times(factor * price)
-            to_come = to_come.plus(Prediction(np.nan_to_num(other.values), other.covariance))
-    worth = share * tariff + (1 - share) * np.nan_to_num(frame.price("export_price_per_kwh"))
-    return Course(frame.until, frame.recorded(Amount.of(net, np.nan_to_num(spent.doubt))), to_come, saving.times(worth))
+            besides = besides.plus(Prediction(np.nan_to_num(other.values), other.covariance))
+    export_price = np.nan_to_num(frame.price("export_price_per_kwh"))
+    so_far = frame.recorded(Amount.of(net, np.nan_to_num(spent.doubt)))
+    unbought = so_far.plus(besides)
+    least = unbought.values - Z90 * unbought.sd - (1 - share) * saving.values * export_price
+    worth = share * tariff + (1 - share) * export_price
+    return Course(frame.until, so_far, bought.times(tariff).plus(besides), saving.times(worth), least)
 
 
 def _invoiced_price(book: Ledger) -> float:

@@ -29,7 +29,9 @@ def forecast_parts(plant: str, courses: Mapping[str, Course], spans: Mapping[str
     for name in FIGURES:
         totals = [predictions[name].total(rows) if name in predictions else (np.nan, np.nan) for rows in spans.values()]
         value, sd = np.array(totals).T
-        columns |= {name: value, f"{name}_sd": sd + 0 * value}
+        course = courses.get(name.removesuffix("_with_actions"))
+        least = np.array([course.least[rows].sum() if course else np.nan for rows in spans.values()])
+        columns |= {name: value, f"{name}_sd": sd + 0 * value, f"{name}_least": np.minimum(least, value)}
     recorded = [courses[USED].so_far.total(rows)[0] if USED in courses else np.nan for rows in spans.values()]
     return pd.DataFrame(columns | {"energy_recorded_kwh": recorded})
 
@@ -58,8 +60,7 @@ def forecast_table(parts: Sequence[pd.DataFrame], by: Sequence[str]) -> pd.DataF
     columns: dict[str, pd.Series] = {}
     for name in FIGURES:
         margin = Z90 * _joint_sd(added[f"{name}_sd"].to_numpy(), added[f"{name}_variance"].to_numpy())
-        low = added[name] - margin
-        columns |= {name: added[name], f"{name}_low": low if name.startswith(COST) else low.clip(lower=0)}
+        columns |= {name: added[name], f"{name}_low": (added[name] - margin).clip(lower=added[f"{name}_least"])}
         columns[f"{name}_high"] = added[name] + margin
     columns |= {"energy_recorded_kwh": added["energy_recorded_kwh"]}
     return pd.DataFrame(columns | {"plants": groups[USED].count(), "plants_priced": groups[COST].count()}).reset_index()
@@ -81,6 +82,7 @@ class Progress:
     with_actions: Ranged | None = None
     to_date: Ranged | None = None
     share_due: float = np.nan
+    least: float = -np.inf
 
     @classmethod
     def of(cls, course: Course, year: Period) -> "Progress":
@@ -90,11 +92,13 @@ class Progress:
         due = phased(1, months, course.whole.values[_LAST_YEAR]) @ np.clip(days_gone / days_in(months), 0, 1)
         parts = course.whole, course.with_actions, course.so_far
         outlook, with_actions, to_date = (Ranged.normal(*each.total(_THIS_YEAR)) for each in parts)
-        return cls(min(course.until, year.last), outlook, with_actions, to_date, float(due))
+        return cls(
+            min(course.until, year.last), outlook, with_actions, to_date, float(due), course.least[_THIS_YEAR].sum()
+        )
 
     @classmethod
     def added(cls, plants: Sequence["Progress"]) -> "Progress":
-        """The totals of some plants together."""
+        """The totals of some plants together, or of one. No outlook's range reaches below their ``least``."""
 
         def total(name: str) -> Ranged:
             value, _, high = np.array([getattr(each, name) for each in plants]).T
@@ -102,7 +106,9 @@ class Progress:
 
         sizes = np.abs([each.outlook.value for each in plants]) + 1e-9
         due = float(np.average([each.share_due for each in plants], weights=sizes))
-        return cls(min(each.until for each in plants), total("outlook"), total("with_actions"), total("to_date"), due)
+        least = sum(each.least for each in plants)
+        outlook, with_actions = total("outlook").at_least(least), total("with_actions").at_least(least)
+        return cls(min(each.until for each in plants), outlook, with_actions, total("to_date"), due, least)
 
 
 @dataclass(frozen=True)

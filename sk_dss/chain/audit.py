@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from sk_dss import advice, kpi
+from sk_dss.accounts import directive
 from sk_dss.accounts.baseline_year import MONTHS_NEEDED, Comparison, Fit, by_month, compare, judge
 from sk_dss.accounts.biogas import WATER_KWH_PER_M3_K, GasPotential, gas_potential
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.regression import EnergyLine, EnergyReadings, fit_line
+from sk_dss.accounts.totals import COSTS
 from sk_dss.advice.balance import StageEnergy
 from sk_dss.chain.actions import Action
 from sk_dss.chain.days import between
@@ -51,7 +53,8 @@ class Audit:
     """What a plant's stored results say of one ``year``.
 
     ``totals`` has the accounts of that year and a few before it, as ``accounts.totals.table`` gives them, and
-    ``biogas_m3`` the year's gas. ``baseline_year`` is the one that was asked for, if any. ``actions`` are today's.
+    ``biogas_m3`` the year's gas. ``baseline_year`` is the one that was asked for, if any. ``actions`` are today's,
+    and so is the audit that is ``next_due``.
     """
 
     stored: GradedPlant
@@ -63,6 +66,7 @@ class Audit:
     actions: Sequence[Action]
     model: ModelVersion | None
     recorded_years: Sequence[str]
+    next_due: directive.Audit | None
 
     @cached_property
     def days(self) -> Columns:
@@ -83,6 +87,12 @@ class Audit:
     def length(self) -> int:
         """The days that the totals are for, which are fewer than a year's while it lasts."""
         return int((self.account["last_day"] - self.account["first_day"]).days) + 1
+
+    @property
+    def is_cost_partial(self) -> bool:
+        """Whether the year has a cost that lacks a part, for want of a price."""
+        missing = set(str(self.account["missing"]).split())
+        return bool(np.isfinite(self.account["cost"])) and not missing.isdisjoint([*COSTS, "export_income"])
 
     @cached_property
     def years(self) -> dict[str, PeriodResult]:

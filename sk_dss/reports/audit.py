@@ -7,11 +7,13 @@ import pandas as pd
 
 from sk_dss import __version__, glossary
 from sk_dss.accounts.baseline_year import MONTHS_NEEDED, MOST_BIAS, MOST_CV_RMSE, MOST_UNCERTAINTY
+from sk_dss.advice.losses import GAP
 from sk_dss.chain.audit import Audit
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports import action_words, breakdown, planning_charts
 from sk_dss.reports.audit_tables import audit_tables
+from sk_dss.reports.directive import how_known
 from sk_dss.reports.forecast import amount
 from sk_dss.reports.frame import render
 from sk_dss.reports.language import N_, _, spelt
@@ -52,7 +54,7 @@ def audit_page(audit: Audit, currency: str, today: date, visit: Visit | None = N
     tables, base = audit_tables(audit), audit.baseline.year
     labels = {name: _(text) for name, text in _NODES.items()}
     labels |= {each.stage: action_words.stage_words(each.stage) for each in audit.stages}
-    charts = {"flows": planning_charts.flow_diagram(audit.flows, labels)}
+    charts = {"flows": planning_charts.flow_diagram(audit.flows, labels, is_exact=audit.account["coverage"] == 1)}
     if audit.months:
         charts["months"] = planning_charts.expected_and_used(audit.months, base.first, base.last)
         charts["sum"] = planning_charts.cumulative_sum(audit.months, base.first, base.last)
@@ -84,6 +86,8 @@ def audit_page(audit: Audit, currency: str, today: date, visit: Visit | None = N
         limits={"months": MONTHS_NEEDED, "cv_rmse": MOST_CV_RMSE, "bias": MOST_BIAS, "doubt": MOST_UNCERTAINTY},
         months=list(months[months["day"] >= audit.year.first].itertuples()) if audit.months else [],
         against_baseline=_against_baseline(audit),
+        gap=GAP,
+        how_known=how_known,
         payback_years=PAYBACK_YEARS,
         guessed=[label(name) for name in audit.stored.summary.guessed if glossary.lookup(name)],
         most_findings=_MOST_FINDINGS,

@@ -13,6 +13,7 @@ from sk_dss.reports.figures import BLUE, INK, ORANGE, Figure, figure, short
 from sk_dss.reports.language import _
 from sk_dss.reports.numbers import about
 from sk_dss.reports.numbers import figure as digits
+from sk_dss.reports.words import number
 
 _GREY, _PALE_BLUE = "#8795a1", "#a9cbd9"
 _METERED_FLOW, _WORKED_OUT_FLOW = "rgba(11,106,143,.38)", "rgba(135,149,161,.25)"
@@ -22,14 +23,15 @@ def _middles(months: Sequence[str] | np.ndarray) -> list[str]:
     return [f"{month}-15" for month in months]
 
 
-def flow_diagram(flows: Sequence[Flow], labels: Mapping[str, str]) -> Figure:
-    """A Sankey diagram in MWh. A flow that is worked out is grey."""
+def flow_diagram(flows: Sequence[Flow], labels: Mapping[str, str], is_exact: bool) -> Figure:
+    """A Sankey diagram in MWh. A flow that is worked out is grey, and has fewer digits."""
     nodes = list(dict.fromkeys(name for each in flows for name in (each.source, each.target)))
 
     def mwh(node: str) -> str:
         sides = (sum(each.kwh for each in flows if getattr(each, end) == node) for end in ("source", "target"))
         is_rough = all(each.is_worked_out for each in flows if node in (each.source, each.target))
-        return about(max(sides) / 1000) if is_rough else digits(max(sides) / 1000)[0]
+        total = max(sides) / 1000
+        return about(total) if is_rough else number(total) if is_exact else digits(total)[0]
 
     trace = {
         "type": "sankey",

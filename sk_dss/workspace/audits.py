@@ -19,6 +19,7 @@ from sk_dss.workspace.accounts import Account, parts_of, read_accounts
 from sk_dss.workspace.actions import read_actions
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.describing import set_keys
+from sk_dss.workspace.directive import duties_of
 from sk_dss.workspace.folder import Workspace, stored_records
 from sk_dss.workspace.forecasts import year_named
 
@@ -50,6 +51,7 @@ def read_audit(workspace: Workspace, plant: str, year: int | str | None, baselin
             raise ConfigError(Message("audit_baseline_later", {"baseline": base.label, "year": audited.label}))
         shown = list(filter(None, map(account.own_part, years[: years.index(audited) + 1][-_YEARS_SHOWN:])))
         book = account.ledger(connection, shown)
+        due = duties_of(workspace, account, book, shown[-1].last).audit
         stored = GradedPlant(
             plant=definition,
             permit=workspace.permits[definition.permit],
@@ -66,7 +68,8 @@ def read_audit(workspace: Workspace, plant: str, year: int | str | None, baselin
     if not totals["energy_kwh"].iloc[-1] > 0:
         raise ConfigError(Message("audit_year_without_energy", {"year": audited.label}))
     biogas_m3 = float(book.total("biogas_m3", rows_of(book.dates, shown[-1:])).value[0])
-    return Audit(stored, scheme, audited, totals, biogas_m3, base, actions, model, [each.label for each in years])
+    labels = [each.label for each in years]
+    return Audit(stored, scheme, audited, totals, biogas_m3, base, actions, model, labels, due)
 
 
 def _among(years: list[Period], year: Period) -> Period:

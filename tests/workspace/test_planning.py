@@ -99,6 +99,25 @@ def test_planning_an_action_lowers_the_served_forecast_at_once(assessed_demo, tm
     assert saved == pytest.approx(action["saving_kwh_per_year"], rel=0.005)
 
 
+def test_a_plant_with_invoices_and_no_tariff_pays_what_it_paid(tmp_path):
+    months = pd.period_range("2024-01", "2024-05", freq="M")
+    invoices = pd.DataFrame({"from": months.start_time, "to": months.end_time.date, "EUR": 250 * months.days_in_month})
+    columns = {"start": "from", "date": "to", "energy_invoiced": {"column": "EUR", "kind": "bill"}}
+    sources = [{"path": "data/p.csv"}, {"path": "data/invoices.csv", "columns": columns}]
+    add_plant(tmp_path, "p", steady(5, "2024-01-01", "2024-05-31"), source=sources)
+    invoices.to_csv(tmp_path / "data/invoices.csv", index=False)
+    assert sk_dss.run(workspace := sk_dss.Workspace(tmp_path)).failed == {}
+    assert sk_dss.forecast(workspace, 2)["cost"].tolist() == pytest.approx([250 * 30, 250 * 31], rel=0.01)
+
+
+def test_the_cost_never_falls_below_the_charges_however_unsure_the_purchase(tmp_path):
+    days = steady(6, first="2023-01-01")
+    days["energy_solar_kwh"] = (0.99 * days["energy_kwh"])["2024":]
+    add_plant(tmp_path, "p", days, tariff_per_kwh=0.2, standing_charge_per_year=3660)
+    sk_dss.run(workspace := sk_dss.Workspace(tmp_path))
+    assert sk_dss.forecast(workspace, 6, total=True)["cost_low"][0] == pytest.approx(1840)
+
+
 def test_a_plant_uses_nothing_once_it_has_retired(workspace):
     path = workspace.root / "plants/north.toml"
     path.write_text("retired = 2024-08-11\n" + path.read_text())
