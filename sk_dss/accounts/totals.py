@@ -124,16 +124,19 @@ def table(parts: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        Those columns, and each of ``TOTALS`` with ``_low`` and ``_high``. ``coverage`` is the share of the days whose
-        energy is known. ``missing`` names the totals that could not be worked out for at least one of the ``plants``.
+        Those columns, and each of ``TOTALS`` with ``_low`` and ``_high``. ``coverage`` is the share of the days in the
+        total of electricity that are not estimated. ``missing`` names the totals that could not be worked out for at
+        least one of the ``plants``.
     """
+    is_totalled = parts["energy_kwh"].notna() | parts["energy_bought_kwh"].notna()
+    parts = parts.assign(totalled_days=parts["days"] * is_totalled)
     groups = parts.groupby(list(by), dropna=False)
     added = groups[[name for name in parts.select_dtypes(["number", "bool"]) if name not in by]].sum(min_count=1)
     columns = {
         "first_day": groups["first_day"].min(),
         "last_day": groups["last_day"].max(),
         "plants": groups.size(),
-        "coverage": added["known_days"] / added["days"],
+        "coverage": (added["known_days"] / added["totalled_days"].where(added["totalled_days"] > 0)).fillna(0),
     }
     numbers = as_columns(added)
     for name in TOTALS:

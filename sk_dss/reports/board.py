@@ -183,9 +183,10 @@ def verdict(view: BoardView) -> list[str]:
     sentences = _cost_sentences(figures["cost"], view.currency)
     if any(money.values()):
         cause = max(money, key=lambda each: abs(money[each]))
+        most = max(abs(money[cause]), abs(sum(money.values())))  # so it is rounded as in the table of causes
         largest = {
             "cause": cause_words(cause, money[cause]),
-            "amount": signed_amount(money[cause]),
+            "amount": signed_amount(money[cause], most),
             "currency": view.currency,
         }
         sentences.append(_("What moved the cost most: {cause} ({amount} {currency}).", **largest))
@@ -217,10 +218,9 @@ def _cost_sentences(cost: Figure, currency: str) -> list[str]:
     return sentences
 
 
-def signed_amount(value: float, largest: float | None = None) -> str:
-    """A change to three digits, or to the same place as the ``largest`` of its column."""
-    reference = abs(largest or value)
-    places = numbers.decimals(reference, reference, reference)
+def signed_amount(value: float, largest: float) -> str:
+    """A change, rounded to the place that leaves the ``largest`` of its column three digits."""
+    places = numbers.decimals(largest, largest, largest)
     if not round(value, places):  # a small part is not nothing
         places += 1
     return signed(round(value, places), f",.{max(places, 0)}f")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sk_dss.accounts.totals import known
-from sk_dss.chain.board import NOW, Board
+from sk_dss.chain.board import LEAST_COVERAGE, NOW, Board
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports import board as words
 from sk_dss.reports.board import BoardView
@@ -87,6 +87,7 @@ def _context(view: BoardView, most_plants: int) -> dict[str, object]:
         "plants": [(each, rows[each.plant.id]) for each in plants[:most_plants]],
         "known": known,
         "now": NOW,
+        "least_coverage": LEAST_COVERAGE,
         "how_known": how_known,
         "most_plants": most_plants,
         "most_savings": MOST_SAVINGS,

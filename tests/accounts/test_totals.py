@@ -82,6 +82,12 @@ def test_what_cannot_be_worked_out_is_named_and_is_not_zero():
     assert got["co2e_kg"] == pytest.approx(365 * 600 * 0.0075 * 28)  # the IPCC's factor for COD
 
 
+def test_a_plant_with_no_electricity_is_named_as_missing_and_not_as_estimated():
+    fleet = table(joined([parts(metered(100)), parts({})]), ["period"]).iloc[0]
+    assert (fleet["energy_kwh"], fleet["coverage"], fleet["plants"]) == (36_500, 1, 2)
+    assert "energy_kwh" in fleet["missing"].split()
+
+
 def test_a_plant_may_measure_a_factor_or_choose_another():
     got = year(ECAM, gas_factors={"n2o_treatment": 0.008, "n2o_discharge": "n2o_eutrophic_water"})
     assert got["co2e_n2o_kg"] == pytest.approx(1_337_569 / 2 + 75_998 * 19 / 5, rel=1e-4)
