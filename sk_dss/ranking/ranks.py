@@ -14,7 +14,7 @@ from sk_dss.metrics import Z90, Floats
 
 # PE from BOD and from COD agree at COD/BOD = 2. IPCC 2019 gives 1.5 to 3.5, which is taken as a 90 % range.
 CONVERSION_SD = np.log(3.5 / 1.5) / (2 * Z90)
-_DRAWS = 1000
+_DRAWS, _DRAWS_OF_LARGE_FLEET, _LARGE_FLEET = 1000, 200, 5000
 _NUDGE = 1.01
 
 
@@ -111,7 +111,8 @@ def with_ranks(plants: pd.DataFrame, tolerance: Tolerance, seed: int = 0) -> pd.
 
     Equal scores are ordered by the ratio to the "good" benchmark. The range holds the middle 90 % of a plant's ranks
     when every plant's kWh/PE/y is drawn 1,000 times from its lognormal uncertainty. A rank at either end is included
-    if its middle is (a mid-p interval), since rounding outward would make the range hold far more than 90 %.
+    if its middle is (a mid-p interval), since rounding outward would make the range hold far more than 90 %. Over
+    5,000 plants there are 200 draws, to bound the memory.
 
     Parameters
     ----------
@@ -139,11 +140,12 @@ def with_ranks(plants: pd.DataFrame, tolerance: Tolerance, seed: int = 0) -> pd.
     is_tied = ranked.duplicated(["score", "ratio"])
     rank = np.maximum.accumulate(np.where(is_tied, 0, places))  # a tied plant takes the rank of the one before it
     random = np.random.default_rng(seed)
-    noise = random.standard_normal((_DRAWS, len(ranked))) * total_sd(ranked, tolerance)
+    draws = _DRAWS if len(ranked) <= _LARGE_FLEET else _DRAWS_OF_LARGE_FLEET
+    noise = random.standard_normal((draws, len(ranked))) * total_sd(ranked, tolerance)
     drawn = np.empty(noise.shape, dtype=int)
     order = _benchmark(ranked).position(ranked[RANKED_KPI].to_numpy(float) * np.exp(noise)).argsort(axis=1)
     np.put_along_axis(drawn, order, places, axis=1)
-    low, high = np.quantile(drawn + random.uniform(-0.5, 0.5, (_DRAWS, 1)), [0.05, 0.95], axis=0)
+    low, high = np.quantile(drawn + random.uniform(-0.5, 0.5, (draws, 1)), [0.05, 0.95], axis=0)
     low, high = np.ceil(low), np.floor(high)
     ranks = {"rank": rank, "rank_low": np.minimum(low, rank), "rank_high": np.maximum(high, rank)}
     table = pd.concat([ranked.assign(**ranks), unranked], ignore_index=True)

@@ -61,9 +61,9 @@ def test_months_by_name_come_in_the_calendars_order(run, tmp_path):
 
 
 def test_what_is_set_aside_is_told(run):
-    result = run("irca", "turbidity,Acidez,nitrite\n-999,5,<0.5\n1,7,0\nbroken,7,0\n", "--column", "ph=Acidez")
-    assert table(result)["irca"].tolist() == pytest.approx([100 / 3, 0, 0])
-    assert all(word in result.stderr for word in ("negative", "broken", "either side"))
+    result = run("irca", "turbidity,Acidez,nitrite\n-3,5,<0.5\n1,7,0\nbroken,7,0\n-999,7,0\n", "--column", "ph=Acidez")
+    assert table(result)["irca"].tolist() == pytest.approx([100 / 3, 0, 0, 0])
+    assert all(word in result.stderr for word in ("negative", "broken", "-999", "either side"))
 
 
 @pytest.mark.parametrize(

@@ -30,8 +30,10 @@ def pages(root):
 
 
 def own_results(found, plant):
-    """A plant's results but its ranks, which are the fleet's. One that is only registered has none."""
+    """A plant's results but its ranks and its gap, which are the fleet's. One that is only registered has none."""
     tables = {name: rows for name, rows in found.get(plant, {}).items() if name != "ranking"}
+    if faults := [row for row in tables.pop("action", []) if row[1] != "gap"]:
+        tables["action"] = faults
     return tables if len(tables) > 1 else None
 
 
