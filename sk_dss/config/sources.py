@@ -21,7 +21,7 @@ Reference = str | Annotated[StrictInt, Field(ge=1)]
 ROLES = ("date", "start", "parameter", "value", "unit")
 """Columns that arrange a table: the day, a bill's first day, and the three of the long format."""
 
-PLANT_FIELDS = ("plant", "name", "region", "process", "treatment", "capacity_m3_d", "tariff_per_kwh")
+PLANT_FIELDS = ("plant", "name", "region", "process", "treatment", "capacity_m3_d", "lift_m", "tariff_per_kwh")
 """Columns that describe a plant, in a table with a row for each."""
 
 

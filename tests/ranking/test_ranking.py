@@ -72,6 +72,12 @@ def test_a_treatment_earns_its_allowance_unless_the_effluent_contradicts_it():
     assert (good / good.iloc[0]).tolist() == pytest.approx([1, 1.12, 1.12, 1, 1.16, 1])
 
 
+@pytest.mark.parametrize(("header", "metre"), [("lift_m", 1), ("Lift (ft)", 1 / 0.3048)])
+def test_a_lift_above_ten_metres_earns_its_energy_unless_it_is_impossible(header, metre):
+    good = ranked(fleet([30] * 4, **{header: metre * np.array([np.nan, 8, 30, 300])}))["benchmark_good"]
+    assert (good - good.iloc[0]).tolist() == pytest.approx([0, 0, 20 * 73 * 0.004, 0])  # 73 m3 a PE and year
+
+
 def test_a_misfit_is_reported_and_the_fleets_own_quartiles_mend_it_with_the_same_allowances():
     random = np.random.default_rng(1)
     table = fleet(250 * random.lognormal(0, 0.3, 80), 10 ** random.uniform(4, 6, 80), random.uniform(150, 600, 80))

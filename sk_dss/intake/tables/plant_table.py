@@ -25,7 +25,7 @@ from sk_dss.intake.tables.units import PER_VOLUME, conversion
 from sk_dss.intake.tables.yearly_totals import is_yearly_totals, read_yearly_totals
 
 _YEAR_DAYS = 365
-_CAPACITY = "capacity_m3_d"
+_OF_DESIGN = {"capacity_m3_d": ("flow_m3", "m3/d"), "lift_m": ("level_m", "m")}  # the variable with its kind of unit
 
 
 def read_plants(
@@ -68,13 +68,14 @@ def read_plants(
         grid = only_table([grid], texts["plant"])
         table = _texts(grid, texts)
         taken, findings = list(texts.values()), list(grid.findings)
-        for index in with_role(grid, source, _CAPACITY):
-            taken.append(index)
-            capacities, remarks = _capacities(grid, index, source)
-            if capacities is not None:
-                table[_CAPACITY], findings = capacities, [*grid.findings, *remarks]
-                break
-            findings += remarks
+        for field in _OF_DESIGN:
+            for index in with_role(grid, source, field):
+                taken.append(index)
+                figures, remarks = _design_figures(grid, index, source, field)
+                findings += remarks
+                if figures is not None:
+                    table[field] = figures
+                    break
         if (priced := tariff_column(grid, source)) is not None:
             taken.append(priced)
             table[TARIFF], remarks = read_tariffs(grid, priced, source.entry(TARIFF))
@@ -107,13 +108,14 @@ def _texts(grid: Grid, columns: Mapping[str, int]) -> pd.DataFrame:
     return table.where(table != "")
 
 
-def _capacities(grid: Grid, index: int, source: ReadingOptions) -> tuple[Floats | None, list[Finding]]:
-    """A column of capacities in m3/d; None if they are not flows, as those in population equivalents are not."""
-    entry, label, numbers = source.entry(_CAPACITY), grid.label(index), grid.numbers(index)
+def _design_figures(grid: Grid, index: int, source: ReadingOptions, field: str) -> tuple[Floats | None, list[Finding]]:
+    """A column of capacities in m3/d or of lifts in m; None in an unfit unit, such as a capacity in PE."""
+    variable, usual_unit = _OF_DESIGN[field]
+    entry, label, numbers = source.entry(field), grid.label(index), grid.numbers(index)
     bracketed = re.search(r"[(\[](.+)[)\]]", label)  # perhaps a unit that is not known for one
-    stated = numbers.unit or grid.unit(index) or (bracketed[1] if bracketed and entry.factor == 1 else "m3/d")
+    stated = numbers.unit or grid.unit(index) or (bracketed[1] if bracketed and entry.factor == 1 else usual_unit)
     unit = entry.unit or stated
-    if (converted := conversion(unit, VARIABLES["flow_m3"])) is None:
+    if (converted := conversion(unit, VARIABLES[variable])) is None:
         return None, [Finding("unit_unfit", {"column": label, "stated_unit": unit})]
     unread = [] if numbers.unread is None else [unread_finding(label, grid.columns[index], numbers.unread)]
     return numbers.values * converted.scale * entry.factor, unread
