@@ -48,12 +48,13 @@ def unusual(values: Floats, variable: Variable, first: date) -> list[Finding]:
         return []
     flagged = np.zeros(len(values), bool)
     flagged[is_positive] = outliers(np.log(known))
+    usual = float(f"{median(known):.2g}")  # with more digits, each new day would change every one of these findings
     return findings_on(
         flagged,
         first,
         "outlier",
         variable.name,
-        lambda rows: {"found": ends(values[rows]), "median": median(known)},
+        lambda rows: {"found": ends(values[rows]), "median": usual},
         "info",
     )
 

@@ -190,7 +190,8 @@ def _figures(
             days=series.read_days(connection, key, first, each.day, standings.needed_columns(summary)),
             bills=bills,
             suspects=items.read_suspects(connection, key)[key],
-            findings=items.read_findings(connection, key)[key],
+            # The ranking needs the findings only to say why a plant has no energy data.
+            findings=() if summary.last_energy_day else items.read_findings(connection, key)[key],
             records=stored_records(connection, each.plant) if standings.needs_records(summary, each.day) else None,
         )
         figures.append(standings.plant_figures(graded, rulebook, each.day, windows, each.is_active, each.priced_on))
