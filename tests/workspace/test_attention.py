@@ -124,7 +124,7 @@ def test_a_past_day_is_judged_on_the_records_up_to_it(root):
     assert lines(root, on=ago(120)) == []
     page = client(root).get("/", params={"on": ago(8)}).text
     assert kinds_on(page) == ["effluent", "meter_silent", "permit"]
-    assert "1 failed and" in words(page)
+    assert "1 failed; the permit allows" in words(page)
     with pytest.raises(sk_dss.ConfigError, match="future"):
         lines(root, on=ago(-2))
 
