@@ -10,6 +10,7 @@ from sk_dss.imputation.scales import moments
 from sk_dss.metrics import Floats
 
 _PRIOR_ROWS = 0.5  # of independent standard columns; keeps collinear and barely measured columns invertible
+_TOLERANCE = 0.0001  # as in Amelia, which also has no limit on the rounds
 _ENTRIES_AT_ONCE = 2_000_000
 
 
@@ -28,10 +29,10 @@ def bootstrapped_em(values: Floats, times: Floats, rng: Generator, *, tables: in
 
 
 def fit_normal(scores: Floats, start: tuple[Floats, Floats] | None = None) -> tuple[Floats, Floats]:
-    """The mean and covariance of standardised rows with gaps, by EM, until no entry moves by 0.002."""
+    """The mean and covariance of standardised rows with gaps, by EM, until no entry moves by 0.0001."""
     rows, columns = scores.shape
     mean, covariance = start or (np.zeros(columns), np.eye(columns))
-    for _ in range(100):
+    while True:
         expected, spread = scores.copy(), _PRIOR_ROWS * np.eye(columns)
         for cells, means, covariances in _conditionals(scores, mean, covariance):
             expected[cells] = means
@@ -40,9 +41,8 @@ def fit_normal(scores: Floats, start: tuple[Floats, Floats] | None = None) -> tu
         before = np.vstack([mean, covariance])
         mean = expected.mean(axis=0)
         covariance = ((expected - mean).T @ (expected - mean) + spread) / (rows + _PRIOR_ROWS)
-        if np.abs(np.vstack([mean, covariance]) - before).max() < 0.002:
-            break
-    return mean, covariance
+        if np.abs(np.vstack([mean, covariance]) - before).max() < _TOLERANCE:
+            return mean, covariance
 
 
 def _conditionals(

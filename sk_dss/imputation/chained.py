@@ -99,7 +99,7 @@ def mice_forest(
 
 
 def miss_forest(values: Floats, rng: Generator, *, trees: int = 100, rounds: int = 10) -> ForestFill:
-    """Run missForest: chained forests from a start at the means, trying a third of the columns at each split.
+    """Run missForest: chained forests from a start at the means. Of p predictors, a split tries the root of p.
 
     ``values`` is (n, k) in any units, with NaN for a gap; every column must vary. ``rng`` gives the random draws. Each
     forest has ``trees`` trees, and there are at most ``rounds`` rounds. Returns the filled table, in the same units.
@@ -113,7 +113,7 @@ def miss_forest(values: Floats, rng: Generator, *, trees: int = 100, rounds: int
     def change(old: Floats, new: ForestFill) -> float:
         return float(np.square((new.filled - old) / deviation).sum() / np.square((new.filled - mean) / deviation).sum())
 
-    return _forest_rounds(values, rng, trees, rounds, features=1 / 3, donors=0, criterion=change)
+    return _forest_rounds(values, rng, trees, rounds, donors=0, criterion=change)
 
 
 def miss_ranger(values: Floats, rng: Generator, *, trees: int = 100, rounds: int = 10, donors: int = 10) -> ForestFill:
@@ -129,7 +129,7 @@ def miss_ranger(values: Floats, rng: Generator, *, trees: int = 100, rounds: int
     def error(old: Floats, new: ForestFill) -> float:
         return float(np.nansum(np.square(new.out_of_bag_error)))
 
-    return _forest_rounds(values, rng, trees, rounds, features="sqrt", donors=donors, criterion=error)
+    return _forest_rounds(values, rng, trees, rounds, donors=donors, criterion=error)
 
 
 def _forest_rounds(
@@ -138,7 +138,6 @@ def _forest_rounds(
     trees: int,
     rounds: int,
     *,
-    features: float | str,
     donors: int,
     criterion: Callable[[Floats, ForestFill], float],
 ) -> ForestFill:
@@ -146,7 +145,7 @@ def _forest_rounds(
     errors: list[float] = []
 
     def predict(seen: Floats, target: Floats, unseen: Floats) -> Floats:
-        forest = _forest(trees, features, rng, min_samples_split=6).fit(seen, target)
+        forest = _forest(trees, "sqrt", rng, min_samples_split=6).fit(seen, target)
         out_of_bag = _out_of_bag(forest, seen)
         scored = ~np.isnan(out_of_bag)
         if not scored.any():

@@ -27,3 +27,11 @@ def test_draws_restore_the_planted_distribution():
     for table in bootstrapped_em(values, np.arange(3000.0), np.random.default_rng(0), tables=3):
         assert_allclose(table.mean(axis=0), 0, atol=0.08)
         assert_allclose(np.cov(table.T), [[1, 0.8], [0.8, 1]], atol=0.12)
+
+
+def test_em_finds_the_slope_when_nearly_all_of_a_column_is_missing():
+    values = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 3000)
+    values[values[:, 0] > -0.5, 1] = np.nan
+    _, covariance = fit_normal(values)
+    slope = np.polyfit(*values[~np.isnan(values[:, 1])].T, 1)[0]
+    assert_allclose(covariance[0, 1] / covariance[0, 0], slope, rtol=0.015)

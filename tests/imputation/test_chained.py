@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestRegressor
 
 from sk_dss.imputation import miss_forest, miss_ranger
 from sk_dss.imputation.chained import _match
@@ -41,3 +42,17 @@ def test_out_of_bag_error_foretells_the_true_error(simulate, holed):
     result = miss_forest(table.to_numpy(), np.random.default_rng(0), trees=20, rounds=1)
     actual = ((result.filled - truth).where(table.isna()) ** 2).mean() ** 0.5 / truth.std()
     np.testing.assert_allclose(result.out_of_bag_error, actual, rtol=0.25)
+
+
+def test_missforest_tries_the_root_of_the_number_of_predictors(simulate, monkeypatch):
+    tried, fit = set(), RandomForestRegressor.fit
+
+    def spy(forest, *data):
+        tried.add(fit(forest, *data).estimators_[0].max_features_)
+        return forest
+
+    monkeypatch.setattr(RandomForestRegressor, "fit", spy)
+    values = simulate(rows=30, columns=26).to_numpy(copy=True)
+    values[0, 0] = np.nan
+    miss_forest(values, np.random.default_rng(0), trees=2, rounds=1)
+    assert tried == {5}
