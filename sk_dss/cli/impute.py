@@ -75,13 +75,13 @@ def fill(
 @click.option(
     "--protocol",
     "protocols",
-    type=click.Choice(["random", "prune", "outages"]),
+    type=click.Choice(["own", "random", "prune", "outages"]),
     multiple=True,
-    default=["random"],
-    help="How to hide values: at random, each once in folds, or like the table's own gaps. May be repeated.",
+    default=["own"],
+    help="How to hide values: as the table's own gaps, at random, each once, or in short runs. May be repeated.",
 )
 @click.option("--share", type=click.FloatRange(0.01, 0.5), default=0.2, help="The share hidden at a time.")
-@click.option("--repeats", type=click.IntRange(1, 100), default=3, help="Repeats of random and outages.")
+@click.option("--repeats", type=click.IntRange(1, 100), default=3, help="Repeats of each protocol but prune.")
 @click.option("--outliers", type=click.Choice(["z", "modified-z"]), help="Treat outliers as missing first.")
 @click.option("--by-variable", is_flag=True, help="Print every metric for each variable, not the means.")
 @report_option()
@@ -104,7 +104,7 @@ def compare(
     text: tuple[str, ...],
     file_format: "FileFormat",
 ) -> None:
-    """Score methods on the same hidden values of FILE, best first."""
+    """Score methods on the same hidden values of FILE, and recommend one."""
     from sk_dss.lab.impute import compare_file
 
     comparison = compare_file(
@@ -125,6 +125,7 @@ def compare(
     tell_findings(comparison.findings)
     if report:
         tell(f"Wrote {report}.")
+    tell(comparison.recommendation)
 
 
 @impute.command()

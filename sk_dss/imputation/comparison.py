@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sk_dss import metrics
 from sk_dss.config.base import listed
-from sk_dss.findings import ConfigError, DataError, Finding
+from sk_dss.findings import ConfigError, DataError, Finding, Message, Value
 from sk_dss.imputation.frames import Numbers, described
 from sk_dss.imputation.masks import OUTLIER_RULES, PROTOCOLS, Mask, outlying
 from sk_dss.imputation.registry import METHODS, complete, method_named, varying
@@ -36,7 +36,7 @@ class Comparison:
     ``rejected`` marks a negative estimate for a variable without negative values. ``summary`` has a row for each
     protocol and method, best first, with means over the variables and the CPU ``seconds`` of one filling. ``cells`` has
     a row for each hidden cell (``row`` counts from 0 in time order) and a column of estimates for each method.
-    ``numbers`` is what was compared: the columns that vary, less any outliers.
+    ``numbers`` is what was compared: the columns that vary, less any outliers. ``seed`` is the one that was given.
     """
 
     scores: pd.DataFrame
@@ -44,20 +44,48 @@ class Comparison:
     cells: pd.DataFrame
     numbers: Numbers
     findings: tuple[Finding, ...]
+    seed: int = 0
 
     def __repr__(self) -> str:
         return described("Comparison; see .winner, .best, .scores, .cells and .summary:", self.summary, self.findings)
 
     @property
     def winner(self) -> str:
-        """The method with the least mean error over all variables and protocols, among those never rejected."""
-        methods = self.summary.groupby("method", sort=False).agg({"rejected": "any", "error": "mean"})
-        return str(methods.sort_values(["rejected", "error"], kind="stable").index[0])
+        """The method to use: of those never rejected, the one with the least mean error.
+
+        The error is that under the protocol ``own`` if it ran, and else the mean of all protocols. If every method was
+        rejected, this is ``auto``, which never leaves a column's observed range.
+        """
+        errors = self._accepted_errors()
+        return str(errors.index[0]) if len(errors) else "auto"
+
+    @property
+    def recommendation(self) -> Message:
+        """Which method to use and why, in words."""
+        errors = self._accepted_errors()
+        if errors.empty:
+            return Message("all_methods_rejected", {})
+        values: dict[str, Value] = {
+            "method": self.winner,
+            "error": float(errors.iloc[0]),
+            "second": str(errors.index[1]) if len(errors) > 1 else None,
+            "second_error": float(errors.iloc[1]) if len(errors) > 1 else None,
+            "rejected": list(self.summary.loc[self.summary["rejected"], "method"].unique()),
+            "has_gaps": bool(np.isnan(self.numbers.values).any()),
+            "on_own_gaps": "own" in self.summary["protocol"].array,
+        }
+        return Message("method_recommended", values)
+
+    def _accepted_errors(self) -> pd.Series:
+        """The errors that decide, by method, the least first."""
+        accepted = self.summary[~self.summary["rejected"]]
+        own = accepted[accepted["protocol"] == "own"]
+        return (own if len(own) else accepted).groupby("method", sort=False)["error"].mean().sort_values(kind="stable")
 
     @property
     def best(self) -> pd.DataFrame:
         """For each protocol and variable, the scores of the method with the least error that was not rejected there."""
-        ranked = self.scores.sort_values(["rejected", "error"], kind="stable")
+        ranked = self.scores[~self.scores["rejected"]].sort_values("error", kind="stable")
         wanted = self.scores[["protocol", "variable"]].drop_duplicates()
         return wanted.merge(ranked.drop_duplicates(["protocol", "variable"]))
 
@@ -65,7 +93,7 @@ class Comparison:
 def compare(
     table: pd.DataFrame,
     methods: Sequence[str] = (),
-    protocols: Sequence[str] = ("random",),
+    protocols: Sequence[str] = ("own",),
     *,
     share: float = 0.2,
     repeats: int = 3,
@@ -80,13 +108,14 @@ def compare(
     and constant columns are left out. ``methods`` are the quick ones by default, or ``["all"]``; a multiple imputation
     is scored by the mean of its tables.
 
-    Of the ``protocols``, ``random`` and ``outages`` hide a ``share`` (0.01 to 0.5) of each column, ``repeats`` times.
+    Of the ``protocols``, ``own`` copies the table's gaps to other times, and so scores only the columns that have gaps.
+    It, ``random`` and ``outages`` hide a ``share`` (0.01 to 0.5) of each column, ``repeats`` times.
     ``prune`` hides each value once, in 1 / ``share`` folds. ``outliers`` (``z`` or ``modified-z``) become gaps first.
     ``progress`` wraps the list of runs, as ``tqdm`` does.
 
     Returns the scores. AAE and RMSE are in each column's unit, and MSE in its square. ``seconds`` is measured, so it
     alone differs from call to call. Source of ``prune``: "A Method of Pruning and Random Replacing of Known Values for
-    Comparing Missing Data Imputation Models for Incomplete Air Quality Time Series". ``outages`` is a product default.
+    Comparing Missing Data Imputation Models for Incomplete Air Quality Time Series". The others are product defaults.
     """
     methods, protocols = listed(methods), listed(protocols)
     methods = list(dict.fromkeys(METHODS if "all" in methods else methods))
@@ -114,7 +143,7 @@ def compare(
             scores += [trial | score for score in _scores(numbers, columns, observed, outcome)]
         cells.append(pd.DataFrame(part))
     scored = pd.DataFrame(scores)
-    return Comparison(scored, _summary(scored), pd.concat(cells, ignore_index=True), numbers, numbers.findings)
+    return Comparison(scored, _summary(scored), pd.concat(cells, ignore_index=True), numbers, numbers.findings, seed)
 
 
 @dataclass(frozen=True)
@@ -186,5 +215,6 @@ def _summary(scores: pd.DataFrame) -> pd.DataFrame:
     """Means over the variables of the metrics that have no unit. Biases count by their size, so as not to cancel."""
     groups = scores.assign(abs_pbias=scores["pbias"].abs()).groupby(["protocol", "method"], sort=False)
     means = groups[["error", "r2_nse", "raae", "kgess", "abs_pbias", "seconds"]].mean()
-    summary = means.assign(rejected=groups["rejected"].any()).reset_index()
+    summary = means.reset_index()
+    summary["rejected"] = summary["method"].isin(scores.loc[scores["rejected"], "method"])  # under any protocol
     return summary.sort_values(["protocol", "rejected", "error"], kind="stable", ignore_index=True)

@@ -1,6 +1,7 @@
 """Which cells to hide. The protocols see only where values are known, never the values."""
 
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +16,7 @@ OUTLIER_RULES = {"z": (z_scores, Z_LIMIT), "modified-z": (modified_z_scores, MOD
 _TRIAL_SHARE = 0.15
 _TRIAL_CELLS = 600
 _LONGEST_OUTAGE = 1 / 15  # of the rows, so that each column is tried in several places
+_MOST_SHIFTS = 200
 
 
 def scattered(known: Mask, share: float, rng: Generator) -> Mask:
@@ -51,6 +53,30 @@ def outages(known: Mask, share: float, rng: Generator) -> Mask:
     return hidden
 
 
+def own_gaps(known: Mask, share: float, rng: Generator) -> Mask:
+    """The table's own gaps, copied to other times until they hide a ``share`` of each column that has any.
+
+    All columns move by the same steps, so columns that fail together are hidden together. A gap is copied whole unless
+    that would hide over half of its column. A table without gaps gets scattered cells.
+    """
+    if known.all():
+        return scattered(known, share, rng)
+    hidden = np.zeros_like(known)
+    shifts, turn_of_row = rng.integers(len(known), size=_MOST_SHIFTS), rng.random(len(known))
+    for column, present in zip(hidden.T, known.T, strict=True):
+        gaps = sorted(zip(*runs(~present), strict=True), key=lambda gap: turn_of_row[gap[0]])
+        count, most = 0, present.sum() // 2
+        wanted = min(share * present.sum(), most)
+        for shift, (start, stop) in product(shifts, gaps):
+            if count >= wanted:
+                break
+            rows = (np.arange(start, stop) + shift) % len(known)
+            fresh = rows[present[rows] & ~column[rows]][: most - count]
+            column[fresh] = True
+            count += len(fresh)
+    return hidden
+
+
 def trials(known: Mask, rng: Generator) -> Mask:
     """Outages on which to check a filling, as (trials, n, k): one trial, or up to eight on a small table."""
     count = np.clip(_TRIAL_CELLS // (_TRIAL_SHARE * known.sum()), 1, 8)
@@ -58,6 +84,7 @@ def trials(known: Mask, rng: Generator) -> Mask:
 
 
 PROTOCOLS: dict[str, Callable[[Mask, float, int, Generator], list[Mask]]] = {
+    "own": lambda known, share, repeats, rng: [own_gaps(known, share, rng) for _ in range(repeats)],
     "random": lambda known, share, repeats, rng: [scattered(known, share, rng) for _ in range(repeats)],
     "prune": lambda known, share, _, rng: folds(known, round(1 / share), rng),
     "outages": lambda known, share, repeats, rng: [outages(known, share, rng) for _ in range(repeats)],

@@ -91,7 +91,7 @@ def compare_file(
         )
         comparison = replace(comparison, findings=_all_findings(findings, comparison.findings))
         if report:
-            write_report(report, path.name, comparison, regression)
+            write_report(report, path.name, comparison, original.units, regression)
     return comparison
 
 

@@ -1,8 +1,7 @@
 """The HTML report of a comparison of gap-filling methods."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from sk_dss.imputation import Comparison, KohonenMap, permutation_importance, re
 from sk_dss.imputation.registry import complete
 from sk_dss.metrics import Floats
 from sk_dss.reports.frame import write_page
-from sk_dss.reports.plots import Figure, agreement, thinned
+from sk_dss.reports.plots import MOST_POINTS, Figure, agreement, axes, colour_bar, plain, thinned, with_peaks
 from sk_dss.screening import runs
 
 _MOST_DRAWN = 12
@@ -22,6 +21,7 @@ _MOST_IN_A_MATRIX = 60
 _MOST_PERIODS = 300
 _LEGEND = {"orientation": "h", "y": 1.12}
 _HEADINGS = {
+    "error": "Error, standard deviations",
     "r2_nse": "R² (NSE)",
     "aae": "AAE",
     "raae": "RAAE",
@@ -42,17 +42,20 @@ class _MapView:
     importance: Figure
 
 
-def write_report(path: Path, name: str, comparison: Comparison, regression: Sequence[str] = ()) -> None:
+def write_report(
+    path: Path, name: str, comparison: Comparison, units: Mapping[str, str], regression: Sequence[str] = ()
+) -> None:
     """Write the report on the table called ``name``. ``regression`` names a response and then its predictors.
 
-    The plots after filling use the best method of the first protocol listed in the summary.
+    The plots after filling show what the recommended method fills with the same seed. ``units`` are by column.
     """
     numbers = comparison.numbers
-    protocol, winner = comparison.summary.iloc[0][["protocol", "method"]]
+    winner, protocols = comparison.winner, comparison.summary["protocol"]
+    protocol = "own" if "own" in protocols.array else protocols.iloc[0]
     before = pd.DataFrame(numbers.values, numbers.axis, numbers.columns)
 
     def completed(method: str) -> list[pd.DataFrame]:
-        tables = complete(method, numbers.values, numbers.times)
+        tables = complete(method, numbers.values, numbers.times, comparison.seed)
         return [pd.DataFrame(table, before.index, before.columns) for table in tables]
 
     tables = completed(winner)
@@ -60,6 +63,7 @@ def write_report(path: Path, name: str, comparison: Comparison, regression: Sequ
     emptiest = before.isna().sum().sort_values(ascending=False, kind="stable").index
     drawn, in_matrices = emptiest[:_MOST_DRAWN], before.columns[before.columns.isin(emptiest[:_MOST_IN_A_MATRIX])]
     cells = comparison.cells[comparison.cells["protocol"] == protocol]
+    titles = {column: f"{column}, {units[column]}" if units.get(column) else str(column) for column in drawn}
     versions = {}
     if regression:
         versions = {"Before filling": [before], f"Filled by {winner}": tables}
@@ -70,7 +74,9 @@ def write_report(path: Path, name: str, comparison: Comparison, regression: Sequ
         name=name,
         before=before,
         findings=comparison.findings,
-        protocol=protocol,
+        recommendation=comparison.recommendation,
+        seed=comparison.seed,
+        is_thinned=max(len(before), cells["variable"].value_counts().max()) > MOST_POINTS,
         winner=winner,
         summary=_headed(comparison.summary),
         best=_headed(comparison.best.drop(columns="seconds")),
@@ -78,13 +84,18 @@ def write_report(path: Path, name: str, comparison: Comparison, regression: Sequ
         gaps=_gap_table(before),
         gap_map=_gap_map(before[in_matrices]),
         variables={
-            column: (_scatter(cells[cells["variable"] == column], winner), _time_plot(before[column], after[column]))
+            column: (
+                _scatter(cells[cells["variable"] == column], winner, titles[column]),
+                _time_plot(before[column], after[column], titles[column]),
+            )
             for column in drawn
         },
-        correlations=[_matrix(table[in_matrices].corr(), 1) for table in (before, after)],
+        correlations=[
+            _matrix(table[in_matrices].corr(), 1, "Variable", "Variable", "Correlation") for table in (before, after)
+        ],
         regression=regression,
         fits={label: _fit(version, regression) for label, version in versions.items()},
-        kohonen=_map_view(before, drawn, in_matrices) if "kohonen" in comparison.summary["method"].array else None,
+        kohonen=_map_view(before, titles, in_matrices, comparison.seed) if "kohonen" in cells else None,
     )
 
 
@@ -108,31 +119,39 @@ def _gap_table(table: pd.DataFrame) -> pd.DataFrame:
 
 def _gap_map(table: pd.DataFrame) -> Figure:
     step = -(-len(table) // _MOST_PERIODS)
-    shares = table.isna().groupby(np.arange(len(table)) // step).mean()
+    shares = 100 * table.isna().groupby(np.arange(len(table)) // step).mean()
     trace: Figure = {"type": "heatmap", "x": _positions(table.index[::step]), "y": _labels(table.columns)}
-    trace |= {"z": shares.to_numpy().T, "zmin": 0, "zmax": 1, "colorscale": [[0, "#eef2f5"], [1, "#d55e00"]]}
-    return {"data": [trace], "layout": {"height": 120 + 18 * table.shape[1], "yaxis": _names_axis(reverse=True)}}
+    trace |= {"z": shares.to_numpy().T, "zmin": 0, "zmax": 100, "colorscale": [[0, "#eef2f5"], [1, "#d55e00"]]}
+    layout = axes(_order_title(table.index), "Variable", y=_names_axis(reverse=True))
+    return {"data": [trace | colour_bar("Missing, %")], "layout": layout | {"height": 140 + 18 * table.shape[1]}}
 
 
-def _scatter(cells: pd.DataFrame, method: str) -> Figure:
+def _scatter(cells: pd.DataFrame, method: str, title: str) -> Figure | None:
+    """None if nothing of the variable was hidden, or the method was not among those compared."""
+    if cells.empty or method not in cells:
+        return None
     cells = thinned(cells)
-    return agreement(cells["observed"], cells[method], ("hidden value", "estimate"))
+    return agreement(cells["observed"], cells[method], (f"Hidden value of {title}", f"Estimate of {title}"))
 
 
-def _time_plot(before: pd.Series, after: pd.Series) -> Figure:
+def _time_plot(before: pd.Series, after: pd.Series, title: str) -> Figure:
     traces = []
     for label, values in (("observed", before.dropna()), ("filled", after[before.isna().to_numpy()])):
-        shown = thinned(values)
+        shown = with_peaks(values)
         points = {"x": _positions(shown.index), "y": shown.to_numpy(), "mode": "markers", "marker": {"size": 3}}
         traces.append(points | {"name": label})
-    return {"data": traces, "layout": {"legend": _LEGEND}}
+    return {"data": traces, "layout": {"legend": _LEGEND} | axes(_order_title(before.index), title)}
 
 
-def _matrix(matrix: pd.DataFrame, reach: float) -> Figure:
+def _order_title(index: pd.Index) -> str:
+    return "Time" if index.dtype.kind in "mM" else str(index.name or "Row")
+
+
+def _matrix(matrix: pd.DataFrame, reach: float, across: str, up: str, meaning: str) -> Figure:
     trace = {"type": "heatmap", "x": _labels(matrix.columns), "y": _labels(matrix.index), "z": matrix.to_numpy()}
     trace |= {"zmin": -reach, "zmax": reach, "colorscale": [[0, "#0b6a8f"], [0.5, "#f7f7f7"], [1, "#d55e00"]]}
-    axes = {"xaxis": _names_axis(reverse=False), "yaxis": _names_axis(reverse=True)}
-    return {"data": [trace], "layout": {"height": max(340, 140 + 14 * len(matrix)), **axes}}
+    layout = axes(across, up, x=_names_axis(reverse=False), y=_names_axis(reverse=True))
+    return {"data": [trace | colour_bar(meaning)], "layout": layout | {"height": max(340, 200 + 14 * len(matrix))}}
 
 
 def _fit(tables: list[pd.DataFrame], names: Sequence[str]) -> pd.DataFrame | str:
@@ -148,24 +167,26 @@ def _fit(tables: list[pd.DataFrame], names: Sequence[str]) -> pd.DataFrame | str
     return fit[list(headings)].rename(columns=headings)
 
 
-def _map_view(table: pd.DataFrame, drawn: pd.Index, in_matrices: pd.Index) -> _MapView:
+def _map_view(table: pd.DataFrame, titles: Mapping[str, str], in_matrices: pd.Index, seed: int) -> _MapView:
     values = table.to_numpy()
     trained = KohonenMap.train(values)
     planes = pd.DataFrame(trained.component_planes.reshape(-1, table.shape[1]), columns=table.columns)
-    rises = permutation_importance(table[in_matrices].to_numpy(), np.random.default_rng(0))
+    rises = permutation_importance(table[in_matrices].to_numpy(), np.random.default_rng(seed))
+    wording = ("Estimated variable", "Shuffled variable", "Rise in RMSE, standard deviations")
     return _MapView(
         trained.shape,
         trained.quantisation_error(values),
         trained.topographic_error(values),
-        {column: _plane(trained.positions, planes[column].to_numpy()) for column in drawn},
-        _matrix(pd.DataFrame(rises, in_matrices, in_matrices), np.abs(rises).max()),
+        {column: _plane(trained.positions, planes[column].to_numpy(), title) for column, title in titles.items()},
+        _matrix(pd.DataFrame(rises, in_matrices, in_matrices), np.abs(rises).max(), *wording),
     )
 
 
-def _plane(positions: Floats, values: Floats) -> Figure:
+def _plane(positions: Floats, values: Floats, title: str) -> Figure:
     length, width = np.ptp(positions, axis=0) + 2
     pixels = min(280 / length, 220 / width)  # between neighbouring units
     marker = {"symbol": "hexagon2", "size": 1.15 * pixels, "color": values, "colorscale": "Viridis", "showscale": True}
+    marker |= colour_bar(title)
     return {
         "data": [
             {"x": positions[:, 0], "y": positions[:, 1], "mode": "markers", "marker": marker, "hoverinfo": "skip"}
@@ -185,8 +206,7 @@ def _names_axis(*, reverse: bool) -> Figure:
 
 
 def _labels(names: pd.Index) -> list[str]:
-    """Plotly reads tags in its labels, and a column's name is plain text."""
-    return [escape(str(name), quote=False) for name in names]
+    return list(map(plain, names))
 
 
 def _positions(index: pd.Index) -> list[Any]:

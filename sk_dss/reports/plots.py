@@ -1,17 +1,45 @@
-"""What the reports of backtests, gap filling and the e-nose draw alike, as Plotly figures."""
+"""What the toolbox's pages draw alike, as Plotly figures."""
 
+from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 Figure = dict[str, Any]
 
-_MOST_POINTS = 2_000
+MOST_POINTS = 2_000
 
 
 def thinned(rows: pd.DataFrame | pd.Series) -> Any:
     """As many evenly spaced rows as a plot can show."""
-    return rows.iloc[:: len(rows) // _MOST_POINTS + 1]
+    return rows.iloc[:: len(rows) // MOST_POINTS + 1]
+
+
+def with_peaks(values: pd.Series) -> pd.Series:
+    """As many of the values as a plot can show: of a long series, the lowest and the highest of each short stretch."""
+    if len(values) <= MOST_POINTS:
+        return values
+    stretches = values.reset_index(drop=True).groupby(np.arange(len(values)) * (MOST_POINTS // 2) // len(values))
+    return values.iloc[np.union1d(stretches.idxmin(), stretches.idxmax())]
+
+
+def plain(name: object) -> str:
+    """A user's name for something as a label. Plotly would read tags in it."""
+    return escape(str(name), quote=False)
+
+
+def axes(across: str, up: str, *, x: Figure | None = None, y: Figure | None = None) -> Figure:
+    """The part of a layout that titles both axes. ``x`` and ``y`` hold their other settings."""
+    return {
+        "xaxis": {"title": {"text": plain(across), "standoff": 10}, **(x or {})},
+        "yaxis": {"title": {"text": plain(up), "standoff": 10}, **(y or {})},
+    }
+
+
+def colour_bar(title: str) -> Figure:
+    """The part of a trace that says what its colours mean."""
+    return {"colorbar": {"title": {"text": plain(title), "side": "right"}, "thickness": 14}}
 
 
 def agreement(known: pd.Series, estimated: pd.Series, titles: tuple[str, str], **points: object) -> Figure:
@@ -20,9 +48,5 @@ def agreement(known: pd.Series, estimated: pd.Series, titles: tuple[str, str], *
     marks = {"x": known.to_numpy(), "y": estimated.to_numpy(), "mode": "markers", "marker": {"size": 5, "opacity": 0.6}}
     return {
         "data": [marks | points, {"x": ends, "y": ends, "mode": "lines", "line": {"color": "#555555", "width": 1}}],
-        "layout": {
-            "showlegend": False,
-            "xaxis": {"title": {"text": titles[0]}},
-            "yaxis": {"title": {"text": titles[1]}},
-        },
+        "layout": {"showlegend": False} | axes(*titles),
     }

@@ -116,13 +116,30 @@ def test_the_report(cli, plant, tmp_path):
     options = "--method kohonen --method kalman --regress <b>cod</b> --regress flow"
     cli("impute", "compare", plant, *options.split(), "--report", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8").partition("</main>")[0]
-    assert "<strong>kalman</strong> ranks first" in page
+    assert '<p class="verdict">Use kalman.' in page
     assert "<b>" not in page
     slopes = re.findall(r'<td>flow</td><td class="number">(-0\.\d+)', page)
     assert list(map(float, slopes)) == pytest.approx([-0.41] * 3, abs=0.04)
     gap_map, *charts = map(json.loads, re.findall(r'application/json">(.*?)</script>', page))
-    assert np.sum(gap_map["data"][0]["z"]) == pd.read_csv(plant).isna().sum(axis=None)
+    assert np.sum(gap_map["data"][0]["z"]) == 100 * pd.read_csv(plant).isna().sum(axis=None)
     assert len(charts) == 2 * 3 + 2 + 3 + 1  # by variable, correlations, component planes, importance
+
+
+def test_the_report_shows_the_fills_of_the_same_seed_and_keeps_peaks(cli, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).uniform(1, 2, (4100, 2)), columns=["a", "b"])
+    table.loc[1001, "a"], table.loc[50:59, "a"] = 99, np.nan
+    table.to_csv(tmp_path / "in.csv", index=False)
+    options = (tmp_path / "in.csv", "--method", "mice_pmm", "--seed", 5)
+    said = cli("impute", "compare", *options, "--report", tmp_path / "page.html").stderr
+    cli("impute", "fill", *options, "--output", tmp_path / "out.csv")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8").partition("</main>")[0]
+    charts = list(map(json.loads, re.findall(r'application/json">(.*?)</script>', page)))
+    observed, filled = charts[1]["data"]
+    assert filled["y"] == pytest.approx(pd.read_csv(tmp_path / "out.csv")["a"][50:60].tolist(), rel=1e-3)
+    assert max(observed["y"]) == 99
+    assert "too many to draw" in page
+    assert all(chart["layout"][axis]["title"]["text"] for chart in charts for axis in ("xaxis", "yaxis"))
+    assert said.splitlines()[-1].startswith("Use mice_pmm. On gaps like this table's own")
 
 
 def test_a_wrong_regression_is_refused(cli, plant, tmp_path):

@@ -6,10 +6,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from sk_dss.findings import ConfigError, DataError
-from sk_dss.imputation import METHODS, compare
+from sk_dss.imputation import METHODS, compare, fill
 
 
-@pytest.mark.parametrize("protocol", ["random", "prune", "outages"])
+@pytest.mark.parametrize("protocol", ["own", "random", "prune", "outages"])
 def test_no_method_is_given_a_hidden_value(protocol, simulate, holed, monkeypatch):
     table, given = holed(simulate(rows=50)), []
 
@@ -62,6 +62,27 @@ def test_a_negative_concentration_rejects_the_method_with_the_least_error():
     assert comparison.summary["method"].tolist() == ["mean", "regression"]
     assert comparison.summary["error"].is_monotonic_decreasing
     assert comparison.best.set_index("variable")["method"].to_dict() == {"x": "regression", "concentration": "mean"}
+
+
+def test_a_rejected_method_is_not_recommended_even_if_it_is_alone():
+    x = np.random.default_rng(0).normal(size=200)
+    comparison = compare(pd.DataFrame({"x": x, "concentration": np.maximum(x + 1, 0)}), ["regression"])
+    assert comparison.winner == "auto"
+    assert str(comparison.recommendation).startswith("Use none of these")
+    assert comparison.best["variable"].tolist() == ["x"]
+
+
+def test_gaps_of_months_get_the_method_that_really_fills_them_best(simulate):
+    truth = simulate(rows=730, columns=1, memory=0.97).rolling(5, min_periods=1).mean()
+    truth["other"] = truth["x0"] + np.random.default_rng(1).normal(0, 1.5, 730)
+    table = truth.copy()
+    table.iloc[np.r_[100:190, 400:520], 0] = np.nan
+    methods = ["linear", "regression"]
+    assert min(methods, key=lambda name: (fill(table, name).table - truth).abs().sum(axis=None)) == "regression"
+    assert compare(table, methods).winner == compare(table, methods, ["random", "own"]).winner == "regression"
+    scattered = compare(table, methods, ["random"])
+    assert scattered.winner == "linear"
+    assert "--protocol own" in str(scattered.recommendation)
 
 
 def test_outliers_are_neither_scored_nor_learnt_from(simulate):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 
-from sk_dss.imputation.masks import PROTOCOLS, depths, folds, outages, outlying
+from sk_dss.imputation.masks import PROTOCOLS, depths, folds, outages, outlying, own_gaps
 from sk_dss.screening import runs
 
 KNOWN = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=30))
@@ -30,6 +30,17 @@ def test_outages_are_as_long_as_the_columns_own():
     hidden = outages(known, 0.1, np.random.default_rng(0))
     assert [np.median(stops - starts) for starts, stops in map(runs, hidden.T)] == [20, 1]
     assert_array_equal(hidden.sum(axis=0), known.sum(axis=0) // 10)
+
+
+def test_own_gaps_keep_their_length_and_their_company():
+    known = np.ones((1000, 4), dtype=bool)
+    known[100:300, :2] = False
+    known[:, 3] = np.arange(1000) % 7 == 0  # a weekly sample
+    hidden = own_gaps(known, 0.2, np.random.default_rng(1))
+    starts, stops = runs(hidden[:, 0])
+    assert (stops - starts).tolist() == [200]
+    assert_array_equal(hidden[:, 0], hidden[:, 1])
+    assert hidden[:, 2:].sum(axis=0).tolist() == [0, 29]  # none of a full column, and a fifth of 143 samples
 
 
 def test_depth_is_the_distance_to_a_known_value():
