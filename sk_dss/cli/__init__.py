@@ -2,38 +2,62 @@
 
 import io
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import click
 
+from sk_dss.cli import (
+    accounts,
+    actions,
+    advice,
+    attention,
+    daily,
+    enose,
+    exchange,
+    export,
+    impute,
+    models,
+    operate,
+    planning,
+    plant,
+    ranking,
+    records,
+    rules,
+    serve,
+    start,
+    wqi,
+)
 from sk_dss.findings import SkDssError
 
-# Each module lists its commands in COMMANDS.
-MODULES = (
-    "start",
-    "plant",
-    "daily",
-    "attention",
-    "actions",
-    "planning",
-    "records",
-    "ranking",
-    "export",
-    "accounts",
-    "exchange",
-    "advice",
-    "models",
-    "rules",
-    "operate",
-    "serve",
-    "impute",
-    "wqi",
-    "enose",
-)
+# Every command, under its heading in `--help`.
+SECTIONS: dict[str, list[click.Command]] = {
+    "To start": [start.demo, start.assess, start.init, plant.plant, start.check, daily.run],
+    "For operators": [attention.attention, actions.actions, actions.stages, records.confirm, advice.solutions],
+    "For managers": [
+        ranking.rank,
+        advice.explain,
+        actions.what_if,
+        serve.report,
+        export.export,
+        planning.forecast,
+        planning.budget,
+        planning.baseline,
+        accounts.directive,
+        ranking.benchmark,
+        exchange.exchange,
+    ],
+    "For analysts": [models.models, models.retrain, models.backtest, rules.rules],
+    "For the laboratory": [impute.impute, wqi.wqi, enose.enose],
+    "For administrators": [operate.schedule, operate.status, serve.serve, serve.tokens, records.deliveries, operate.db],
+}
 
 
 class _Main(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, commands in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(str(each.name), each.get_short_help_str(limit=120)) for each in commands])
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -67,6 +91,6 @@ def main(ctx: click.Context, root: Path, log_format: str) -> None:
         ctx.with_resource(logging_to_stderr(as_json=log_format == "json"))
 
 
-for _name in MODULES:
-    for _command in import_module(f"sk_dss.cli.{_name}").COMMANDS:
+for _commands in SECTIONS.values():
+    for _command in _commands:
         main.add_command(_command)

@@ -42,6 +42,3 @@ def directive(only: tuple[str, ...], on: datetime | None, milestones: bool, styl
         click.echo(directive_text(found.milestones, found.plants))
     else:
         show(found.milestones if milestones else found.plants, style)
-
-
-COMMANDS = [directive]

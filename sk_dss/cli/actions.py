@@ -99,6 +99,3 @@ def what_if(plant: str, style: str, **changes: Any) -> None:
     show(brief_effects(table) if style == "table" else table, style)
     if style == "table":
         tell("Savings are for a year, with their 90 % range. A negative one is a rise.")
-
-
-COMMANDS = [actions, stages, what_if]

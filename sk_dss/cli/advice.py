@@ -84,6 +84,3 @@ def apply(solution: str, plant: str, day: datetime, undo: bool) -> None:
         tell("The record is taken back.")
     else:
         click.echo(apply_solution(open_workspace(), plant, solution, day.date()).message)
-
-
-COMMANDS = [explain, solutions]

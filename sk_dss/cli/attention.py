@@ -28,6 +28,3 @@ def attention(only: tuple[str, ...], on: datetime | None, style: str) -> None:
     for line in table.assign(since=table["since"].dt.strftime(", since %Y-%m-%d").fillna("")).itertuples():
         click.echo(f"\n{'URGENT ' if line.urgent else ''}{line.plant}: {line.kind}{line.since}")
         click.echo(textwrap.indent(textwrap.fill(str(line.message), 96, break_on_hyphens=False), "    "))
-
-
-COMMANDS = [attention]

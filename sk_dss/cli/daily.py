@@ -51,6 +51,3 @@ def run(only: tuple[str, ...], rebuild: bool, workers: int | None, cluster: str 
     result = run_and_tell(open_workspace(), only, workers, rebuild=rebuild, cluster=cluster)
     click.echo(f"Report: {result.report}")
     raise click.exceptions.Exit(result.exit_code)
-
-
-COMMANDS = [run]

@@ -65,6 +65,3 @@ def remove(sender: str) -> None:
 
     remove_sender(open_workspace(), sender)
     tell("The sender is removed. The next run brings the pages up to date.")
-
-
-COMMANDS = [exchange]

@@ -65,6 +65,3 @@ def export(
     with closing(series_text(open_workspace(), SERIES[table], only, span, style, usable_cores())) as pieces:
         for piece in pieces:
             click.echo(piece.decode() if style == "table" else piece, nl=False)
-
-
-COMMANDS = [export]

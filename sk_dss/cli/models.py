@@ -74,6 +74,3 @@ def backtest(plant: str, style: str) -> None:
     result, page = backtest(open_workspace(), plant)
     show(result.table, style)
     tell(f"Plot: {page}")
-
-
-COMMANDS = [retrain, models, backtest]

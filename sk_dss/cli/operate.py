@@ -87,6 +87,3 @@ def copy() -> None:
     from sk_dss.service.backups import copy_database
 
     tell(f"Copied to {copy_database(open_workspace())}. The SQLite file was left as it is.")
-
-
-COMMANDS = [schedule, status, db]

@@ -112,6 +112,3 @@ def baseline(plant: str, year: int) -> None:
 
     freeze_baseline(open_workspace(), plant, year)
     click.echo(f"{plant}: the baseline {year} is frozen. `sk-dss report audit` compares later years with it.")
-
-
-COMMANDS = [forecast, budget, baseline]

@@ -228,6 +228,3 @@ def rename(old: str, new: str) -> None:
     for error in rename_plant(open_workspace(), old, new).failed.values():
         tell(f"warning: {new} could not be brought up to date: {error}")
     tell(f"{old} is now {new}.")
-
-
-COMMANDS: list[click.Command] = [plant]

@@ -126,6 +126,3 @@ def benchmark(
     if by_saving and style == "table":
         _tell_next(result.ranking, "--tariff 0.21, or a column of tariffs,", "solutions list --scenario energy_high")
     tell_findings(result.findings)
-
-
-COMMANDS = [rank, benchmark]

@@ -61,6 +61,3 @@ def undo(delivery: int) -> None:
     for plant, error in result.failed.items():
         tell(f"warning: {plant} could not be brought up to date: {error}")
     tell(f"Delivery {delivery} is undone. Put the source right too: as soon as it changes, it is read again.")
-
-
-COMMANDS = [confirm, deliveries]

@@ -32,6 +32,3 @@ def plot(root: Path, blocks: tuple[str, ...], output: Path | None) -> None:
     from sk_dss.workspace.rules import plot_rules
 
     click.echo(plot_rules(root, blocks, output))
-
-
-COMMANDS = [rules]

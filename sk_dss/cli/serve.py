@@ -79,6 +79,3 @@ def workbook(output: Path | None, only: tuple[str, ...], first: datetime | None)
     from sk_dss.workspace.tables import write_workbook
 
     click.echo(f"Workbook: {write_workbook(open_workspace(), output, only, first.date() if first else None)}")
-
-
-COMMANDS = [serve, tokens, report]

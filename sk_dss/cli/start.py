@@ -94,6 +94,3 @@ def check(only: tuple[str, ...]) -> None:
         codes.append(result.error.exit_code if result.error else 0)
     tell(f"{codes.count(0)} of {len(codes)} plants can be read.")
     raise click.exceptions.Exit(3 if set(codes) == {0, 1} else max(codes, default=0))
-
-
-COMMANDS = [demo, assess, init, check]

@@ -1,3 +1,5 @@
+import re
+
 from click.testing import CliRunner
 
 from sk_dss.cli import main
@@ -13,3 +15,10 @@ def test_a_narrow_code_page_escapes_a_table_and_leaves_csv_in_utf_8(tmp_path):
 
     assert rb"\u0141eba" in printed("table")
     assert "Łeba".encode() in printed("csv")
+
+
+def test_help_lists_each_command_once_under_its_readers():
+    printed = CliRunner().invoke(main, ["--help"]).stdout
+    listed = re.findall(r"^  ([a-z][a-z-]+)  ", printed, flags=re.MULTILINE)
+    assert sorted(listed) == sorted(main.commands)
+    assert printed.index("For operators:") < printed.index("  attention  ") < printed.index("For managers:")
