@@ -164,8 +164,10 @@ def set_(
         raise click.UsageError('write KEY=VALUE with no spaces, or in quotes, as in: "name=River Side"')
     if pairs and names and not (for_all or columns or source):
         _set_for_some(names, toml_pairs(pairs), since)
-    elif not pairs and len(names) <= 1 and (names or for_all):
-        _set_for_many(_table(names[0]) if names else None, for_all, columns, source, since)
+    elif for_all and not names:
+        _set_for_many(None, for_all | toml_pairs(pairs), columns, source, since)
+    elif not pairs and len(names) == 1:
+        _set_for_many(_table(names[0]), for_all, columns, source, since)
     else:
         raise click.UsageError("give a plant's ID and KEY=VALUE, or a TABLE, or --all KEY=VALUE")
 

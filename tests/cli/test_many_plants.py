@@ -163,6 +163,13 @@ def test_a_key_that_is_set_keeps_its_comment_and_may_have_spanned_lines(cli, tmp
     assert path.read_text() == 'region = "North"  # by river\nrecipients = ["c@d.org"]' + source
 
 
+def test_one_all_holds_for_the_keys_that_follow_it(cli, tmp_path):
+    (tmp_path / "plants").mkdir()
+    (path := tmp_path / "plants" / "ash.toml").write_text('[[source]]\npath = "a.csv"\n')
+    cli("-C", tmp_path, "plant", "set", "--all", "region=North", "capacity_m3_d=900")
+    assert tomllib.loads(path.read_text()) == {"region": "North", "capacity_m3_d": 900, "source": [{"path": "a.csv"}]}
+
+
 def test_plants_that_are_named_only_on_their_first_rows_are_not_cut_to_those(cli, tmp_path):
     rows = "".join(f"{name if day == 1 else ''},2024-01-0{day},100\n" for name in "AB" for day in (1, 2, 3))
     (path := tmp_path / "all.csv").write_text("Plant,Date,Inflow (m3/d)\n" + rows)
