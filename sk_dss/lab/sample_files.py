@@ -115,6 +115,18 @@ def _context(table: pd.DataFrame, matched: Mapping[str, str]) -> pd.DataFrame:
     return context
 
 
+def with_dates(samples: Samples) -> Samples:
+    """The samples with a date in their month, where the table gives only a year and a month's number or name."""
+    context = samples.context
+    if not {"year", "month"} <= set(context) or len(context.select_dtypes(["datetime", "datetimetz"]).columns):
+        return samples
+    year, month = (context[role].astype("str") for role in ("year", "month"))
+    texts = (year + "-" + month + "-15").where(month.str.isdigit(), "15 " + month + " " + year)
+    dates = read_stamps(Cells.of(texts.fillna("").to_numpy(object))).times
+    is_read = pd.notna(dates).sum() == texts.count()
+    return replace(samples, context=context.assign(date=dates)) if is_read else samples
+
+
 def _in_calendar_order(months: pd.Series) -> pd.Categorical:
     """Names of months would otherwise sort by their letters."""
     names = months.dropna().drop_duplicates()

@@ -12,7 +12,7 @@ from sk_dss.config.indices import Index, Mean, load_index
 from sk_dss.config.sources import DateOrder, Reference
 from sk_dss.findings import Finding, Message
 from sk_dss.lab.file_format import FileFormat
-from sk_dss.lab.sample_files import SampleFile
+from sk_dss.lab.sample_files import SampleFile, with_dates
 from sk_dss.reports.wqi import write_index_page
 from sk_dss.water_quality import Samples
 from sk_dss.water_quality.effluent import limits_in_force
@@ -84,7 +84,7 @@ def _outcome(
     """The table of an index that each sample has. Its page is written too, if one was asked for."""
     table = wq.means(result, samples, index.classes, by) if by else samples.context.join(result)
     if report:
-        write_index_page(report, title, index.source, overview(result, samples, index), samples.findings)
+        write_index_page(report, title, index.source, overview(result, with_dates(samples), index), samples.findings)
     return Outcome(table, samples.findings)
 
 

@@ -1,59 +1,111 @@
 """The page of a water quality index."""
 
 from collections.abc import Sequence
-from html import escape
 from pathlib import Path
 
 import pandas as pd
 
-from sk_dss.findings import Finding, Message
+from sk_dss.findings import Finding, Message, Value
 from sk_dss.reports.frame import write_page
-from sk_dss.reports.plots import Figure
+from sk_dss.reports.plots import Figure, axes, plain
 from sk_dss.reports.words import say
-from sk_dss.water_quality.summary import Overview
+from sk_dss.water_quality.summary import Overview, counted_names, failure_marks
 
 MAX_SITES = 2000
+_MOST_SITES_NAMED = 3
+_SCALES = {"irca": "IRCA, from 0 (no risk) to 100", "wqi": "Index, from 0 to 100 (best)"}
+_HEADINGS = {
+    "irca": "Mean IRCA",
+    "risk": "Risk of the mean",
+    "wqi": "Mean index",
+    "class": "Class of the mean",
+    "worst": "Worst sample",
+    "failing": "Fails on (samples)",
+    "irca_lowest": "Lowest possible",
+    "irca_highest": "Highest possible",
+    "irca_estimate": "Estimate",
+    "analysed_pct": "Analysed, %",
+}
+_DASHES = {"irca": "solid", "wqi": "solid", "irca_lowest": "dot", "irca_highest": "dot", "irca_estimate": "dash"}
 
 
 def write_index_page(path: Path, title: Message, source: str, overview: Overview, findings: Sequence[Finding]) -> None:
-    """Samples by class, failures by characteristic, and means by month and by site, the worst site first."""
+    """The verdict, each site's mean, worst sample and failures, and charts by class, characteristic and month."""
     result, sites, months = overview.result, overview.sites, overview.months
     value, label = result.columns[:2]
     failures = overview.failures[overview.failures > 0].sort_values(ascending=False)
-    if sites is not None:
-        sites = sites.sort_values(value, ascending=value != "irca")
     write_page(
         path,
         "wqi.html",
         title=say(title),
+        verdict=_verdict(overview),
         source=source,
         label=label,
         values=result[value],
-        classes=_bars(result[label].value_counts(sort=False)),
-        failures=_bars(failures) if len(failures) else None,
+        classes=_bars(result[label].value_counts(sort=False), label.capitalize()),
+        failures=_bars(failures, "Characteristic") if len(failures) else None,
         trend=None if months is None else _trend(months, value),
-        sites=sites,
+        sites=None if sites is None else _site_table(sites, value, label),
         most_sites=MAX_SITES,
         findings=findings,
     )
 
 
-def _bars(counts: pd.Series) -> Figure:
-    bars = {"type": "bar", "x": list(counts.index), "y": counts.tolist(), "text": counts.tolist()}
-    return {"data": [bars], "layout": {"xaxis": {"type": "category"}, "yaxis": {"title": {"text": "samples"}}}}
+def _verdict(overview: Overview) -> Message:
+    """What the worst samples are, where they were taken, and why they are bad."""
+    value, label = overview.result.columns[:2]
+    rated = overview.result.dropna(subset=value).sort_values(value, ascending=value != "irca", kind="stable")
+    if rated.empty:
+        return Message("no_index", {})
+    is_worst = (rated[label] == rated[label].iloc[0]) | (rated[value] == rated[value].iloc[0])
+    worst = rated[is_worst]
+    places = overview.places.reindex(worst.index).dropna(how="all").drop_duplicates()
+    named = [" / ".join(map(str, place.dropna())) for _, place in places.head(_MOST_SITES_NAMED).iterrows()]
+    values: dict[str, Value] = {
+        "samples": len(rated),
+        "count": len(worst),
+        "worst": float(worst[value].iloc[0]),
+        "worst_class": str(worst[label].iloc[0]) if worst[label].notna().any() else None,
+        "sites": Message("some_words", {"first": named, "more": len(places) - len(named)}) if named else None,
+    }
+    if value == "irca":
+        causes = counted_names(failure_marks(worst).sum().to_dict())
+        return Message("irca_verdict", values | {"causes": causes, "failing": int((rated["failing"] != "").sum())})
+    weakest = worst.filter(regex="^q_").mean().idxmin().removeprefix("q_")
+    return Message("weighted_verdict", values | {"mean": float(rated[value].mean()), "weakest": weakest})
 
 
-def _trend(months: pd.DataFrame, value: str) -> Figure:
+def _site_table(sites: pd.DataFrame, value: str, label: str) -> pd.DataFrame:
+    """The site with the worst sample first, and the columns that say why before the others."""
+    first = [*sites.loc[:, :label], *sites.filter(["worst", "failing"])]
+    table = sites.sort_values(["worst", value], ascending=value != "irca")[[*first, *sites.columns.drop(first)]]
+    return table.round(2).rename(columns=lambda name: _HEADINGS.get(name) or _heading(name))
+
+
+def _heading(name: str) -> str:
+    return f"Sub-index of {name[2:]}" if name.startswith("q_") else name.capitalize()
+
+
+def _bars(counts: pd.Series, title: str) -> Figure:
+    bars = {"type": "bar", "x": list(map(plain, counts.index)), "y": counts.tolist(), "text": counts.tolist()}
+    return {"data": [bars], "layout": axes(title, "Number of samples", x={"type": "category", "dtick": 1})}
+
+
+def _trend(months: pd.DataFrame, value: str) -> Figure | None:
+    """Means by month. Where the months are dated, one without a sample is a gap in the line."""
     months = months.dropna(subset="month")
-    names = [escape("-".join(map(str, parts))) for parts in months.filter(["year", "month"]).itertuples(index=False)]
+    if months.empty:
+        return None
+    names = [plain("-".join(map(str, parts))) for parts in months.filter(["year", "month"]).itertuples(index=False)]
+    months = months.set_axis(names).select_dtypes(float)
+    if is_dated := months.index.str.fullmatch(r"\d{4}-\d\d").all():
+        months = months.reindex(pd.period_range(names[0], names[-1], freq="M").astype(str))
+    shared = {"x": list(months.index), "mode": "lines+markers"}
     lines = [
-        {"x": names, "y": months[column].tolist(), "name": column, "line": {"dash": dash}}
-        for column, dash in (
-            (value, "solid"),
-            ("irca_lowest", "dot"),
-            ("irca_highest", "dot"),
-            ("irca_estimate", "dash"),
-        )
+        shared | {"y": months[column].to_numpy(), "name": _HEADINGS[column], "line": {"dash": dash}}
+        for column, dash in _DASHES.items()
         if column in months
     ]
-    return {"data": lines, "layout": {"xaxis": {"type": "category"}, "yaxis": {"range": [0, 102]}}}
+    dated = {"type": "date", "tickformat": "%b %Y", "dtick": f"M{len(months) // 12 + 1}"}
+    layout = axes("Month", _SCALES[value], x=dated if is_dated else {"type": "category"}, y={"range": [-3, 103]})
+    return {"data": lines, "layout": layout | {"legend": {"orientation": "h", "y": 1.12}}}

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sk_dss.config.base import listed, unknown
 from sk_dss.config.indices import Index
 from sk_dss.findings import ConfigError, DataError
+from sk_dss.glossary import plain
 from sk_dss.water_quality.samples import Samples, judge
 
 # Municipalities of different departments share names, so a site is all the place columns that a table has.
@@ -37,14 +38,30 @@ def means(result: pd.DataFrame, samples: Samples, classes: Mapping[str, float], 
 
     Returns a row for each group, with the number of its ``samples`` and the plain mean of each figure in ``result``. By
     product default, samples without an index are not counted, and those without a site or date form a group of their
-    own.
+    own. A mean can hide one bad sample, so ``worst`` is the index of the group's worst sample. For IRCA, ``failing``
+    names what the group fails on, each with its number of samples.
     """
     value, label = result.columns[:2]
     groups = grouped(result.select_dtypes(float).where(result[value].notna(), axis=0), samples, by)
     table = groups.mean()
     table.insert(0, "samples", groups[value].count())
     table.insert(2, label, class_of(table[value], classes))
+    table["worst"] = groups[value].max() if value == "irca" else groups[value].min()
+    if "failing" in result:
+        counts = grouped(failure_marks(result), samples, by).sum()
+        table["failing"] = [counted_names(dict(zip(counts.columns, row, strict=True))) for row in counts.to_numpy()]
     return ungrouped(table, by)
+
+
+def failure_marks(result: pd.DataFrame) -> pd.DataFrame:
+    """For a ``result`` of ``irca``, a column for each characteristic that any sample fails on: 1 where it does."""
+    codes, patterns = pd.factorize(result["failing"])
+    return pd.Series(patterns, dtype="str").str.get_dummies("; ").iloc[codes].set_axis(result.index)
+
+
+def counted_names(counts: Mapping[str, int]) -> str:
+    """The names with a count, the most frequent first, as in ``turbidity (3); arsenic (1)``."""
+    return "; ".join(f"{name} ({count})" for name, count in sorted(counts.items(), key=lambda pair: -pair[1]) if count)
 
 
 @dataclass(frozen=True)
@@ -53,19 +70,22 @@ class Overview:
 
     ``result`` has a row per sample, and starts with the index and its class. ``failures`` counts the samples that fail
     on each characteristic. ``sites`` and ``months`` hold means, and are None if the samples do not say where or when.
+    ``places`` names each sample's site, and is empty if they do not say where.
     """
 
     result: pd.DataFrame
     failures: pd.Series
     sites: pd.DataFrame | None
     months: pd.DataFrame | None
+    places: pd.DataFrame
 
 
 def overview(result: pd.DataFrame, samples: Samples, index: Index) -> Overview:
     """The overview of a ``result`` of ``irca`` or ``weighted_index``."""
-    sites = means(result, samples, index.classes, ["site"]) if keys(samples, "site") else None
+    places = pd.DataFrame({key.name: key.set_axis(result.index) for key in keys(samples, "site")})
+    sites = means(result, samples, index.classes, ["site"]) if len(places.columns) else None
     months = means(result, samples, index.classes, ["month"]) if keys(samples, "month") else None
-    return Overview(result, judge(samples, index.criteria).failing.sum(), sites, months)
+    return Overview(result, judge(samples, index.criteria).failing.sum(), sites, months, places)
 
 
 def keys(samples: Samples, grouping: str) -> list[pd.Series]:
@@ -78,7 +98,16 @@ def keys(samples: Samples, grouping: str) -> list[pd.Series]:
         return [dates.iloc[:, 0].dt.tz_localize(None).dt.to_period(grouping[0].upper()).rename(grouping)]
     if grouping == "month" and "month" not in context:
         return []
-    return [context[name] for name in GROUPINGS[grouping] if name in context]
+    found = [context[name] for name in GROUPINGS[grouping] if name in context]
+    return list(map(_in_one_spelling, found)) if grouping == "site" else found
+
+
+def _in_one_spelling(names: pd.Series) -> pd.Series:
+    """Names that differ only in capitals, accents or spaces all take the spelling that comes first."""
+    first: dict[str, object] = {}
+    return names.map(
+        {name: first.setdefault(" ".join(plain(str(name)).split()), name) for name in names.dropna().unique()}
+    )
 
 
 def grouped(table: pd.DataFrame | pd.Series, samples: Samples, by: Sequence[str]) -> Any:

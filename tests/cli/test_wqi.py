@@ -1,5 +1,7 @@
+import html
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -45,6 +47,36 @@ def test_means_an_estimate_and_the_page(run, tmp_path):
     assert page.index("&lt;b&gt;Well") < page.index("<td>007")
 
 
+def test_a_site_says_what_it_fails_on_and_one_poisoned_sample_is_seen(run, tmp_path):
+    text = "site,date,turbidity,pH,arsenic\n" + "Escuela,2024-01-15,1,7,0\n" * 24 + "escuéla ,2024-04-15,1,7,0.5\n"
+    text += "Школа,2024-01-15,1,5,0\n" * 2 + "Река,2024-01-15,1,7,0\n"
+    sites = table(run("irca", text, "--by", "site", "--report", tmp_path / "page.html")).set_index("site")
+    assert sites.loc["Escuela", ["samples", "risk", "worst", "failing"]].tolist() == [25, "none", 100, "arsenic (1)"]
+    assert sites["failing"].fillna("").tolist() == ["arsenic (1)", "", "ph (2)"]
+    page = html.unescape((tmp_path / "page.html").read_text("utf-8").partition("</main>")[0])
+    assert (
+        "3 of 28 samples fail a limit. The worst risk is 'unfit', in 1 of them, at 'Escuela'. Causes: arsenic" in page
+    )
+    assert page.index("<td>Escuela") < page.index("<td>Школа")
+    charts = list(map(json.loads, re.findall(r'application/json">(.*?)</script>', page)))
+    assert charts[-1]["data"][0]["y"][1:] == [None, None, 100]
+    assert all(chart["layout"][axis]["title"]["text"] for chart in charts for axis in ("xaxis", "yaxis"))
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "words"),
+    [
+        ("irca", "year,month,pH\n2024,1,7\n2024,3,7\n", ["No sample fails", '"2024-02"']),
+        ("irca", "site,date,arsenic\na,2024-01-15,0\n,,0\n", ["No sample has an index"]),
+        ("weighted", "DO (%),BOD5,pH\n102,30,7.3\n", ["The mean index is 74 of 100", "weakest result is bod."]),
+    ],
+)
+def test_the_page_opens_with_its_answer(command, text, words, run, tmp_path):
+    run(command, text, "--report", tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert [phrase for phrase in words if phrase not in page] == []
+
+
 def test_ambiguous_dates_matter_only_for_months(run):
     text = "fecha,turbiedad\n01/02/2024,1\n03/04/2024,5\n"
     assert table(run("irca", text))["irca"].tolist() == [0, 100]
@@ -57,7 +89,7 @@ def test_months_by_name_come_in_the_calendars_order(run, tmp_path):
     months = table(run("irca", text, "--by", "month", "--report", tmp_path / "page.html"))
     assert months["month"].tolist() == ["Diciembre", "Enero", "Febrero", "Abril"]
     assert months["irca"].tolist() == [100, 0, 100, 0]
-    assert '["2023-Diciembre","2024-Enero","2024-Febrero","2024-Abril"]' in (tmp_path / "page.html").read_text("utf-8")
+    assert '["2023-12","2024-01","2024-02","2024-03","2024-04"]' in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_what_is_set_aside_is_told(run):
