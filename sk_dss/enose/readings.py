@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -22,17 +22,22 @@ ROLES = {
 }
 # Counters rise with the order of the table, from which trees would learn the label.
 _COUNTER = re.compile(r"(id|no|nr|index|row|cycle|replicate|run|(unnamed|column) \d+|)")
+_POSITION = re.compile(r"(column )?\d+")  # in place of a header
 MAX_FEATURES = 2000
 SAME_SAMPLE = pd.Timedelta(seconds=60)
 
 
 @dataclass(frozen=True)
 class Measurements:
-    """``features`` and, row for row, their ``context``: any of ``label``, ``sample``, ``batch`` and ``time``."""
+    """``features`` and, row for row, their ``context``: any of ``label``, ``sample``, ``batch`` and ``time``.
+
+    ``origins`` says, by the same index, where each row can be found, such as "row 3" or "a.csv, cycle 12".
+    """
 
     features: pd.DataFrame
     context: pd.DataFrame
     findings: tuple[Finding, ...] = ()
+    origins: pd.Series = field(default_factory=lambda: pd.Series(dtype="str"))
 
     def take(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
         """Some of the rows, by mask or by position."""
@@ -99,7 +104,8 @@ def measurements(
     """A ``table``'s features: every numeric column that has no role, is no counter, and is not in ``ignore``.
 
     ``columns`` names the header of any role whose header is unusual: label, sample, batch, phase or time. A missing
-    feature stays NaN, and a blank sample, batch or phase continues the one above.
+    feature stays NaN, and a blank sample, batch or phase continues the one above. In a table without headers, a lone
+    column of text is the label, and a lone column of dates the time.
 
     With a phase column or a ``timing``, the rows are raw readings in any unit. Each cycle is then reduced to one row of
     responses relative to the baseline, which have no unit. Otherwise the features keep their units and, if there is no
@@ -109,22 +115,29 @@ def measurements(
     table = table.rename(columns=str).reset_index(drop=True)
     if strange := [name for name in ignore if name not in table]:
         raise ConfigError(unknown("column", strange[0], list(table)))
+    has_headers = not all(map(_POSITION.fullmatch, table))
     table = table.drop(columns=list(ignore))
     found = roles(list(table), columns)
+    if not has_headers:
+        found = _roles_by_content(table.drop(columns=list(found.values()))) | found
     context = pd.DataFrame({role: table[header] for role, header in found.items()}, index=table.index)
     context = context.dropna(axis=1, how="all")
     for role in context.columns.drop("time", errors="ignore"):
         names = _names(context[role])
         context[role] = names if role == "label" else names.ffill()  # as under a merged cell
-    sensors, findings = _sensors(table.drop(columns=list(found.values())))
+    sensors, findings = _sensors(table.drop(columns=list(found.values())), has_headers)
+    if not has_headers:
+        findings += (Finding("no_headers", {"label": found.get("label"), "sensors": sensors.shape[1]}),)
 
-    if timing or "phase" in context:
+    is_raw = bool(timing) or "phase" in context
+    if is_raw:
         phases = phases_by_time(context.get("time"), timing) if timing else phases_by_name(context["phase"])
         sensors, context, dropped = reduce_cycles(sensors, context.drop(columns="phase", errors="ignore"), phases)
         findings += dropped
     elif "sample" not in context and "time" in context and context["time"].dtype.kind == "M":
         context = _with_samples(context)
-    return Measurements(sensors, context, findings)
+    origins = ("cycle " if is_raw else "row ") + (sensors.index.to_series() + 1).astype("str")
+    return Measurements(sensors, context, findings, origins)
 
 
 def as_measurements(data: Measurements | pd.DataFrame) -> Measurements:
@@ -140,11 +153,22 @@ def joined(parts: Sequence[Measurements]) -> Measurements:
     """
     features = pd.concat([part.features for part in parts], ignore_index=True)
     context = pd.concat([part.context for part in parts], ignore_index=True)
+    origins = pd.concat([part.origins.reindex(part.features.index) for part in parts], ignore_index=True)
+    origins = origins.fillna("row " + (origins.index.to_series() + 1).astype("str"))
     if "label" in context:
         context["label"] = _names(context["label"])
     if "sample" in context:
-        context["sample"] = context["sample"].fillna("row " + context.index.to_series().astype("str"))
-    return Measurements(features, context, tuple(dict.fromkeys(finding for part in parts for finding in part.findings)))
+        context["sample"] = context["sample"].fillna("unnamed " + (context.index.to_series() + 1).astype("str"))
+    findings = tuple(dict.fromkeys(finding for part in parts for finding in part.findings))
+    return Measurements(features, context, findings, origins)
+
+
+def _roles_by_content(table: pd.DataFrame) -> dict[str, str]:
+    kinds = {
+        role: [name for name in table if table[name].dtype.kind == kind]
+        for role, kind in (("label", "O"), ("time", "M"))
+    }
+    return {role: names[0] for role, names in kinds.items() if len(names) == 1}
 
 
 def _plain(header: str) -> str:
@@ -161,10 +185,13 @@ def _names(column: pd.Series) -> pd.Series:
     return column.map(names).astype("str")
 
 
-def _sensors(table: pd.DataFrame) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
+def _sensors(table: pd.DataFrame, has_headers: bool) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
     numeric = table.select_dtypes("number").dropna(axis=1, how="all")
     reserved = {name for names in ROLES.values() for name in names}
-    unfit = [name for name in numeric if _plain(name) in reserved or _COUNTER.fullmatch(_plain(name))]
+    if has_headers:
+        unfit = [name for name in numeric if _plain(name) in reserved or _COUNTER.fullmatch(_plain(name))]
+    else:
+        unfit = [name for name in numeric if len(numeric) > 2 and numeric[name].diff().iloc[1:].eq(1).all()]
     sensors = numeric.drop(columns=unfit).astype(float)
     if not 1 <= sensors.shape[1] <= MAX_FEATURES:
         raise DataError(f"the table needs 1 to {MAX_FEATURES:,} numeric sensor columns, and has {sensors.shape[1]:,}")

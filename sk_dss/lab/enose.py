@@ -63,6 +63,8 @@ def read_measurements(
                 raise DataError(f"its features differ from those of {paths[0]}: {', '.join(sorted(odd)[:5])}")
         if len(paths) > 1 and "batch" not in part.context:
             part = replace(part, context=part.context.assign(batch=str(path)))
+        if len(paths) > 1:
+            part = replace(part, origins=f"{path}, " + part.origins)
         parts.append(replace(part, findings=findings + part.findings))
     return enose.joined(parts)
 
@@ -100,7 +102,7 @@ def load_model(path: Path) -> NoseModel:
 def explore_samples(data: Measurements, report: Path, clusters: int | None = None, seed: int = 0) -> Exploration:
     """Map and cluster the samples, and write the page."""
     found = enose.explore(data, clusters, seed=seed)
-    pages.write_exploration_page(report, found)
+    pages.write_exploration_page(report, found, data.origins)
     return found
 
 
@@ -118,7 +120,7 @@ def train_model(
     _refuse_to_replace_data(model_path)
     model, validation = enose.train(data, method, hold_out=hold_out, trees=trees, seed=seed)
     write_atomically(model_path, model.to_bytes())
-    pages.write_training_page(report, model, validation)
+    pages.write_training_page(report, model, validation, data.origins)
     return validation
 
 

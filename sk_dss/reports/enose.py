@@ -1,8 +1,6 @@
 """The e-nose's pages: maps and clusters, and a model's validation."""
 
-from html import escape
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,32 +8,37 @@ import pandas as pd
 from sk_dss.enose import Exploration, NoseModel, Validation
 from sk_dss.enose.exploration import ellipse
 from sk_dss.reports.frame import write_page
-from sk_dss.reports.plots import Figure
+from sk_dss.reports.plots import Figure, axes, plain
 
-COLOURS = ("#0b6a8f", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#7b3294")
+COLOURS = (
+    *("#0b6a8f", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),
+    *("#555555", "#7b3294", "#8c510a", "#a6b800", "#e7004c", "#000000"),
+)
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")  # with the colours, 60 different pairs
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 MAX_MISTAKES = 100
-_LEGEND: dict[str, Any] = {"height": 460, "legend": {"orientation": "h", "y": -0.18}}
+_TSNE_AXES = ["t-SNE direction 1 (no unit)", "t-SNE direction 2 (no unit)"]
 
 
-def write_exploration_page(path: Path, found: Exploration) -> None:
-    """The maps by label and by cluster, the silhouettes, and the clusters' tables."""
-    points = found.points
+def write_exploration_page(path: Path, found: Exploration, origins: pd.Series) -> None:
+    """The maps by label and by cluster, the silhouettes, and the clusters' tables. ``origins`` names rows."""
+    points = found.points.assign(origin=origins)
     clusters = "cluster " + points["cluster"].sort_values().astype("str")
     labels = clusters if found.against_labels is None else points["label"].dropna()
-    pca = [f"component {axis} ({100 * share:.0f} % of the variance)" for axis, share in enumerate(found.explained, 1)]
+    pca = [f"Component {axis} ({100 * share:.0f} % of the variance)" for axis, share in enumerate(found.explained, 1)]
     write_page(
         path,
         "enose_explore.html",
         found=found,
-        pca=_map(points[["pca_1", "pca_2"]], labels, pca),
-        tsne=_map(points[["tsne_1", "tsne_2"]], labels, ["t-SNE 1", "t-SNE 2"]),
-        tsne_clusters=_map(points[["tsne_1", "tsne_2"]], clusters, ["t-SNE 1", "t-SNE 2"]),
+        pca=_map(points[["pca_1", "pca_2", "origin"]], labels, pca),
+        tsne=_map(points[["tsne_1", "tsne_2", "origin"]], labels, _TSNE_AXES),
+        tsne_clusters=_map(points[["tsne_1", "tsne_2", "origin"]], clusters, _TSNE_AXES),
         silhouettes=_silhouettes(points),
     )
 
 
-def write_training_page(path: Path, model: NoseModel, validation: Validation) -> None:
-    """The held-out scores, confusion matrix and ROC curves, the tuning, and the rows that were misread."""
+def write_training_page(path: Path, model: NoseModel, validation: Validation, origins: pd.Series) -> None:
+    """The held-out scores, confusion matrix and ROC curves, the tuning, and the misread rows by their ``origins``."""
     predictions = validation.predictions
     mistakes = predictions[predictions["label"] != predictions["predicted"]]
     write_page(
@@ -45,13 +48,15 @@ def write_training_page(path: Path, model: NoseModel, validation: Validation) ->
         validation=validation,
         confusion=_confusion(validation.confusion),
         roc=_roc(validation.roc),
-        mistakes=mistakes.set_axis(mistakes.index + 1).rename_axis("row").reset_index(),
+        mistakes=mistakes.set_axis(origins[mistakes.index]).rename_axis("where").reset_index(),
+        mix_ups=mistakes.value_counts(["label", "predicted"]),
         most_mistakes=MAX_MISTAKES,
     )
 
 
-def _axes(across: str, up: str, **shared: object) -> dict[str, Any]:
-    return {"xaxis": {"title": {"text": across}, **shared}, "yaxis": {"title": {"text": up, "standoff": 15}, **shared}}
+def _with_legend(entries: int) -> Figure:
+    """A legend above the plot, with room for all its entries."""
+    return {"height": 440 + 12 * entries, "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"}}
 
 
 def _colour(number: int) -> dict[str, str]:
@@ -61,12 +66,11 @@ def _colour(number: int) -> dict[str, str]:
 def _map(places: pd.DataFrame, groups: pd.Series, titles: list[str]) -> Figure:
     traces = []
     for number, (name, members) in enumerate(places.loc[groups.index].groupby(groups, sort=False)):
-        shared = {"name": escape(name, quote=False), "legendgroup": str(number)}  # Plotly reads names as markup
+        shared = {"name": plain(name), "legendgroup": str(number)}
+        rows = list(map(plain, members.pop("origin")))
         x, y = members.to_numpy().T
-        rows = [f"row {row + 1}" for row in members.index]
-        traces.append(
-            shared | {"x": x.tolist(), "y": y.tolist(), "text": rows, "mode": "markers", "marker": _colour(number)}
-        )
+        marker = _colour(number) | {"symbol": _SYMBOLS[number % len(_SYMBOLS)]}
+        traces.append(shared | {"x": x.tolist(), "y": y.tolist(), "text": rows, "mode": "markers", "marker": marker})
         if len(members) >= 3:
             x, y = ellipse(members.to_numpy()).T
             outline = {
@@ -76,7 +80,10 @@ def _map(places: pd.DataFrame, groups: pd.Series, titles: list[str]) -> Figure:
                 "hoverinfo": "skip",
             }
             traces.append(shared | outline | {"x": x.tolist(), "y": y.tolist()})
-    return {"data": traces, "layout": _LEGEND | _axes(*titles, zeroline=False)}
+    return {
+        "data": traces,
+        "layout": _with_legend(groups.nunique()) | axes(*titles, x={"zeroline": False}, y={"zeroline": False}),
+    }
 
 
 def _silhouettes(points: pd.DataFrame) -> Figure:
@@ -91,11 +98,12 @@ def _silhouettes(points: pd.DataFrame) -> Figure:
         }
         for cluster, values in ordered.groupby("cluster")["silhouette"]
     ]
-    return {"data": bars, "layout": _LEGEND | _axes("rows", "silhouette") | {"bargap": 0, "barmode": "overlay"}}
+    titles = axes("Rows, cluster by cluster", "Silhouette, from -1 to 1 (best)")
+    return {"data": bars, "layout": _with_legend(len(bars)) | titles | {"bargap": 0, "barmode": "overlay"}}
 
 
 def _confusion(counts: pd.DataFrame) -> Figure:
-    names = [escape(name, quote=False) for name in counts.index]
+    names = list(map(plain, counts.index))
     shares = np.asarray(counts.div(counts.sum(axis=1), axis=0))
     cells = {
         "x": names,
@@ -110,20 +118,23 @@ def _confusion(counts: pd.DataFrame) -> Figure:
         "showscale": False,
         "hoverinfo": "x+y+text",
     }
-    layout = _LEGEND | _axes("predicted", "true", type="category")
-    layout["yaxis"]["autorange"] = "reversed"
+    every_name: Figure = {"type": "category", "dtick": 1}
+    layout = axes("Predicted class", "True class", x=every_name, y=every_name | {"autorange": "reversed"})
+    layout["height"] = max(460, 200 + 22 * len(names))
     return {"data": [cells | look], "layout": layout}
 
 
 def _roc(curves: pd.DataFrame) -> Figure:
     lines = [
         {
-            "name": escape(name, quote=False),
-            "x": curve["false_positive_rate"].tolist(),
-            "y": curve["true_positive_rate"].tolist(),
+            "name": plain(name),
+            "x": (100 * curve["false_positive_rate"]).tolist(),
+            "y": (100 * curve["true_positive_rate"]).tolist(),
             "mode": "lines",
-            "line": _colour(number),
+            "line": _colour(number) | {"dash": _DASHES[number % len(_DASHES)]},
         }
         for number, (name, curve) in enumerate(curves.groupby("class", sort=False))
     ]
-    return {"data": lines, "layout": _LEGEND | _axes("false positive rate", "true positive rate", range=[-0.02, 1.02])}
+    whole = {"range": [-2, 102]}
+    titles = axes("Other rows taken for the class, %", "Rows of the class found, %", x=whole, y=whole)
+    return {"data": lines, "layout": _with_legend(len(lines)) | titles}

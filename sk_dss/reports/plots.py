@@ -30,10 +30,10 @@ def plain(name: object) -> str:
 
 
 def axes(across: str, up: str, *, x: Figure | None = None, y: Figure | None = None) -> Figure:
-    """The part of a layout that titles both axes. ``x`` and ``y`` hold their other settings."""
+    """The part of a layout that titles both axes; a title may have two lines. ``x`` and ``y`` hold other settings."""
     return {
-        "xaxis": {"title": {"text": plain(across), "standoff": 10}, **(x or {})},
-        "yaxis": {"title": {"text": plain(up), "standoff": 10}, **(y or {})},
+        "xaxis": {"title": {"text": plain(across).replace("\n", "<br>"), "standoff": 10}, **(x or {})},
+        "yaxis": {"title": {"text": plain(up).replace("\n", "<br>"), "standoff": 10}, **(y or {})},
     }
 
 

@@ -1,5 +1,8 @@
 import json
+import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
 
@@ -67,3 +70,28 @@ def test_no_data_is_overwritten(cli, folder, tmp_path):
     )
     (tmp_path / "new.csv").write_text("mine")
     assert "exists already" in cli("enose", "example", tmp_path, exit_code=1).stderr
+
+
+@pytest.mark.parametrize(("label", "options"), [("ab", []), ("78", ["--column", "label=column 4"])])
+def test_a_table_without_a_header(label, options, cli, tmp_path):
+    (path := tmp_path / "a.csv").write_text("1,1.5,2.5,{0}\n2,1.6,2.4,{0}\n3,4.5,2.1,{1}\n".format(*label))
+    result = cli("enose", "features", path, *options, "--format", "json")
+    assert json.loads(result.stdout)[0] == {"label": label[0], "column 2": 1.5, "column 3": 2.5}
+    assert "The label is column 4" in result.stderr
+
+
+def test_twelve_classes_in_two_files(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    classes = np.arange(12).repeat(3)
+    for seed, name in enumerate(["a.csv", "b.csv"]):
+        table = pd.DataFrame(np.eye(12)[classes] + np.random.default_rng(seed).normal(1, 0.01, (36, 12)))
+        table = table.add_prefix("S").assign(label=[f"gas {number}" for number in classes])
+        if name == "b.csv":
+            table.loc[4, "label"] = "gas 11"
+        table.to_csv(name, index=False)
+    cli("enose", "train", "a.csv", "b.csv", "--trees", 15)
+    page = (tmp_path / "enose-train.html").read_text(encoding="utf-8").partition("</main>")[0]
+    assert "<td>b.csv, row 5</td>" in page
+    confusion, roc = map(json.loads, re.findall(r'application/json">(.*?)</script>', page))
+    assert len({line["line"]["color"] for line in roc["data"]}) == 12
+    assert confusion["layout"]["xaxis"]["dtick"] == confusion["layout"]["yaxis"]["dtick"] == 1
