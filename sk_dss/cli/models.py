@@ -70,7 +70,10 @@ def activate(plant: str, version: int) -> None:
 def backtest(plant: str, style: str) -> None:
     """Hide some of a plant's lab results, and compare our estimates of them with the published method's."""
     from sk_dss.daily.models import backtest
+    from sk_dss.estimation.verdict import verdicts
 
     result, page = backtest(open_workspace(), plant)
     show(result.table, style)
+    for verdict in verdicts(result):
+        tell(verdict)
     tell(f"Plot: {page}")

@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from sk_dss.estimation import Backtest
+from sk_dss.estimation.verdict import verdicts
 from sk_dss.reports.frame import write_page
-from sk_dss.reports.plots import Figure, agreement, thinned
+from sk_dss.reports.plots import MOST_POINTS, Figure, agreement, axes, with_peaks
 
 _PERCENTAGES = {
     "day_error": "Error by day, %",
@@ -17,7 +18,7 @@ _PERCENTAGES = {
 
 
 def write_backtest(path: Path, plant_name: str, backtest: Backtest) -> None:
-    """Write the scores and, for each pollutant, the plant's own method against the hidden values."""
+    """Write the verdicts, the scores and, for each pollutant, the plant's own method against the hidden values."""
     scores = backtest.table
     table = pd.DataFrame(
         {"Pollutant": scores["pollutant"].str.upper(), "Method": scores["method"], "Hidden values": scores["hidden"]}
@@ -26,30 +27,46 @@ def write_backtest(path: Path, plant_name: str, backtest: Backtest) -> None:
     )
     own = backtest.days[backtest.days["method"] == backtest.method].drop_duplicates(["pollutant", "date"])
     plots = {
-        pollutant.upper(): (_scatter(shown), _time_plot(shown))
+        pollutant.upper(): (_scatter(shown, pollutant.upper()), _time_plot(shown, pollutant.upper()))
         for pollutant, days in own.sort_values("date").groupby("pollutant", sort=False)
-        for shown in [thinned(days)]
+        for shown in [days.loc[with_peaks(days["measured"]).index]]
     }
-    write_page(path, "backtest.html", name=plant_name, backtest=backtest, scores=table, plots=plots)
+    write_page(
+        path,
+        "backtest.html",
+        name=plant_name,
+        backtest=backtest,
+        verdicts=verdicts(backtest),
+        scores=table,
+        plots=plots,
+        is_thinned=own["pollutant"].value_counts().max() > MOST_POINTS,
+    )
 
 
-def _scatter(days: pd.DataFrame) -> Figure:
-    return agreement(days["measured"], days["estimated"], ("measured, mg/L", "estimated, mg/L"), text=_dates(days))
+def _scatter(days: pd.DataFrame, pollutant: str) -> Figure:
+    titles = (f"Measured influent {pollutant}, mg/L", f"Estimated influent {pollutant}, mg/L")
+    return agreement(days["measured"], days["estimated"], titles, text=_dates(days))
 
 
-def _time_plot(days: pd.DataFrame) -> Figure:
-    def trace(name: str, **style: object) -> Figure:
-        return {"x": _dates(days), "y": days[name].to_numpy(), "name": name, "mode": "lines", **style}
+def _time_plot(days: pd.DataFrame, pollutant: str) -> Figure:
+    """Points with no line between them, since nothing was tested on the days between."""
 
+    def points(column: str, name: str, colour: str) -> Figure:
+        marker = {"size": 4, "color": colour}
+        return {"x": _dates(days), "y": days[column].to_numpy(), "name": name, "mode": "markers", "marker": marker}
+
+    ranges = {
+        "array": (days["high"] - days["estimated"]).to_numpy(),
+        "arrayminus": (days["estimated"] - days["low"]).to_numpy(),
+        "color": "rgba(11,106,143,0.25)",
+        "width": 0,
+    }
     return {
         "data": [
-            trace("low", line={"width": 0}, showlegend=False),
-            trace("high", line={"width": 0}, fill="tonexty", fillcolor="rgba(11,106,143,0.15)")
-            | {"name": "90 % range"},
-            trace("estimated", line={"width": 1, "color": "#0b6a8f"}),
-            trace("measured", mode="markers", marker={"size": 4, "color": "#d55e00"}),
+            points("estimated", "estimated, with its 90 % range", "#0b6a8f") | {"error_y": ranges},
+            points("measured", "measured", "#d55e00"),
         ],
-        "layout": {"legend": {"orientation": "h", "y": 1.12}, "yaxis": {"title": {"text": "mg/L"}}},
+        "layout": {"legend": {"orientation": "h", "y": 1.12}} | axes("Day", f"Influent {pollutant}, mg/L"),
     }
 
 

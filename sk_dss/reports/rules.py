@@ -3,52 +3,60 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sk_dss import fuzzy
-from sk_dss.config.rules import Block
+from sk_dss.config.rules import BlockInput, Kpi
+from sk_dss.kpi.rulebook import RANKED_BLOCK, Rulebook
 from sk_dss.reports.frame import write_page
+from sk_dss.reports.plots import Figure, axes, colour_bar, plain
 
+_SCORE = "Score, 0 to 100 (best)"
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
-def write_rules(path: Path, blocks: Sequence[tuple[Block, fuzzy.RuleBlock]]) -> None:
-    """Write each block's rules, its inputs' terms, and its score over its inputs."""
+def write_rules(path: Path, rulebook: Rulebook, names: Sequence[str]) -> None:
+    """Write the rules of each named block, its inputs' terms, and its score over its inputs."""
     sections = [
-        (block.title, pd.DataFrame([rule.model_dump() for rule in block.rules]), list(_charts(block, engine)))
-        for block, engine in blocks
+        (block.title, pd.DataFrame([rule.model_dump() for rule in block.rules]), list(_charts(rulebook, name)))
+        for name in names
+        for block in [rulebook.blocks[name]]
     ]
-    write_page(path, "rules.html", sections=sections)
+    write_page(path, "rules.html", sections=sections, ranked=rulebook.blocks[RANKED_BLOCK].title)
 
 
-def _charts(block: Block, engine: fuzzy.RuleBlock) -> Iterator[tuple[str, dict[str, Any]]]:
-    axes, titles = {}, {}
-    for (name, terms), spec in zip(engine.inputs.items(), block.inputs.values(), strict=True):
+def _charts(rulebook: Rulebook, block: str) -> Iterator[tuple[str, Figure]]:
+    engine = rulebook.engines[block]
+    spans, labels, titles = {}, {}, {}
+    for (name, terms), spec in zip(engine.inputs.items(), rulebook.blocks[block].inputs.values(), strict=True):
         low, high = np.min(list(terms.values())), np.max(list(terms.values()))
-        axes[name] = np.linspace(low - (high - low) / 10, high + (high - low) / 10, 61)
-        titles[name] = {"title": {"text": spec.kpi + (" (0 good, 1 poor)" if spec.scale == "benchmark" else "")}}
-        truths = enumerate(fuzzy.memberships(terms, axes[name]).items())
-        lines = [{"x": axes[name], "y": y, "name": term, "line": {"dash": _DASHES[n % 4]}} for n, (term, y) in truths]
-        yield f"Terms of {name}", {"data": lines, "layout": {"xaxis": titles[name], "showlegend": True}}
-    if len(axes) == 1:
-        line = {"x": axes[name], "y": fuzzy.infer(engine, axes).output}
-        yield "Score", {"data": [line], "layout": {"xaxis": titles[name], "yaxis": {"range": [-2, 102]}}}
-    for x, y in combinations(axes, 2):
-        across, up = np.meshgrid(axes[x], axes[y])
-        values = {name: np.full(up.size, axis.mean()) for name, axis in axes.items()} | {
-            x: across.ravel(),
-            y: up.ravel(),
-        }
-        scores = fuzzy.infer(engine, values).output.reshape(up.shape).round(1)
-        surface = {"type": "contour", "x": axes[x], "y": axes[y], "z": scores, "colorscale": "Cividis"}
-        caption = f"Score by {x} and {y}" + (", with the other inputs in their middle" if len(axes) > 2 else "")
-        yield (
-            caption,
-            {
-                "data": [surface | {"contours": {"showlabels": True}}],
-                "layout": {"xaxis": titles[x], "yaxis": titles[y]},
-            },
-        )
+        spans[name] = np.linspace(low - (high - low) / 10, high + (high - low) / 10, 61)
+        kpi = rulebook.kpis[spec.kpi]
+        labels[name], titles[name] = kpi.label, _title(kpi, spec)
+        truths = enumerate(fuzzy.memberships(terms, spans[name]).items())
+        lines = [
+            {"x": spans[name], "y": y, "name": plain(term), "line": {"dash": _DASHES[n % 4]}} for n, (term, y) in truths
+        ]
+        layout = axes(titles[name], "How far the term is true, 0 to 1") | {"showlegend": True}
+        yield f"{kpi.label}: the terms of “{name}” in the rules", {"data": lines, "layout": layout}
+    if len(spans) == 1:
+        line = {"x": spans[name], "y": fuzzy.infer(engine, spans).output}
+        yield "Score", {"data": [line], "layout": axes(titles[name], _SCORE, y={"range": [-2, 102]})}
+    for x, y in combinations(spans, 2):
+        across, up = np.meshgrid(spans[x], spans[y])
+        middles = {name: np.full(up.size, span.mean()) for name, span in spans.items()}
+        scores = fuzzy.infer(engine, middles | {x: across.ravel(), y: up.ravel()}).output.reshape(up.shape).round(1)
+        surface = {"type": "contour", "x": spans[x], "y": spans[y], "z": scores, "colorscale": "Cividis"}
+        surface |= {"contours": {"showlabels": True}} | colour_bar(_SCORE)
+        caption = f"Score by “{labels[x]}” and “{labels[y]}”"
+        if len(spans) > 2:
+            caption += ", with the other inputs in their middle"
+        yield caption, {"data": [surface], "layout": axes(titles[x], titles[y])}
+
+
+def _title(kpi: Kpi, spec: BlockInput) -> str:
+    if spec.scale == "benchmark":
+        return f"{kpi.label}\n0 = the good benchmark, 1 = the poor one"
+    return f"{kpi.label}, {kpi.unit}" if kpi.unit else kpi.label

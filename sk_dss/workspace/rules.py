@@ -42,5 +42,5 @@ def plot_rules(root: Path, blocks: Sequence[str] = (), output: Path | None = Non
         if name not in rulebook.blocks:
             raise ConfigError(unknown("block", name, list(rulebook.blocks)))
     output = output or root / "reports" / "rules.html"
-    write_rules(output, [(rulebook.blocks[name], rulebook.engines[name]) for name in blocks or rulebook.blocks])
+    write_rules(output, rulebook, blocks or list(rulebook.blocks))
     return output
