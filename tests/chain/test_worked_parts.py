@@ -48,7 +48,7 @@ def test_a_solutions_saving_is_the_mean_of_its_own_with_errors_added_as_squares(
 
     written = {key: Solution(title=key, text="Do it.", scenarios=["energy_high"], source="a test") for key in "abc"}
     worst, best = [applied("a", -0.2, 0.01)], [applied("c", 0.10, 0.03), applied("c", 0.20, 0.04)]
-    tried = tried_solutions(written, worst + best)
+    tried = tried_solutions(written, worst + best, {})
     assert [(each.id, each.applied) for each in tried] == [("c", 2), ("b", 0), ("a", 1)]
     assert tried[0].saving_share == pytest.approx((0.15, 0.125, 0.175))
 
@@ -79,7 +79,7 @@ def test_a_benchmark_for_one_treatment_is_for_its_plants_alone():
 
 
 def test_a_plant_that_treats_too_little_gets_no_solution_that_risks_its_effluent():
-    shipped = tried_solutions(load_rules(Solution, "solutions", None), [])
+    shipped = tried_solutions(load_rules(Solution, "solutions", None), [], {})
     scenarios = ["energy_high", "energy_rise", "underloaded"]
     usual, careful = ({each.id for each in suitable(shipped, scenarios, fails)} for fails in (False, True))
     assert usual - careful == {"aeration_lower_oxygen", "aeration_control", "take_tanks_out", "shorten_sludge_age"}
