@@ -28,8 +28,18 @@ def bootstrapped_em(values: Floats, times: Floats, rng: Generator, *, tables: in
     return centre + deviation * completed
 
 
-def fit_normal(scores: Floats, start: tuple[Floats, Floats] | None = None) -> tuple[Floats, Floats]:
-    """The mean and covariance of standardised rows with gaps, by EM, until no entry moves by 0.0001."""
+def conditional_means(scores: Floats, tolerance: float) -> Floats:
+    """Standardised rows with each gap set to its mean under the joint normal model, given the rest of its row."""
+    filled = scores.copy()
+    for cells, means, _ in _conditionals(scores, *fit_normal(scores, tolerance=tolerance)):
+        filled[cells] = means
+    return filled
+
+
+def fit_normal(
+    scores: Floats, start: tuple[Floats, Floats] | None = None, tolerance: float = _TOLERANCE
+) -> tuple[Floats, Floats]:
+    """The mean and covariance of standardised rows with gaps, by EM, until no entry moves by ``tolerance``."""
     rows, columns = scores.shape
     mean, covariance = start or (np.zeros(columns), np.eye(columns))
     while True:
@@ -41,7 +51,7 @@ def fit_normal(scores: Floats, start: tuple[Floats, Floats] | None = None) -> tu
         before = np.vstack([mean, covariance])
         mean = expected.mean(axis=0)
         covariance = ((expected - mean).T @ (expected - mean) + spread) / (rows + _PRIOR_ROWS)
-        if np.abs(np.vstack([mean, covariance]) - before).max() < _TOLERANCE:
+        if np.abs(np.vstack([mean, covariance]) - before).max() < tolerance:
             return mean, covariance
 
 

@@ -5,15 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from sk_dss.imputation.amelia import conditional_means
 from sk_dss.imputation.interpolation import interpolate
 from sk_dss.imputation.masks import Mask, depths, trials
-from sk_dss.imputation.neighbours import analogues
+from sk_dss.imputation.neighbours import analogues, closest_rows
 from sk_dss.imputation.scales import Scale
 from sk_dss.imputation.spectral import smooth
 from sk_dss.metrics import Floats
 
-CANDIDATES = ("spectral on ranks", "spectral on values", "interpolation", "similar rows", "similar rows and past")
+CANDIDATES = (
+    "spectral on ranks",
+    "spectral on values",
+    "interpolation",
+    "similar rows",
+    "similar rows and past",
+    "closest rows",
+    "regression",
+)
 
+_MOST_ROWS_FOR_REGRESSION = 200  # with more, the spectral model learns the same relations
+_MOST_COLUMNS_FOR_REGRESSION = 30
+_REGRESSION_TOLERANCE = 0.005
+_TINY_ROWS = 60
+_TRUST, _TRUST_IF_TINY = 0.75, 3.0  # in the trial; a tiny table would otherwise get a nearly even blend
 _MIXTURES = 300
 _MOST_TRIAL_CELLS = 5_000
 _BORROWED_CELLS = 60  # what the other columns' trial is worth to a column, in cells of its own
@@ -41,7 +55,8 @@ def blend(values: Floats, times: Floats, rng: Generator) -> Blend:
     hidden = trials(~gaps, rng)
     tried = np.array([_candidates(shown, times, rng) for shown in np.where(hidden, np.nan, values)])
     trial_depth = depths(gaps | hidden)
-    weights = _weights(np.concatenate(tried - values[..., None]), np.concatenate(hidden * trial_depth), rng)
+    trust = _TRUST_IF_TINY if len(values) <= _TINY_ROWS else _TRUST
+    weights = _weights(np.concatenate(tried - values[..., None]), np.concatenate(hidden * trial_depth), trust, rng)
 
     def mixed(estimates: Floats, depth: Floats) -> Floats:
         shallow, deep = np.einsum("...kc,dkc->d...k", estimates, weights)
@@ -59,7 +74,7 @@ def blend(values: Floats, times: Floats, rng: Generator) -> Blend:
 
 
 def _candidates(values: Floats, times: Floats, rng: Generator) -> Floats:
-    """Every candidate's estimates, as (rows, columns, candidates)."""
+    """The estimates, as (rows, columns, candidates). The last two need several columns, and the last a small table."""
     normal, standard = Scale.normal(values), Scale.standard(values)
     scores = smooth(normal.forward(values), times, rng)
     similar = analogues(values, scores, times, with_own_past=False)
@@ -70,16 +85,22 @@ def _candidates(values: Floats, times: Floats, rng: Generator) -> Floats:
         similar,
         analogues(values, (scores + normal.forward(similar)) / 2, times, with_own_past=True),
     ]
+    rows, columns = values.shape
+    if columns > 1:
+        estimates.append(closest_rows(values))
+    if 1 < columns <= _MOST_COLUMNS_FOR_REGRESSION and rows <= _MOST_ROWS_FOR_REGRESSION:
+        estimates.append(standard.back(conditional_means(standard.forward(values), _REGRESSION_TOLERANCE)))
     return np.stack(estimates, axis=-1)
 
 
-def _weights(errors: Floats, depth: Floats, rng: Generator) -> Floats:
+def _weights(errors: Floats, depth: Floats, trust: float, rng: Generator) -> Floats:
     """Weights as (shallow or deep, columns, candidates), from the errors of the cells whose ``depth`` is not 0.
 
     Picking the one best mixture would chase the trial's noise. Instead, random mixtures are averaged by their
-    likelihood under Laplace errors, and a column with little evidence leans on the others'.
+    likelihood under Laplace errors, and a column with little evidence leans on the others'. ``trust`` is the
+    power to which that likelihood is raised.
     """
-    count = len(CANDIDATES)
+    count = errors.shape[-1]
     mixtures = np.vstack([np.eye(count), rng.dirichlet(np.full(count, 0.25), _MIXTURES)])
     regret = np.zeros((2, depth.shape[1], len(mixtures)))
     cells = np.zeros((2, depth.shape[1], 1))
@@ -95,6 +116,6 @@ def _weights(errors: Floats, depth: Floats, rng: Generator) -> Floats:
     own = cells * regret
     total = cells.sum(axis=1, keepdims=True)
     borrowed = (cells * regret.clip(max=0.5)).sum(axis=1, keepdims=True) / np.maximum(total / _BORROWED_CELLS, 1)
-    evidence = (own + borrowed + _OTHER_DEPTH_WEIGHT * own.sum(axis=0)) * 0.75
+    evidence = (own + borrowed + _OTHER_DEPTH_WEIGHT * own.sum(axis=0)) * trust
     likelihood = np.exp(evidence.min(axis=-1, keepdims=True) - evidence)
     return np.asarray(likelihood @ mixtures / likelihood.sum(axis=-1, keepdims=True))

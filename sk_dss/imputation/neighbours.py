@@ -13,6 +13,8 @@ _PAIRS_AT_ONCE = 1_000_000
 _MOST_DONORS = 10_000
 _MOST_ANALOGUE_DONORS = 2_000
 _ANALOGUES = 9
+_CLOSEST = 3
+_UNMATCHED_COST = 0.5  # in variances, for each value that a row has and its donor lacks
 
 
 def gower_neighbours(values: Floats, times: Floats, rng: Generator, *, neighbours: int | None = None) -> Floats:
@@ -64,6 +66,26 @@ def analogues(values: Floats, completed: Floats, times: Floats, *, with_own_past
         for rows in _batches(np.flatnonzero(gaps), len(donors)):
             nearest = _nearest(lengths - 2 * points[rows] @ points[donors].T, _ANALOGUES)
             filled[rows, number] = np.median(values[donors[nearest], number], axis=1)
+    return filled
+
+
+def closest_rows(values: Floats) -> Floats:
+    """Fill a gap with the median of the three rows that are closest in the measured values of the gap's row.
+
+    Unlike ``analogues`` it leans on no first estimate, so it follows an exact curve closely.
+    """
+    filled = values.copy()
+    known = ~np.isnan(values)
+    has, scores = known.astype(np.float32), np.nan_to_num(Scale.standard(values).forward(values)).astype(np.float32)
+    for column, target, present in zip(values.T, filled.T, known.T, strict=True):
+        donors = _thinned(np.flatnonzero(present), _MOST_ANALOGUE_DONORS)
+        of_donors = np.hstack([has[donors], scores[donors] ** 2, -2 * scores[donors]]).T
+        for rows in _batches(np.flatnonzero(~present), len(donors)):
+            squares = np.hstack([scores[rows] ** 2, has[rows], scores[rows]]) @ of_donors  # over the shared columns
+            shared = has[rows] @ has[donors].T
+            distances = squares / np.maximum(shared, 1) - _UNMATCHED_COST * shared
+            target[rows] = np.median(column[donors[_nearest(distances, _CLOSEST)]], axis=1)
+        target[~known.any(axis=1)] = np.nanmedian(column)
     return filled
 
 
