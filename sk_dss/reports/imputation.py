@@ -79,7 +79,7 @@ def write_report(
         is_thinned=max(len(before), cells["variable"].value_counts().max()) > MOST_POINTS,
         winner=winner,
         summary=_headed(comparison.summary),
-        best=_headed(comparison.best.drop(columns="seconds")),
+        best=_headed(comparison.best).drop(columns=["Seconds", "Rejected"]),
         scores=_headed(comparison.scores.drop(columns="seconds")),
         gaps=_gap_table(before),
         gap_map=_gap_map(before[in_matrices]),

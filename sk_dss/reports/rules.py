@@ -14,6 +14,7 @@ from sk_dss.reports.frame import write_page
 from sk_dss.reports.plots import Figure, axes, colour_bar, plain
 
 _SCORE = "Score, 0 to 100 (best)"
+_SCORE_COLOURS = [[0, "#e8843c"], [0.5, "#f7f7f7"], [1, "#4fa3c4"]]
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
 
@@ -48,8 +49,8 @@ def _charts(rulebook: Rulebook, block: str) -> Iterator[tuple[str, Figure]]:
         across, up = np.meshgrid(spans[x], spans[y])
         middles = {name: np.full(up.size, span.mean()) for name, span in spans.items()}
         scores = fuzzy.infer(engine, middles | {x: across.ravel(), y: up.ravel()}).output.reshape(up.shape).round(1)
-        surface = {"type": "contour", "x": spans[x], "y": spans[y], "z": scores, "colorscale": "Cividis"}
-        surface |= {"contours": {"showlabels": True}} | colour_bar(_SCORE)
+        surface: Figure = {"type": "contour", "x": spans[x], "y": spans[y], "z": scores, "colorscale": _SCORE_COLOURS}
+        surface |= {"zmin": 0, "zmax": 100, "contours": {"showlabels": True}} | colour_bar(_SCORE)
         caption = f"Score by “{labels[x]}” and “{labels[y]}”"
         if len(spans) > 2:
             caption += ", with the other inputs in their middle"
@@ -58,5 +59,5 @@ def _charts(rulebook: Rulebook, block: str) -> Iterator[tuple[str, Figure]]:
 
 def _title(kpi: Kpi, spec: BlockInput) -> str:
     if spec.scale == "benchmark":
-        return f"{kpi.label}\n0 = the good benchmark, 1 = the poor one"
+        return f"{kpi.label}\non its benchmark: 0 good, 1 poor"
     return f"{kpi.label}, {kpi.unit}" if kpi.unit else kpi.label

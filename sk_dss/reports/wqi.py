@@ -1,5 +1,6 @@
 """The page of a water quality index."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,6 +27,7 @@ _HEADINGS = {
     "irca_estimate": "Estimate",
     "analysed_pct": "Analysed, %",
 }
+_SPELLINGS = {"ph": "pH", "e_coli": "E. coli", "bod": "BOD", "pah": "PAH", "toc": "TOC"}
 _DASHES = {"irca": "solid", "wqi": "solid", "irca_lowest": "dot", "irca_highest": "dot", "irca_estimate": "dash"}
 
 
@@ -43,7 +45,7 @@ def write_index_page(path: Path, title: Message, source: str, overview: Overview
         label=label,
         values=result[value],
         classes=_bars(result[label].value_counts(sort=False), label.capitalize()),
-        failures=_bars(failures, "Characteristic") if len(failures) else None,
+        failures=_bars(failures.rename(_in_words), "Characteristic") if len(failures) else None,
         trend=None if months is None else _trend(months, value),
         sites=None if sites is None else _site_table(sites, value, label),
         most_sites=MAX_SITES,
@@ -69,21 +71,28 @@ def _verdict(overview: Overview) -> Message:
         "sites": Message("some_words", {"first": named, "more": len(places) - len(named)}) if named else None,
     }
     if value == "irca":
-        causes = counted_names(failure_marks(worst).sum().to_dict())
+        causes = _in_words(counted_names(failure_marks(worst).sum().to_dict()))
         return Message("irca_verdict", values | {"causes": causes, "failing": int((rated["failing"] != "").sum())})
     weakest = worst.filter(regex="^q_").mean().idxmin().removeprefix("q_")
-    return Message("weighted_verdict", values | {"mean": float(rated[value].mean()), "weakest": weakest})
+    return Message("weighted_verdict", values | {"mean": float(rated[value].mean()), "weakest": _in_words(weakest)})
 
 
 def _site_table(sites: pd.DataFrame, value: str, label: str) -> pd.DataFrame:
     """The site with the worst sample first, and the columns that say why before the others."""
     first = [*sites.loc[:, :label], *sites.filter(["worst", "failing"])]
     table = sites.sort_values(["worst", value], ascending=value != "irca")[[*first, *sites.columns.drop(first)]]
+    if "failing" in table:
+        table["failing"] = table["failing"].map(_in_words)
     return table.round(2).rename(columns=lambda name: _HEADINGS.get(name) or _heading(name))
 
 
+def _in_words(text: str) -> str:
+    """Text with the names of characteristics as people write them."""
+    return re.sub(r"\w+", lambda name: _SPELLINGS.get(name[0], name[0].replace("_", " ")), text)
+
+
 def _heading(name: str) -> str:
-    return f"Sub-index of {name[2:]}" if name.startswith("q_") else name.capitalize()
+    return f"Sub-index of {_in_words(name[2:])}" if name.startswith("q_") else name.capitalize()
 
 
 def _bars(counts: pd.Series, title: str) -> Figure:

@@ -68,7 +68,7 @@ def test_a_site_says_what_it_fails_on_and_one_poisoned_sample_is_seen(run, tmp_p
     [
         ("irca", "year,month,pH\n2024,1,7\n2024,3,7\n", ["No sample fails", '"2024-02"']),
         ("irca", "site,date,arsenic\na,2024-01-15,0\n,,0\n", ["No sample has an index"]),
-        ("weighted", "DO (%),BOD5,pH\n102,30,7.3\n", ["The mean index is 74 of 100", "weakest result is bod."]),
+        ("weighted", "DO (%),BOD5,pH\n102,30,7.3\n", ["The mean index is 74 of 100", "weakest result is BOD."]),
     ],
 )
 def test_the_page_opens_with_its_answer(command, text, words, run, tmp_path):
