@@ -14,6 +14,7 @@ from sk_dss.water_quality.summary import Overview, counted_names, failure_marks
 
 MAX_SITES = 2000
 _MOST_SITES_NAMED = 3
+_MOST_CAUSES_NAMED = 3  # beside the poisons and parasites, which are always named
 _SCALES = {"irca": "IRCA, from 0 (no risk) to 100", "wqi": "Index, from 0 to 100 (best)"}
 _HEADINGS = {
     "irca": "Mean IRCA",
@@ -71,7 +72,9 @@ def _verdict(overview: Overview) -> Message:
         "sites": Message("some_words", {"first": named, "more": len(places) - len(named)}) if named else None,
     }
     if value == "irca":
-        causes = _in_words(counted_names(failure_marks(worst).sum().to_dict()))
+        counts = failure_marks(worst).sum()
+        is_named = counts.index.isin([*counts.nlargest(_MOST_CAUSES_NAMED).index, *overview.decisive])
+        causes = _in_words(counted_names(counts[is_named].to_dict()))
         return Message("irca_verdict", values | {"causes": causes, "failing": int((rated["failing"] != "").sum())})
     weakest = worst.filter(regex="^q_").mean().idxmin().removeprefix("q_")
     return Message("weighted_verdict", values | {"mean": float(rated[value].mean()), "weakest": _in_words(weakest)})

@@ -70,7 +70,8 @@ class Overview:
 
     ``result`` has a row per sample, and starts with the index and its class. ``failures`` counts the samples that fail
     on each characteristic. ``sites`` and ``months`` hold means, and are None if the samples do not say where or when.
-    ``places`` names each sample's site, and is empty if they do not say where.
+    ``places`` names each sample's site, and is empty if they do not say where. ``decisive`` names the
+    characteristics that make a sample unfit by themselves.
     """
 
     result: pd.DataFrame
@@ -78,6 +79,7 @@ class Overview:
     sites: pd.DataFrame | None
     months: pd.DataFrame | None
     places: pd.DataFrame
+    decisive: tuple[str, ...]
 
 
 def overview(result: pd.DataFrame, samples: Samples, index: Index) -> Overview:
@@ -85,7 +87,8 @@ def overview(result: pd.DataFrame, samples: Samples, index: Index) -> Overview:
     places = pd.DataFrame({key.name: key.set_axis(result.index) for key in keys(samples, "site")})
     sites = means(result, samples, index.classes, ["site"]) if len(places.columns) else None
     months = means(result, samples, index.classes, ["month"]) if keys(samples, "month") else None
-    return Overview(result, judge(samples, index.criteria).failing.sum(), sites, months, places)
+    decisive = tuple(name for name, criterion in index.criteria.items() if criterion.decisive)
+    return Overview(result, judge(samples, index.criteria).failing.sum(), sites, months, places, decisive)
 
 
 def keys(samples: Samples, grouping: str) -> list[pd.Series]:

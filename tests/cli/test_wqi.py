@@ -54,9 +54,7 @@ def test_a_site_says_what_it_fails_on_and_one_poisoned_sample_is_seen(run, tmp_p
     assert sites.loc["Escuela", ["samples", "risk", "worst", "failing"]].tolist() == [25, "none", 100, "arsenic (1)"]
     assert sites["failing"].fillna("").tolist() == ["arsenic (1)", "", "ph (2)"]
     page = html.unescape((tmp_path / "page.html").read_text("utf-8").partition("</main>")[0])
-    assert (
-        "3 of 28 samples fail a limit. The worst risk is 'unfit', in 1 of them, at 'Escuela'. Causes: arsenic" in page
-    )
+    assert "3 of 28 samples fail a limit. The worst risk is 'unfit', in 1 of them, at 'Escuela'." in page
     assert page.index("<td>Escuela") < page.index("<td>Школа")
     charts = list(map(json.loads, re.findall(r'application/json">(.*?)</script>', page)))
     assert charts[-1]["data"][0]["y"][1:] == [None, None, 100]
@@ -68,6 +66,11 @@ def test_a_site_says_what_it_fails_on_and_one_poisoned_sample_is_seen(run, tmp_p
     [
         ("irca", "year,month,pH\n2024,1,7\n2024,3,7\n", ["No sample fails", '"2024-02"']),
         ("irca", "site,date,arsenic\na,2024-01-15,0\n,,0\n", ["No sample has an index"]),
+        (
+            "irca",
+            "turbidity,pH,colour,iron,arsenic\n9,4,99,9,0\n9,4,99,9,0\n9,4,99,0,1\n",
+            ["Main causes: colour (3); pH (3); turbidity (3); arsenic (1)."],
+        ),
         ("weighted", "DO (%),BOD5,pH\n102,30,7.3\n", ["The mean index is 74 of 100", "weakest result is BOD."]),
     ],
 )
