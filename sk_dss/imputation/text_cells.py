@@ -1,6 +1,5 @@
 """Text in a file's columns of numbers: which of it is a gap to fill, and which must be kept."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,13 +12,13 @@ _MOST_QUOTED_WORDS, _MOST_QUOTED_LETTERS = 5, 30
 
 
 def protect_text(
-    table: pd.DataFrame, cell_texts: pd.DataFrame, is_blank: Callable[[str], bool], is_result: Callable[[str], bool]
+    table: pd.DataFrame, cell_texts: pd.DataFrame, is_blank: Callable[[str], bool], is_reading: Callable[[str], bool]
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """The table with the cells that must not be filled made safe, and findings about them.
 
     ``cell_texts`` has each cell of ``table`` as the file wrote it. Codes such as 007 become text again. A reading such
-    as "about 12" or "TNTC" becomes infinite, so it is neither a gap nor used. Other text, such as "broken", stays a
-    gap. ``is_blank`` knows the usual marks for no value, and ``is_result`` the words that a laboratory gives as one.
+    as "about 12" or "TNTC" becomes infinite, so it is neither a gap nor used. Other text, such as "broken" or a
+    logger's -9999, stays a gap. ``is_blank`` knows the usual marks for no value, and ``is_reading`` the readings.
     """
     columns, findings = dict(table.items()), []
     for name, column in table.select_dtypes("number").items():
@@ -29,7 +28,7 @@ def protect_text(
             findings.append(Finding("column_of_codes", {}, "info", name))
             continue
         words = [word for word in texts[column.isna()].dropna().unique() if not is_blank(word)]
-        readings = [word for word in words if re.search(r"[\d<>≤≥]", word) or is_result(word)]
+        readings = [word for word in words if is_reading(word)]
         if readings:
             columns[name] = column.mask(texts.isin(readings), np.inf)
             findings.append(Finding("reading_kept", {"words": _quoted(readings)}, variable=name))

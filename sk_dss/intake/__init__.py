@@ -15,7 +15,7 @@ from sk_dss.intake.history.revising import Change, undo_delivery
 from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.sources.sharing import SharedSources
 from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.cells import NOTHING_FOUND, SOMETHING_FOUND, Cells, is_missing, read_numbers
+from sk_dss.intake.tables.cells import NOTHING_FOUND, SOMETHING_FOUND, Cells, is_loggers_code, is_missing, read_numbers
 from sk_dss.intake.tables.dates import read_stamps
 from sk_dss.intake.tables.formats import about, read_file
 from sk_dss.intake.tables.headers import meaning, roles, squeezed
@@ -47,6 +47,7 @@ __all__ = [
     "conversion",
     "fetch",
     "ingest",
+    "is_loggers_code",
     "is_missing",
     "joined_states",
     "limits",

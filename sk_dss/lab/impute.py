@@ -1,5 +1,6 @@
 """Fill the gaps of a file, or compare methods on it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from tqdm import tqdm
 from sk_dss import imputation
 from sk_dss.findings import ConfigError, DataError, Finding
 from sk_dss.imputation.text_cells import protect_text
-from sk_dss.intake import NOTHING_FOUND, SOMETHING_FOUND, is_missing, limits, squeezed
+from sk_dss.intake import NOTHING_FOUND, SOMETHING_FOUND, is_loggers_code, is_missing, limits, squeezed
 from sk_dss.lab.file_format import DETECT_FORMAT, FileFormat
 from sk_dss.lab.outputs import refuse_to_replace
 from sk_dss.reports.files import write_atomically
@@ -99,13 +100,14 @@ def _read(path: Path, text: Sequence[str], file_format: FileFormat) -> tuple[Ori
     """The file is read twice: for its values, and for the text of every cell."""
     table = file_format.read(path, text)
     cell_texts = file_format.read(path, _EVERY_COLUMN).frame
-    values, about_text = protect_text(table.frame, cell_texts, is_missing, _is_result)
+    values, about_text = protect_text(table.frame, cell_texts, is_missing, _is_reading)
     findings = [finding for finding in table.findings if finding.code != "not_a_number"]  # about_text says more
     return Original(values, cell_texts, table.units, table.below_limit, table.above_limit), findings + about_text
 
 
-def _is_result(word: str) -> bool:
-    return squeezed(word) in _RESULTS_IN_WORDS
+def _is_reading(word: str) -> bool:
+    has_figure = bool(re.search(r"[\d<>≤≥]", word))
+    return (has_figure and not is_loggers_code(word)) or squeezed(word) in _RESULTS_IN_WORDS
 
 
 def _all_findings(of_reader: Sequence[Finding], of_method: Sequence[Finding]) -> tuple[Finding, ...]:

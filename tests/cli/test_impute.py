@@ -45,6 +45,12 @@ def test_a_reading_in_words_is_kept_and_a_remark_is_a_gap(filled):
     assert filled(text.format("broken", "#DIV/0!")) == text.format(3, 5)
 
 
+@pytest.mark.parametrize("code", ["-9999", "-9999.0", "-999.99", "-32768"])
+def test_a_loggers_code_for_no_reading_is_filled(filled, code):
+    text = "day,x\n1,1\n2,2\n3,{}\n4,4\n5,5\n6,6\n"
+    assert filled(text.format(code)) == text.format(3)
+
+
 @pytest.mark.parametrize("reading", ["TNTC", "Not detected", "<LOD", ">max", "trace", "inf"])
 def test_a_result_without_a_figure_is_kept_and_each_kind_of_text_is_named(reading, cli, tmp_path):
     text = "day,x\n1,1\n2,{}\n3,{}\n4,4\n5,5\n6,6\n"

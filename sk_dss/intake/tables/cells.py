@@ -126,6 +126,12 @@ def is_missing(word: str) -> bool:
     return word.strip().casefold() in _MISSING
 
 
+def is_loggers_code(word: str) -> bool:
+    """Whether a cell's text, ``word``, is a number such as -9999, which a logger writes when it has no reading."""
+    number = parse_number(word)
+    return number is not None and (number.point in _NO_READING or number.comma in _NO_READING)
+
+
 def as_word(cell: object) -> str:
     """A cell as its spreadsheet would show it."""
     if cell is None or cell is pd.NaT or cell is pd.NA or cell != cell:
