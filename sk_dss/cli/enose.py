@@ -165,6 +165,3 @@ def recalibrate(data: "Measurements", model: Path, output: Path) -> None:
 
     tell_findings(recalibrate_model(data, model, output))
     tell(f"Wrote {output}")
-
-
-COMMANDS: list[click.Command] = [enose]

@@ -135,6 +135,3 @@ def methods(style: str) -> None:
     from sk_dss.imputation.registry import catalogue
 
     show(catalogue(), style)
-
-
-COMMANDS: list[click.Command] = [impute]

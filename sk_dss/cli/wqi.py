@@ -102,6 +102,3 @@ def effluent(root: Path, plant: str, by: str, style: str) -> None:
     from sk_dss.lab.wqi import effluent_table
 
     _print(effluent_table(root, plant, by), style)
-
-
-COMMANDS: list[click.Command] = [wqi]
