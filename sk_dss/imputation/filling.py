@@ -10,10 +10,11 @@ from sk_dss import metrics
 from sk_dss.findings import Finding
 from sk_dss.imputation import auto
 from sk_dss.imputation.frames import Numbers, described
-from sk_dss.imputation.masks import depths, trials
+from sk_dss.imputation.masks import Mask, depths, trials
 from sk_dss.imputation.registry import complete, merged, method_named, varying
 from sk_dss.imputation.scales import Scale
 from sk_dss.metrics import Floats
+from sk_dss.screening import runs
 
 POOR_SKILL = 0.1
 _FEWEST_TRIAL_CELLS = 5
@@ -80,9 +81,11 @@ def fill(
 
     filled = np.where(np.isnan(values) & modelled, tables.mean(axis=0), tables[0])
     low, high, scores = filled.copy(), filled.copy(), np.full((len(modelled), 2), np.nan)
+    too_long = []
     if modelled.any():
         low[:, modelled], high[:, modelled] = _ranges(modelled_values, filled[:, modelled], tried)
         scores[modelled] = list(map(_trial_scores, modelled_values.T, tried.T))
+        too_long = list(numbers.columns[modelled][_untried(modelled_values, tried).any(axis=0)])
     gaps = table[numbers.columns].isna()
     quality = pd.DataFrame({"column": numbers.columns, "gaps": gaps.sum().to_numpy(), "method": methods})
     quality[["error", "skill"]] = scores
@@ -94,7 +97,7 @@ def fill(
         low=numbers.frame(low),
         high=numbers.frame(high),
         quality=quality,
-        findings=(*numbers.findings, *_findings(quality), *_negatives(numbers, tables, method)),
+        findings=(*numbers.findings, *_findings(quality, too_long), *_negatives(numbers, tables, method)),
     )
 
 
@@ -112,7 +115,7 @@ def _ranges(values: Floats, filled: Floats, tried: Floats) -> tuple[Floats, Floa
     """The 5 and 95 % points of the trials' errors at a like depth in a gap, placed around each filled value.
 
     Errors are taken in normal scores, so a skewed column gets a skewed range that widens with the value. With too few
-    errors, the range is that of the column's observed values.
+    errors, or deep in a gap that is longer than any trial, the range is that of the column's observed values.
     """
     scale, gaps, hidden = Scale.normal(values), np.isnan(values), ~np.isnan(tried)
     errors = scale.forward(values) - scale.forward(tried)
@@ -124,11 +127,23 @@ def _ranges(values: Floats, filled: Floats, tried: Floats) -> tuple[Floats, Floa
         enough = len(sample) >= _FEWEST_FOR_A_RANGE
         bounds = np.quantile(sample, [0.05, 0.95], method="weibull") if enough else [-np.inf, np.inf]
         offsets[:, kinds[:, column] == kind, column] = np.c_[bounds]
+    offsets[:, _untried(values, tried)] = [[-np.inf], [np.inf]]
     low, high = map(scale.back, scale.forward(filled) + offsets)
     return np.minimum(low, filled), np.maximum(high, filled)
 
 
-def _findings(quality: pd.DataFrame) -> Iterator[Finding]:
+def _untried(values: Floats, tried: Floats) -> Mask:
+    """The cells deep in those gaps that reach deeper than any cell that was hidden in their column."""
+    gaps, hidden = np.isnan(values), ~np.isnan(tried)
+    depth, deepest_tried = depths(gaps), np.where(hidden, depths(gaps | hidden), 0).max(axis=(0, 1))
+    too_long = np.zeros_like(gaps)
+    for column in np.flatnonzero(depth.max(axis=0) > deepest_tried):
+        for start, stop in zip(*runs(gaps[:, column]), strict=True):
+            too_long[start:stop, column] = depth[start:stop, column].max() > deepest_tried[column]
+    return np.asarray(too_long & (depth > _DEPTH_CLASSES[-1]))
+
+
+def _findings(quality: pd.DataFrame, too_long: list[Hashable]) -> Iterator[Finding]:
     for name, gaps, method, error, skill in quality.itertuples(index=False):
         if method == "none":
             yield Finding("column_empty", variable=str(name))
@@ -138,6 +153,8 @@ def _findings(quality: pd.DataFrame) -> Iterator[Finding]:
             yield Finding("fill_unchecked", {"gaps": gaps}, variable=str(name))
         elif skill < POOR_SKILL:
             yield Finding("fill_poor", {"error": error, "share_of_median_error": 1 - skill}, variable=str(name))
+        elif name in too_long:
+            yield Finding("gap_too_long", variable=str(name))
 
 
 def _negatives(numbers: Numbers, tables: Floats, method: str) -> Iterator[Finding]:

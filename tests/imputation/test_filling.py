@@ -49,6 +49,18 @@ def test_ranges_hold_nine_in_ten_of_skewed_values(method, simulate, holed):
     assert_frame_equal(result.high.mask(result.mask), table)
 
 
+@pytest.mark.parametrize("method", ["auto", "linear"])
+def test_a_gap_too_long_to_try_gets_the_columns_whole_range_and_a_warning(method):
+    table = pd.DataFrame(np.random.default_rng(7).normal(size=(365, 2)).cumsum(axis=0), columns=["long", "short"])
+    table.loc[100:219, "long"] = table.loc[300:311, "long"] = table.loc[100:111, "short"] = nan
+    result = fill(table, method)
+    share_of_range = (result.high - result.low) / (table.max() - table.min())
+    assert share_of_range.loc[104:215, "long"].to_numpy() == pytest.approx(1)
+    assert share_of_range.loc[[100, 305], "long"].max() < 0.8
+    assert share_of_range["short"].max() < 0.8
+    assert {name for code, name in codes(result) if code == "gap_too_long"} == {"long"}
+
+
 def test_row_order_does_not_matter_when_there_are_times(simulate, holed):
     table = holed(simulate(rows=400)).iloc[np.r_[:150, 200:400:2]]
     shuffled = table.sample(frac=1, random_state=0).reset_index()
