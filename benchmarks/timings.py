@@ -50,6 +50,14 @@ export monthly --format csv
 export findings
 explain p0
 status
+attention
+actions
+stages
+export yearly
+forecast
+report period {END.year - 1}
+report audit p0
+exchange export shared.json
 models list
 models show p0
 models activate p0 1
@@ -106,7 +114,7 @@ FUNCTIONS = {
     "assess": lambda workspace: sk_dss.assess(workspace.root / "long.csv"),
     "benchmark": lambda workspace: sk_dss.benchmark(workspace.root / "yearly.csv"),
 }
-PAGES = ["/", f"/?day={APPLIED}", "/plants/p0.html"]
+PAGES = ["/", f"/?on={APPLIED}", "/plants/p0.html"]
 
 # A child's peak memory starts at its parent's, so commands are started from a small process.
 LAUNCHER = """import resource, subprocess, sys, time
@@ -174,7 +182,9 @@ def time_endpoints(root):
     )
     app = create_app(sk_dss.Workspace(root, f"sqlite:///{root}/sk-dss.sqlite"))
     client = TestClient(app, "http://127.0.0.1", headers={"Authorization": f"Bearer {token.strip()}"})
-    gets = [path.replace("{plant}", "p0") for path, verbs in app.openapi()["paths"].items() if "get" in verbs]
+    gets = [
+        path.format(plant="p0", period=END.year - 1) for path, verbs in app.openapi()["paths"].items() if "get" in verbs
+    ]
     requests = [("GET", path, None) for path in [*gets, *PAGES]] + [
         ("POST", "/api/v1/plants/p0/lab-results", {"day": str(END), "variable": "cod_in_mg_l", "value": 612}),
         ("DELETE", f"/api/v1/plants/p0/lab-results/{END}/cod_in_mg_l", None),
