@@ -83,9 +83,10 @@ def fill(
     low, high, scores = filled.copy(), filled.copy(), np.full((len(modelled), 2), np.nan)
     too_long = []
     if modelled.any():
-        low[:, modelled], high[:, modelled] = _ranges(modelled_values, filled[:, modelled], tried)
+        untried = _untried(modelled_values, tried)
+        low[:, modelled], high[:, modelled] = _ranges(modelled_values, filled[:, modelled], tried, untried)
         scores[modelled] = list(map(_trial_scores, modelled_values.T, tried.T))
-        too_long = list(numbers.columns[modelled][_untried(modelled_values, tried).any(axis=0)])
+        too_long = list(numbers.columns[modelled][untried.any(axis=0)])
     gaps = table[numbers.columns].isna()
     quality = pd.DataFrame({"column": numbers.columns, "gaps": gaps.sum().to_numpy(), "method": methods})
     quality[["error", "skill"]] = scores
@@ -111,7 +112,7 @@ def _trial_scores(column: Floats, tried: Floats) -> tuple[float, float]:
     return metrics.mae(observed, estimated), metrics.skill(observed, estimated, medians[turns])
 
 
-def _ranges(values: Floats, filled: Floats, tried: Floats) -> tuple[Floats, Floats]:
+def _ranges(values: Floats, filled: Floats, tried: Floats, untried: Mask) -> tuple[Floats, Floats]:
     """The 5 and 95 % points of the trials' errors at a like depth in a gap, placed around each filled value.
 
     Errors are taken in normal scores, so a skewed column gets a skewed range that widens with the value. With too few
@@ -127,7 +128,7 @@ def _ranges(values: Floats, filled: Floats, tried: Floats) -> tuple[Floats, Floa
         enough = len(sample) >= _FEWEST_FOR_A_RANGE
         bounds = np.quantile(sample, [0.05, 0.95], method="weibull") if enough else [-np.inf, np.inf]
         offsets[:, kinds[:, column] == kind, column] = np.c_[bounds]
-    offsets[:, _untried(values, tried)] = [[-np.inf], [np.inf]]
+    offsets[:, untried] = [[-np.inf], [np.inf]]
     low, high = map(scale.back, scale.forward(filled) + offsets)
     return np.minimum(low, filled), np.maximum(high, filled)
 
