@@ -15,10 +15,12 @@ from sk_dss.findings import DataError, Finding, Hint
 
 if TYPE_CHECKING:
     import pandas as pd
+    from tqdm import tqdm
 
     from sk_dss.workspace.folder import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Item = TypeVar("Item")
 
 _MOST_FINDINGS = 30
 _MOST_ALIKE = 3
@@ -50,8 +52,19 @@ def show_results(table: "pd.DataFrame", style: str) -> None:
 
 
 def tell(message: object) -> None:
-    """Print progress or a remark."""
+    """Print a remark."""
     click.echo(message, err=True)
+
+
+def progress(doing: str, unit: str, items: Iterable[Item] | None = None, total: int | None = None) -> "tqdm[Item]":
+    """A progress bar on standard error, which is wiped at the end. A log file or a pipe gets none.
+
+    Loop over it to count ``items``. Or use it in a ``with`` block, and call its ``update()`` after each step.
+    """
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # its thread would keep worker processes from being forked
+    return tqdm(items, desc=doing, total=total, unit=unit, miniters=1, disable=None, leave=False)
 
 
 def tell_findings(findings: Iterable[Finding], plant: str = "") -> None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sk_dss.cli.common import open_workspace, plants_option, tell, tell_by_kind
+from sk_dss.cli.common import open_workspace, plants_option, progress, tell, tell_by_kind
 
 if TYPE_CHECKING:
     from sk_dss.daily.job import RunResult
@@ -23,13 +23,10 @@ def run_and_tell(
     **options: Any,
 ) -> "RunResult":
     """Do a run with a progress bar, and say how it went."""
-    from tqdm import tqdm
-
     from sk_dss.daily.job import run
     from sk_dss.workers.pool import usable_cores
 
-    tqdm.monitor_interval = 0  # its thread would keep the workers from being forked
-    with tqdm(total=len(only or workspace.definitions), unit="plant", disable=None, leave=False) as bar:
+    with progress("Assessing", "plant", total=len(only or workspace.definitions)) as bar:
         result = run(workspace, only, workers=workers or usable_cores(), progress=lambda _: bar.update(), **options)
     if findings:
         tell_by_kind(result.findings, "the report and `sk-dss export findings` show all")

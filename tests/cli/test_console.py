@@ -1,8 +1,11 @@
 import re
+import sys
 
+import pytest
 from click.testing import CliRunner
 
 from sk_dss.cli import main
+from sk_dss.cli.common import progress
 
 
 def test_a_narrow_code_page_escapes_a_table_and_leaves_csv_in_utf_8(tmp_path):
@@ -22,3 +25,12 @@ def test_help_lists_each_command_once_under_its_readers():
     listed = re.findall(r"^  ([a-z][a-z-]+)  ", printed, flags=re.MULTILINE)
     assert sorted(listed) == sorted(main.commands)
     assert printed.index("For operators:") < printed.index("  attention  ") < printed.index("For managers:")
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_is_shown_on_a_terminal_only(capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    assert list(progress("Reading", "plant", "abc")) == ["a", "b", "c"]
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert ("Reading" in printed.err and "0/3" in printed.err) == is_terminal
