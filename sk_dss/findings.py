@@ -14,7 +14,7 @@ Value: TypeAlias = "str | float | date | Message | Sequence[Value] | None"
 class Message:
     """Something to say, such as the reason why a plant has no rank.
 
-    ``code`` is stable, for programs, and names a text in the catalogues of ``sk_dss.reports.words``. ``values`` are
+    ``code`` is stable, for programs, and names a text in the catalogues of ``sk_dss.reports.sentences``. ``values`` are
     what that text quotes. ``str(message)`` gives it in English.
     """
 
@@ -22,9 +22,9 @@ class Message:
     values: Mapping[str, Value] = field(default_factory=dict, hash=False)
 
     def __str__(self) -> str:
-        from sk_dss.reports.words import say  # the one import that points up, for users of the methods alone
+        from sk_dss.reports.sentences import in_english  # the one import that points up, for users of the methods alone
 
-        return say(self)
+        return in_english(self)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from sk_dss.accounts.amounts import Amount
 from sk_dss.accounts.loads import load_between_samples
 from sk_dss.accounts.quantities import REACH_DAYS, Quantity, rows_of, with_bills_shared, with_gaps_estimated
 from sk_dss.config.plant import Plant
-from sk_dss.estimation.periods import USUAL_PAUSE_CORRELATION
+from sk_dss.estimation.period_errors import USUAL_PAUSE_CORRELATION
 from sk_dss.glossary import ELECTRICITY, GENERATED, SUPPLIES
 from sk_dss.kpi.consumption import METERED_SHARE
 from sk_dss.metrics import Floats

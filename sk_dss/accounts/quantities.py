@@ -11,7 +11,7 @@ import numpy as np
 from sk_dss.accounts.amounts import Amount
 from sk_dss.accounts.calendar import Period
 from sk_dss.estimation import period_sd
-from sk_dss.estimation.periods import USUAL_PAUSE_CORRELATION
+from sk_dss.estimation.period_errors import USUAL_PAUSE_CORRELATION
 from sk_dss.kpi.missing_days import DRIFT_DAYS, KnownDays
 from sk_dss.kpi.period_ranges import USUAL_METER_SCATTER
 from sk_dss.metrics import Z90, Floats

@@ -4,7 +4,7 @@ Nothing here reads a file, a database or the clock. The same arguments give the 
 """
 
 from sk_dss.chain.fleet import FleetResult, run_fleet
-from sk_dss.chain.periods import PeriodResult, period_result
+from sk_dss.chain.period_results import PeriodResult, period_result
 from sk_dss.chain.plant import run_plant
 from sk_dss.chain.results import Checkpoint, GradedPlant, PlantResult, PlantSummary
 from sk_dss.chain.standings import Standing

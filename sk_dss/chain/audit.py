@@ -21,7 +21,7 @@ from sk_dss.chain.days import between
 from sk_dss.chain.energy_review import Flow, RecordCount, energy_flows, gas_energy_kwh, record_counts, stages_in
 from sk_dss.chain.inputs import Share, energy_uses
 from sk_dss.chain.models import ModelVersion
-from sk_dss.chain.periods import PeriodResult, period_result
+from sk_dss.chain.period_results import PeriodResult, period_result
 from sk_dss.chain.results import GradedPlant
 from sk_dss.config.planning import FrozenBaseline
 from sk_dss.findings import Finding

@@ -14,7 +14,7 @@ from sk_dss.chain.measuring import Measurements, cleaned, measurements
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.findings import Finding, Value
-from sk_dss.periods import Rows
+from sk_dss.flagged_days import Rows
 from sk_dss.quality.silence import Reporter, usual_gap_if_overdue
 from sk_dss.records import Entered, Records, Suspect
 

@@ -13,7 +13,7 @@ from sk_dss.accounts.forecast import Backtest
 from sk_dss.accounts.outlook import Course
 from sk_dss.accounts.totals import joined, table
 from sk_dss.accounts.tracking import BudgetLine, Progress, budget_lines, forecast_parts, forecast_table
-from sk_dss.chain.periods import PeriodResult
+from sk_dss.chain.period_results import PeriodResult
 from sk_dss.config.planning import Budget
 from sk_dss.config.plant import Plant
 from sk_dss.kpi import RANKED_KPI

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from sk_dss.workspace.folder import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-Item = TypeVar("Item")
 
 _MOST_FINDINGS = 30
 _MOST_ALIKE = 3
@@ -56,7 +55,7 @@ def tell(message: object) -> None:
     click.echo(message, err=True)
 
 
-def progress(doing: str, unit: str, items: Iterable[Item] | None = None, total: int | None = None) -> "tqdm[Item]":
+def progress(doing: str, unit: str, items: Iterable[Any] | None = None, total: int | None = None) -> "tqdm[Any]":
     """A progress bar on standard error, which is wiped at the end. A log file or a pipe gets none.
 
     Loop over it to count ``items``. Or use it in a ``with`` block, and call its ``update()`` after each step.

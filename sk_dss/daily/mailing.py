@@ -17,7 +17,7 @@ from sk_dss.accounts.calendar import Period
 from sk_dss.chain.attention import Kind, Line
 from sk_dss.findings import Finding
 from sk_dss.reports import mail, smtp
-from sk_dss.reports.language import speaking
+from sk_dss.reports.language import in_language
 from sk_dss.reports.views import FleetView
 from sk_dss.store.mail import forget_all_but, mark_sent, read_sent
 from sk_dss.workspace.access import EVERYTHING, Access
@@ -141,7 +141,7 @@ def _letters(
 ) -> Iterator[_Letter]:
     """All lines that have opened share one letter, so that a failed server does not send one for each plant."""
     settings, access = workspace.settings.mail, reader.access
-    with speaking(reader.language):  # of the sentence that stands for an error which the reader may not see
+    with in_language(reader.language):  # of the sentence that stands for an error which the reader may not see
         plants = {key: access.facts(plant) for key, plant in fleet.plants.items() if access.sees(key)}
     own = replace(fleet, plants=plants)
 
@@ -176,7 +176,7 @@ def _deliver(workspace: Workspace, due: list[_Letter]) -> None:
 def _send(workspace: Workspace, server: smtplib.SMTP, letter: _Letter) -> None:
     """A letter is recorded as soon as the server has taken it."""
     address, now = letter.reader.address, datetime.now(UTC)
-    with speaking(letter.reader.language):
+    with in_language(letter.reader.language):
         message = letter.compose()
     smtp.send(server, message, str(workspace.settings.mail.sender), address, letter.identity)
     with workspace.database.writing() as connection:

@@ -10,9 +10,9 @@ from sk_dss.chain.solutions import TriedSolution
 from sk_dss.daily.plant_task import key_of
 from sk_dss.kpi import Rulebook
 from sk_dss.reports.files import write_atomically, write_if_changed
-from sk_dss.reports.frame import ASSETS, asset_path
-from sk_dss.reports.language import speaking
+from sk_dss.reports.language import in_language
 from sk_dss.reports.pages import FLEET_PAGES, plant_page, summary
+from sk_dss.reports.rendering import ASSETS, asset_path
 from sk_dss.reports.views import FleetView, PlantFacts
 from sk_dss.store import URL
 from sk_dss.store.database import reading_at
@@ -53,7 +53,7 @@ class _PlantPageWriter:
                 language = facts.definition.language if facts.definition else self.language
                 path, stamp = self.path(facts.id), _STAMP + key_of(shared, language, repr(facts))
                 if self.everything or not _has_stamp(path, stamp):
-                    with speaking(language):
+                    with in_language(language):
                         view = pages.plant_view(connection, facts, rules, self.solutions, self.currency)
                         write_atomically(path, plant_page(view, stamp=stamp).encode())
 
@@ -93,7 +93,7 @@ def _write_pages(workspace: Workspace, pool: Pool, today: date, everything: bool
     _remove_strays(writer.folder, {writer.path(plant) for plant in facts})
     batches = [list(facts.values())[start :: pool.workers] for start in range(pool.workers)]
     list(pool.map(writer.write, batches))
-    with speaking(settings.language):
+    with in_language(settings.language):
         _write_fleet(folder, fleet, settings.reports.keep_days)
     return folder / "index.html", fleet
 

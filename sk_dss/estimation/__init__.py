@@ -5,7 +5,7 @@ from sk_dss.estimation.default import REACH_DAYS
 from sk_dss.estimation.history import MIN_SAMPLES, POLLUTANTS
 from sk_dss.estimation.lifecycle import Comparison, compare, retraining_reason
 from sk_dss.estimation.model import LoadModel, estimate, train
-from sk_dss.estimation.periods import pause_variance, period_sd
+from sk_dss.estimation.period_errors import pause_variance, period_sd
 from sk_dss.estimation.sampling import findings
 from sk_dss.estimation.validation import Validation
 

@@ -11,7 +11,7 @@ from sk_dss.estimation import calibration, covariance, weekly
 from sk_dss.estimation.covariance import Cells, Regression, covariance_table
 from sk_dss.estimation.history import FLOW, MAX_SPREAD, History, Ints, Prediction, column, weekday
 from sk_dss.estimation.importance import permutation_shares
-from sk_dss.estimation.periods import YEAR_DAYS, YearOfErrors
+from sk_dss.estimation.period_errors import YEAR_DAYS, YearOfErrors
 from sk_dss.estimation.predictors import Design, Predictors
 from sk_dss.estimation.residual_forest import ResidualForest
 from sk_dss.forests import Arrays, Forest

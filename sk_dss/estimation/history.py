@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sk_dss.estimation.periods import YearOfErrors
+from sk_dss.estimation.period_errors import YearOfErrors
 from sk_dss.findings import DataError
 from sk_dss.forests import Arrays
 from sk_dss.metrics import Z90, Floats

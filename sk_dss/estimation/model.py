@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.config.estimation import EstimationSettings, Method
-from sk_dss.estimation import methods, periods
+from sk_dss.estimation import methods, period_errors
 from sk_dss.estimation.history import Estimator, History, Ints, column
 from sk_dss.estimation.validation import Validation, validate
 from sk_dss.findings import DataError
@@ -104,7 +104,7 @@ def train(days: pd.DataFrame | History, settings: EstimationSettings, *, seed: i
     if not (pollutants := history.sampled()):
         return None
     estimator = methods.fit(settings.method, history, seed, pollutants)
-    patterns = {name: tuple(periods.sampling_pattern(history.sample_days(name))) for name in pollutants}
+    patterns = {name: tuple(period_errors.sampling_pattern(history.sample_days(name))) for name in pollutants}
     distinct = {pattern: np.array(pattern) for pattern in patterns.values()}  # COD and BOD mostly share their days
     correlations = {pattern: _correlation(estimator, sampled) for pattern, sampled in distinct.items()}
     gains = {pattern: _doubling_gain(estimator, sampled) for pattern, sampled in distinct.items()}
@@ -173,8 +173,8 @@ def _correlation(estimator: Estimator, sampled: Ints) -> tuple[float, ...]:
 
 def _doubling_gain(estimator: Estimator, sampled: Ints) -> float:
     """With a further sample midway between each two; 0 where there is no room for that."""
-    if len(sampled) > periods.YEAR_DAYS / 2:
+    if len(sampled) > period_errors.YEAR_DAYS / 2:
         return 0.0
     doubled = np.union1d(sampled, (sampled[1:] + sampled[:-1]) // 2)
-    now, then = (estimator.errors(days).total_variance(periods.MONTH_DAYS) for days in (sampled, doubled))
+    now, then = (estimator.errors(days).total_variance(period_errors.MONTH_DAYS) for days in (sampled, doubled))
     return float(1 - np.sqrt(then / now))

@@ -14,7 +14,7 @@ import pandas as pd
 
 from sk_dss.estimation.history import FLOW, History, Ints, Prediction, column, weekday
 from sk_dss.estimation.importance import permutation_shares
-from sk_dss.estimation.periods import YEAR_DAYS, YearOfErrors
+from sk_dss.estimation.period_errors import YEAR_DAYS, YearOfErrors
 from sk_dss.forests import Arrays, Forest
 from sk_dss.metrics import Floats
 

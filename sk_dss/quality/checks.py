@@ -6,9 +6,9 @@ from datetime import date, timedelta
 import numpy as np
 
 from sk_dss.findings import Finding
+from sk_dss.flagged_days import ends, findings_on
 from sk_dss.glossary import SUPPLIES, Variable
 from sk_dss.metrics import Floats
-from sk_dss.periods import ends, findings_on
 from sk_dss.quality.suspects import STUCK_DAYS
 from sk_dss.screening import median, outliers, runs, steps
 

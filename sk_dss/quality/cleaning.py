@@ -8,9 +8,9 @@ import pandas as pd
 
 from sk_dss.config.sources import Confirmation, Exclusion
 from sk_dss.findings import Finding, Message, Value
+from sk_dss.flagged_days import ends, findings_on
 from sk_dss.glossary import BELOW_LIMIT, VARIABLES, Variable, lookup
 from sk_dss.metrics import Floats
-from sk_dss.periods import ends, findings_on
 from sk_dss.quality import checks
 from sk_dss.quality.suspects import Screening
 from sk_dss.records import Bill, Columns, Records, Sample, Suspect

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from sk_dss import spells
+from sk_dss.flagged_days import Rows
 from sk_dss.metrics import Floats
-from sk_dss.periods import Rows
 from sk_dss.screening import median
 
 _SCATTER_WEIGHT = 1.5

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from sk_dss.periods import Rows
+from sk_dss.flagged_days import Rows
 
 Reporter = Literal["meter", "laboratory", "bill"]
 

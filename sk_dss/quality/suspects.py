@@ -8,9 +8,9 @@ import numpy as np
 
 from sk_dss import spells
 from sk_dss.config.sources import Confirmation
+from sk_dss.flagged_days import Rows
 from sk_dss.glossary import GENERATED, SUPPLIES, is_stage_meter, lookup
 from sk_dss.metrics import Floats
-from sk_dss.periods import Rows
 from sk_dss.quality.criteria import BALANCE, BEYOND_BELIEF, STAGES, Criterion, criterion_for
 from sk_dss.quality.evidence import Evidence
 from sk_dss.records import Bill, Columns, Reason, Suspect

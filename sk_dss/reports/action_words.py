@@ -8,8 +8,8 @@ from sk_dss.chain.solutions import TriedSolution
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports.language import N_, _, ngettext, pgettext
 from sk_dss.reports.numbers import about, with_range
+from sk_dss.reports.standing_words import span
 from sk_dss.reports.views import PlantView
-from sk_dss.reports.wording import span
 
 _BASES = {
     "earlier": N_("Priced against the plant's own earlier level."),

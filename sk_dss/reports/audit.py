@@ -15,12 +15,12 @@ from sk_dss.reports import action_words, breakdown, planning_charts
 from sk_dss.reports.audit_tables import audit_tables
 from sk_dss.reports.directive import how_known
 from sk_dss.reports.forecast import amount
-from sk_dss.reports.frame import render
-from sk_dss.reports.language import N_, _, spelt
+from sk_dss.reports.language import N_, _, formatted
 from sk_dss.reports.numbers import with_range
+from sk_dss.reports.rendering import render
+from sk_dss.reports.sentences import label, number, unit
+from sk_dss.reports.standing_words import span
 from sk_dss.reports.views import Visit, plant_link
-from sk_dss.reports.wording import span
-from sk_dss.reports.words import label, number, unit
 
 PAYBACK_YEARS = 5  # for the cost that an action without one could bear; product default
 _MOST_FINDINGS = 12
@@ -109,7 +109,7 @@ def _year_rows(years: pd.DataFrame, currency: str) -> Iterator[tuple[str, str, l
     for name, text, measure, per in rows:
         if (years[name].fillna(0) != 0).any():
             yield text, measure, [_in_full(amount(row, name, per)) for _index, row in years.iterrows()]
-    yield _("Days with known energy"), "%", [(spelt(100 * each, ".0f"), "") for each in years["coverage"]]
+    yield _("Days with known energy"), "%", [(formatted(100 * each, ".0f"), "") for each in years["coverage"]]
 
 
 def _in_full(total: Ranged | None) -> tuple[str, str]:
@@ -135,7 +135,11 @@ def _conclusions(audit: Audit, currency: str) -> Iterator[str]:
     if audit.compliance and audit.compliance.treats_too_little:
         yield _("The effluent failed its permit. Less treatment takes less energy, so a low use is no merit.")
     if benchmark and use:
-        values = {"use": with_range(*use), "good": spelt(benchmark.good, ".1f"), "poor": spelt(benchmark.poor, ".1f")}
+        values = {
+            "use": with_range(*use),
+            "good": formatted(benchmark.good, ".1f"),
+            "poor": formatted(benchmark.poor, ".1f"),
+        }
         yield _("The plant used {use} kWh/PE/y. For a plant like it, {good} is good and {poor} is poor.", **values)
     for each in audit.stages:
         if each.verdict == "high":

@@ -6,8 +6,8 @@ import pandas as pd
 
 from sk_dss.estimation import Backtest
 from sk_dss.estimation.verdict import verdicts
-from sk_dss.reports.frame import write_page
 from sk_dss.reports.plots import MOST_POINTS, Figure, agreement, axes, with_peaks
+from sk_dss.reports.rendering import write_page
 
 _PERCENTAGES = {
     "day_error": "Error by day, %",

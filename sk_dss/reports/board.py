@@ -12,7 +12,7 @@ from sk_dss.config.gases import Factor
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports import numbers
-from sk_dss.reports.language import N_, _, month_words, spelt
+from sk_dss.reports.language import N_, _, formatted, month_words
 
 CAUSES = {
     "load": N_("Load"),
@@ -129,7 +129,7 @@ def _scale(name: str) -> float:
 
 def signed(value: float, spec: str = ".1f") -> str:
     """A change, with its sign unless it rounds to nothing."""
-    digits = spelt(abs(value), spec)
+    digits = formatted(abs(value), spec)
     return digits if not digits.strip("0.,") else ("+" if value > 0 else "−") + digits
 
 

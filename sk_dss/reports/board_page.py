@@ -11,9 +11,9 @@ from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports import board as words
 from sk_dss.reports.board import BoardView
 from sk_dss.reports.directive import how_known
-from sk_dss.reports.frame import render
 from sk_dss.reports.language import _, month_words
 from sk_dss.reports.numbers import figure
+from sk_dss.reports.rendering import render
 from sk_dss.reports.views import Visit
 
 MOST_PLANTS, MOST_ON_SCREEN = 12, 100

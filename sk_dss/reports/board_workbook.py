@@ -12,8 +12,8 @@ from sk_dss.reports.board import BoardView
 from sk_dss.reports.directive import duty_frame, milestone_frame
 from sk_dss.reports.headings import heading, with_end
 from sk_dss.reports.language import _, term
-from sk_dss.reports.wording import permit_words
-from sk_dss.reports.words import tell
+from sk_dss.reports.sentences import translated
+from sk_dss.reports.standing_words import permit_words
 from sk_dss.reports.workbook import as_workbook
 
 
@@ -110,9 +110,9 @@ def board_workbook(view: BoardView) -> bytes:
         _("Factors"): _factor_frame(view),
     }
     if view.duties:
-        duties = duty_frame(view.duties, tell)
+        duties = duty_frame(view.duties, translated)
         verdicts_on_limits = duties["nutrient_limits"].map(permit_words, na_action="ignore")
-        sheets[_("Milestones")] = milestone_frame(view.duties, tell)
+        sheets[_("Milestones")] = milestone_frame(view.duties, translated)
         sheets[_("Audits and limits")] = duties.assign(nutrient_limits=verdicts_on_limits)
     return as_workbook({title: frame.rename(columns=label) for title, frame in sheets.items()})
 

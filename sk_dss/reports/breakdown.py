@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sk_dss import kpi
 from sk_dss.chain import Standing
-from sk_dss.chain.periods import FiredRule, ranked_rules
+from sk_dss.chain.period_results import FiredRule, ranked_rules
 from sk_dss.reports.language import N_, _, term
 from sk_dss.reports.numbers import figure
+from sk_dss.reports.standing_words import points
 from sk_dss.reports.views import PlantDetails
-from sk_dss.reports.wording import points
 
 _LEAST_STRENGTH = 0.005  # a weaker rule would show as 0.00
 _METERS = {

@@ -10,7 +10,7 @@ from sk_dss.advice import Alert
 from sk_dss.chain import Standing
 from sk_dss.kpi import ENDS, RANKED_KPI, BenchmarkRange
 from sk_dss.records import Columns
-from sk_dss.reports.figures import (
+from sk_dss.reports.chart_parts import (
     BLUE,
     INK,
     ORANGE,
@@ -24,9 +24,9 @@ from sk_dss.reports.figures import (
     span_of,
 )
 from sk_dss.reports.language import _
+from sk_dss.reports.sentences import label, unit
+from sk_dss.reports.standing_words import ranged
 from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, plant_link
-from sk_dss.reports.wording import ranged
-from sk_dss.reports.words import label, unit
 
 _MOST_PEERS = 2000
 _MOST_LABELS = 20

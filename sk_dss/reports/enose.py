@@ -7,8 +7,8 @@ import pandas as pd
 
 from sk_dss.enose import Exploration, NoseModel, Validation
 from sk_dss.enose.exploration import ellipse
-from sk_dss.reports.frame import write_page
 from sk_dss.reports.plots import Figure, axes, plain
+from sk_dss.reports.rendering import write_page
 
 COLOURS = (
     *("#0b6a8f", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"),

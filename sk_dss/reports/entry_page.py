@@ -9,10 +9,10 @@ from sk_dss.chain.entry_checks import quoted
 from sk_dss.chain.solutions import TriedSolution
 from sk_dss.findings import Message
 from sk_dss.records import Entry, ExcludedSpell
-from sk_dss.reports.frame import render
-from sk_dss.reports.language import spelt, term
+from sk_dss.reports.language import formatted, term
+from sk_dss.reports.rendering import render
+from sk_dss.reports.sentences import label
 from sk_dss.reports.views import PlantFacts, Visit, entry_link, plant_link
-from sk_dss.reports.words import label
 
 _USUAL = {f"{name}_{side}_mg_l" for name in ("cod", "bod", "tss", "nh4", "tn", "tp") for side in ("in", "out")}
 _USUAL |= {"ph_in", "ph_out", "water_temp_c"}  # every sheet has these, beside what its plant measures
@@ -22,7 +22,7 @@ _DAYS_A_PAGE = 60
 def as_typed(entry: Entry) -> str:
     """An entry as it stands in a field. Three decimals get a fourth, or they could be read as thousands."""
     decimals = len(f"{entry.value:.12g}".partition(".")[2])
-    return "<" * entry.below_limit + spelt(entry.value, ".4f" if decimals == 3 else ".12g")
+    return "<" * entry.below_limit + formatted(entry.value, ".4f" if decimals == 3 else ".12g")
 
 
 def fingerprint(entry: Entry) -> str:

@@ -11,10 +11,10 @@ from sk_dss import kpi
 from sk_dss.chain.allowances import allowances, percentile_of
 from sk_dss.chain.inputs import SourceValue
 from sk_dss.chain.models import ModelVersion
-from sk_dss.chain.periods import PeriodResult, term_truths
+from sk_dss.chain.period_results import PeriodResult, term_truths
 from sk_dss.estimation.validation import Validation
 from sk_dss.kpi.ranged import Ranged
-from sk_dss.reports.words import unit
+from sk_dss.reports.sentences import unit
 
 _RANGE = ["value", "value_low", "value_high"]
 

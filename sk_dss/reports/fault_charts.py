@@ -10,7 +10,7 @@ from sk_dss.advice.case import Loss
 from sk_dss.chain.actions import Action
 from sk_dss.config.permits import Limit
 from sk_dss.records import Columns
-from sk_dss.reports.figures import (
+from sk_dss.reports.chart_parts import (
     INK,
     ORANGE,
     RED,
@@ -24,8 +24,8 @@ from sk_dss.reports.figures import (
     span_of,
 )
 from sk_dss.reports.language import _, term
+from sk_dss.reports.sentences import label, unit
 from sk_dss.reports.views import PlantDetails, PlantFacts
-from sk_dss.reports.words import label, unit
 
 
 def by_action(actions: Sequence[Action], details: PlantDetails) -> dict[str, tuple[str, Figure]]:

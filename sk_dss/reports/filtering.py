@@ -12,7 +12,7 @@ from sk_dss.chain.actions import Action
 from sk_dss.glossary import plain
 from sk_dss.reports.action_words import status_words
 from sk_dss.reports.language import term
-from sk_dss.reports.words import tell
+from sk_dss.reports.sentences import translated
 
 _Row = TypeVar("_Row")
 
@@ -28,7 +28,7 @@ def labels(row: Standing) -> str:
 def action_labels(action: Action, standing: Standing) -> str:
     """Those of an action's plant, and its fault, first remedy, status and owner."""
     remedy = term(action.remedies[0].title) if action.remedies else None
-    own = [tell(action.title), remedy, status_words(action.plan.status), action.plan.owner]
+    own = [translated(action.title), remedy, status_words(action.plan.status), action.plan.owner]
     return "\t".join(filter(None, [labels(standing), *own]))
 
 
@@ -69,7 +69,7 @@ def action_keys(action: Action, place: int) -> dict[str, object]:
     worth, returns = action.worth or action.proved, action.proved or action.worth
     return {
         "name": action.name,
-        "fault": tell(action.title),
+        "fault": translated(action.title),
         "since": action.loss.since,
         "worth": -place if worth else None,
         "kwh": worth.kwh.value if worth else None,

@@ -11,10 +11,10 @@ from sk_dss.chain.year_plan import YearPlan
 from sk_dss.config.plant import Plant
 from sk_dss.kpi import ENDS
 from sk_dss.kpi.ranged import Ranged
-from sk_dss.reports.frame import render
 from sk_dss.reports.language import N_, _
 from sk_dss.reports.numbers import with_range
 from sk_dss.reports.planning_charts import year_ahead
+from sk_dss.reports.rendering import render
 from sk_dss.reports.views import Visit, plant_link
 
 _HEADINGS = {

@@ -12,8 +12,8 @@ from sk_dss.findings import DataError
 from sk_dss.imputation import Comparison, KohonenMap, permutation_importance, regress
 from sk_dss.imputation.registry import complete
 from sk_dss.metrics import Floats
-from sk_dss.reports.frame import write_page
 from sk_dss.reports.plots import MOST_POINTS, Figure, agreement, axes, colour_bar, plain, thinned, with_peaks
+from sk_dss.reports.rendering import write_page
 from sk_dss.screening import runs
 
 _MOST_DRAWN = 12

@@ -29,7 +29,7 @@ _language = ContextVar("language", default="en")
 
 
 @contextmanager
-def speaking(language: str) -> Iterator[None]:
+def in_language(language: str) -> Iterator[None]:
     """Write texts, numbers and dates in a language, such as "de", inside a ``with`` block. Outside, it is English."""
     token = _language.set(language)
     try:
@@ -94,8 +94,8 @@ def term(text: str) -> str:
         return text
     if parts := _WITH_ID.fullmatch(text):  # such as "Pump p1: efficiency", which the store keeps whole
         general = parts["before"] + ANY_ID + parts["after"]
-        if (translated := translations().pgettext(TERM, general)) != general:
-            return translated.replace(ANY_ID, parts["id"])
+        if (own := translations().pgettext(TERM, general)) != general:
+            return own.replace(ANY_ID, parts["id"])
     return translations().pgettext(TERM, text)
 
 
@@ -104,7 +104,7 @@ def fill(text: str, values: dict[str, object]) -> str:
     return _FORMATTER.vformat(text, (), values) if values else text
 
 
-def spelt(value: object, spec: str = "") -> str:
+def formatted(value: object, spec: str = "") -> str:
     """Python's ``format``, with the current language's marks in a number and its way to write a day."""
     if isinstance(value, date) and not spec:
         return day_words(value)
@@ -135,7 +135,7 @@ def month_words(day: date) -> str:
 
 class _LocalFormatter(Formatter):
     def format_field(self, value: object, format_spec: str) -> str:
-        return spelt(value, format_spec)
+        return formatted(value, format_spec)
 
 
 _FORMATTER = _LocalFormatter()

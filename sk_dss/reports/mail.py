@@ -11,9 +11,9 @@ from sk_dss.config.reporting import MailSettings
 from sk_dss.reports.attention import headline, kind_words
 from sk_dss.reports.board import report_title
 from sk_dss.reports.files import XLSX
-from sk_dss.reports.frame import render
 from sk_dss.reports.language import _, current_language, day_words, ngettext
 from sk_dss.reports.pages import summary
+from sk_dss.reports.rendering import render
 from sk_dss.reports.views import FleetView, plant_link
 
 _MOST_LINES = 40  # mail programs cut off longer messages

@@ -33,11 +33,11 @@ def with_range(value: float, low: float, high: float) -> str:
         low = high = value
     places = decimals(value or high, low, high)
     step = 10.0**-places
-    return with_marks(_spelt(round(value / step), round(low / step), round(high / step), places))
+    return with_marks(_range_text(round(value / step), round(low / step), round(high / step), places))
 
 
 @lru_cache(maxsize=65_536)
-def _spelt(value: int, low: int, high: int, places: int) -> str:
+def _range_text(value: int, low: int, high: int, places: int) -> str:
     """Once rounded, the figures of a long table are mostly repeats."""
     middle, lower, upper = (_digits(steps * 10.0**-places, places) for steps in (value, low, high))
     return middle if lower == upper else f"{middle} ({lower}–{upper})"

@@ -8,9 +8,9 @@ from sk_dss.chain.allowances import allowances
 from sk_dss.chain.entry_checks import quoted
 from sk_dss.chain.inputs import energy_supply, energy_uses
 from sk_dss.kpi import RANKED_KPI
-from sk_dss.reports import action_words, attention, breakdown, charts, fault_charts, filtering, wording
-from sk_dss.reports.frame import render
+from sk_dss.reports import action_words, attention, breakdown, charts, fault_charts, filtering, standing_words
 from sk_dss.reports.language import _, ngettext
+from sk_dss.reports.rendering import render
 from sk_dss.reports.views import SPANS, USUAL_SPAN, FleetView, PlantDetails, PlantView, Visit, entry_link, plant_link
 
 _MOST_BARS = 8
@@ -98,7 +98,7 @@ def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "") -> 
         actions=view.actions,
         nothing_to_do=action_words.nothing_to_do(view),
         applications=[each for each in facts.applications if (each.solution, each.applied) not in proofs],
-        verdict=wording.verdict(facts, details.last_year if details else None),
+        verdict=standing_words.verdict(facts, details.last_year if details else None),
         titles={solution.id: solution.title for solution in view.solutions},
         details=details and _parts(view, details, is_served=visit is not None),
         meter_label=breakdown.meter_label,

@@ -9,11 +9,11 @@ import pandas as pd
 from sk_dss.accounts.budgets import days_in
 from sk_dss.chain.energy_review import Flow
 from sk_dss.records import Columns
-from sk_dss.reports.figures import BLUE, INK, ORANGE, Figure, figure, short
+from sk_dss.reports.chart_parts import BLUE, INK, ORANGE, Figure, figure, short
 from sk_dss.reports.language import _
 from sk_dss.reports.numbers import about
 from sk_dss.reports.numbers import figure as digits
-from sk_dss.reports.words import number
+from sk_dss.reports.sentences import number
 
 _GREY, _PALE_BLUE = "#8795a1", "#a9cbd9"
 _METERED_FLOW, _WORKED_OUT_FLOW = "rgba(11,106,143,.38)", "rgba(135,149,161,.25)"

@@ -10,8 +10,8 @@ import pandas as pd
 from sk_dss import fuzzy
 from sk_dss.config.rules import BlockInput, Kpi
 from sk_dss.kpi.rulebook import RANKED_BLOCK, Rulebook
-from sk_dss.reports.frame import write_page
 from sk_dss.reports.plots import Figure, axes, colour_bar, plain
+from sk_dss.reports.rendering import write_page
 
 _SCORE = "Score, 0 to 100 (best)"
 _SCORE_COLOURS = [[0, "#e8843c"], [0.5, "#f7f7f7"], [1, "#4fa3c4"]]

@@ -16,9 +16,9 @@ from sk_dss.kpi import ENDS
 from sk_dss.reports.action_words import status_words
 from sk_dss.reports.actions import action_frame
 from sk_dss.reports.headings import heading, with_end
-from sk_dss.reports.language import _, current_language, speaking, term
-from sk_dss.reports.wording import permit_words
-from sk_dss.reports.words import tell
+from sk_dss.reports.language import _, current_language, in_language, term
+from sk_dss.reports.sentences import translated
+from sk_dss.reports.standing_words import permit_words
 
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True, "remove_timezone": True}
 _SHIPPED_WORDS = ("grade", "size_class", "subject")
@@ -32,7 +32,7 @@ def is_our_workbook(path: Path) -> bool:
     except (zipfile.BadZipFile, KeyError):
         return False
     for language in LANGUAGES:
-        with speaking(language):
+        with in_language(language):
             if f'"{_("Ranking, 30 days")}"'.encode() in sheets:
                 return True
     return False
@@ -48,7 +48,7 @@ def for_readers(table: pd.DataFrame, kpis: Mapping[str, Kpi]) -> pd.DataFrame:
 
 
 def _in_words(cell: object) -> object:
-    return tell(cell) if isinstance(cell, Message) else cell
+    return translated(cell) if isinstance(cell, Message) else cell
 
 
 def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
@@ -77,7 +77,7 @@ def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
 
 def where_to_act(actions: Sequence[Action], currency: str) -> pd.DataFrame:
     """The actions, under headings for people."""
-    table = action_frame(actions, tell)
+    table = action_frame(actions, translated)
     table["remedy"], table["status"] = table["remedy"].map(term, na_action="ignore"), table["status"].map(status_words)
     labels = {"name": _("Plant"), "fault": _("Fault"), "since": _("Since"), "remedy": _("Remedy")}
     ranged = {

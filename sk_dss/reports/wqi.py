@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from sk_dss.findings import Finding, Message, Value
-from sk_dss.reports.frame import write_page
 from sk_dss.reports.plots import Figure, axes, plain
-from sk_dss.reports.words import say
+from sk_dss.reports.rendering import write_page
+from sk_dss.reports.sentences import in_english
 from sk_dss.water_quality.summary import Overview, counted_names, failure_marks
 
 MAX_SITES = 2000
@@ -40,7 +40,7 @@ def write_index_page(path: Path, title: Message, source: str, overview: Overview
     write_page(
         path,
         "wqi.html",
-        title=say(title),
+        title=in_english(title),
         verdict=_verdict(overview),
         source=source,
         label=label,

@@ -1,1 +1,1 @@
-"""Web."""
+"""The server: the dashboard, its forms and the JSON API."""

@@ -16,8 +16,8 @@ from sk_dss.reports.files import XLSX
 from sk_dss.reports.language import _
 from sk_dss.service.live import Live
 from sk_dss.web.api import Chosen
+from sk_dss.web.bodies import Day, Style, table_response
 from sk_dss.web.guards import Reader, Served
-from sk_dss.web.messages import Day, Style, table_response
 from sk_dss.web.visits import message_page, visit_of
 from sk_dss.workspace import board
 from sk_dss.workspace.access import Access

@@ -7,8 +7,8 @@ from sk_dss.chain.actions import Status
 from sk_dss.config.base import validate
 from sk_dss.reports.actions import action_frame
 from sk_dss.web.api import Chosen
+from sk_dss.web.bodies import Name, Style, table_response
 from sk_dss.web.guards import Reader, Served, Writer, open_plant
-from sk_dss.web.messages import Name, Style, table_response
 from sk_dss.workspace import stages
 from sk_dss.workspace.actions import Decision, decide, read_actions
 

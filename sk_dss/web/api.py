@@ -12,8 +12,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from sk_dss.chain.fleet import MONTH, YEAR
 from sk_dss.records import as_rows
 from sk_dss.reports.results import solution_frame
-from sk_dss.web.guards import Reader, Served, open_plant
-from sk_dss.web.messages import (
+from sk_dss.web.bodies import (
     Day,
     Name,
     Style,
@@ -21,6 +20,7 @@ from sk_dss.web.messages import (
     slice_response,
     table_response,
 )
+from sk_dss.web.guards import Reader, Served, open_plant
 from sk_dss.workspace import entries, solutions, tables
 from sk_dss.workspace.attention import attention_table, read_plants
 from sk_dss.workspace.explain import explain

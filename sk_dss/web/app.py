@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from sk_dss import __version__
 from sk_dss.findings import ConfigError, SkDssError
 from sk_dss.reports.language import _
-from sk_dss.reports.words import tell
+from sk_dss.reports.sentences import translated
 from sk_dss.service.live import Live
 from sk_dss.service.tokens import list_tokens
 from sk_dss.store.database import DatabaseError
@@ -86,6 +86,6 @@ def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError) or reason == HTTPStatus(status).phrase:  # words for programmers
         reason = _("There is no page at this address.")
     elif isinstance(error, ConfigError):
-        reason = tell(error)
+        reason = translated(error)
     title = _("Nothing was saved") if request.method == "POST" else _("This cannot be shown")
     return visits.message_page(request, title, reason, status)

@@ -12,8 +12,8 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 from sk_dss.findings import Message
 from sk_dss.reports import pages
 from sk_dss.reports.files import XLSX
-from sk_dss.reports.frame import ASSETS, asset_path
 from sk_dss.reports.language import _
+from sk_dss.reports.rendering import ASSETS, asset_path
 from sk_dss.reports.views import SPANS, USUAL_SPAN, FleetView, Visit
 from sk_dss.service.live import Live
 from sk_dss.web.guards import FormWriter, Reader, Served, open_plant

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sk_dss.config.base import LANGUAGES, Language
-from sk_dss.reports.language import speaking
+from sk_dss.reports.language import in_language
 from sk_dss.service.live import Live
 
 router = APIRouter(include_in_schema=False)
@@ -38,7 +38,7 @@ class InReadersLanguage:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_for_people = scope["type"] == "http" and not scope["path"].startswith(self.for_programs)
-        with speaking(await self._language(Request(scope)) if is_for_people else "en"):
+        with in_language(await self._language(Request(scope)) if is_for_people else "en"):
             await self.app(scope, receive, send)
 
     async def _language(self, request: Request) -> str:

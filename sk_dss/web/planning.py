@@ -15,8 +15,8 @@ from sk_dss.reports.json_values import json_value
 from sk_dss.serial import to_json
 from sk_dss.service.live import Live
 from sk_dss.web.api import Chosen
+from sk_dss.web.bodies import Style, table_response
 from sk_dss.web.guards import Reader, Served, open_plant
-from sk_dss.web.messages import Style, table_response
 from sk_dss.web.visits import visit_of
 from sk_dss.workspace import tables
 from sk_dss.workspace.audits import read_audit

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from sk_dss.reports.frame import render
 from sk_dss.reports.language import _
+from sk_dss.reports.rendering import render
 from sk_dss.reports.views import Visit
 from sk_dss.service.live import Live
 from sk_dss.web.guards import COOKIE, Served, form_key, identified

@@ -4,8 +4,8 @@ from fastapi import APIRouter
 
 from sk_dss.records import Entry
 from sk_dss.service.catching_up import catch_up
+from sk_dss.web.bodies import Application, Confirmation, Day, Exclusion, LabResult, Name, NewSolution, Saving, Sheet
 from sk_dss.web.guards import Served, Writer, open_plant, own_solution
-from sk_dss.web.messages import Application, Confirmation, Day, Exclusion, LabResult, Name, NewSolution, Saving, Sheet
 from sk_dss.workspace import confirming, entries, solutions
 
 router = APIRouter(prefix="/api/v1", tags=["writing"])

@@ -11,8 +11,8 @@ from sk_dss.chain.fleet import as_frame
 from sk_dss.chain.solutions import TriedSolution
 from sk_dss.findings import Message
 from sk_dss.reports.results import ranking_in_words
+from sk_dss.reports.sentences import translated
 from sk_dss.reports.views import PlantFacts
-from sk_dss.reports.words import tell
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Access:
 
     def error(self, text: str) -> str:
         """Why a plant failed. The text may quote a file or a query that several plants share."""
-        return text if self.plants is None else tell(Message("error_withheld"))
+        return text if self.plants is None else translated(Message("error_withheld"))
 
     def facts(self, facts: PlantFacts) -> PlantFacts:
         """What the reader may know of a plant that is open to them."""

@@ -13,7 +13,7 @@ from sk_dss.findings import ConfigError, Message
 from sk_dss.reports.audit import audit_page
 from sk_dss.reports.audit_tables import AuditTables, audit_tables
 from sk_dss.reports.files import write_atomically
-from sk_dss.reports.language import speaking
+from sk_dss.reports.language import in_language
 from sk_dss.store import items, models, series
 from sk_dss.workspace.accounts import Account, parts_of, read_accounts
 from sk_dss.workspace.actions import read_actions
@@ -129,7 +129,7 @@ def write_audit(
     path = Path(output) if output else workspace.root / "reports" / "audits" / f"{plant}-{found.year.label}.html"
     if path.suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"{path}: a page's name must end in .html")
-    with speaking(found.stored.plant.language):
+    with in_language(found.stored.plant.language):
         write_atomically(path, audit_page(found, workspace.settings.currency, workspace.today()).encode())
     return path
 

@@ -22,7 +22,7 @@ from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports.board import BoardView, Proved
 from sk_dss.reports.board_page import board_page
 from sk_dss.reports.files import write_atomically
-from sk_dss.reports.language import speaking
+from sk_dss.reports.language import in_language
 from sk_dss.store import items, plants, sole
 from sk_dss.workspace.accounts import parts_of, read_accounts
 from sk_dss.workspace.arguments import public
@@ -99,7 +99,7 @@ def period_report(
         return IssuedReport(*of_edition(edition - 1), is_new=False)
     page, workbook = files(".draft") if is_draft else of_edition(edition)
     view = read_board(workspace, wanted, chosen, is_whole_fleet=not only)
-    with speaking(language or usual):
+    with in_language(language or usual):
         contents = board_workbook(view), board_page(view, edition=None if is_draft else edition).encode()
     for path, content in zip((workbook, page), contents, strict=True):  # the page is the sign that both are there
         write_atomically(path, content)

@@ -10,7 +10,7 @@ from sk_dss.chain.actions import by_value
 from sk_dss.chain.fleet import MONTH, YEAR, as_frame
 from sk_dss.findings import ConfigError
 from sk_dss.reports.files import write_atomically
-from sk_dss.reports.language import _, speaking, term
+from sk_dss.reports.language import _, in_language, term
 from sk_dss.reports.views import PlantFacts
 from sk_dss.store import listing, plants, shown, sole
 from sk_dss.store.series import Series
@@ -154,6 +154,6 @@ def write_workbook(
         raise ConfigError(f"{path} exists and is not a workbook of results; choose another name")
     access = Access(plants=frozenset(workspace.plant(plant).id for plant in only) or None)
     language = workspace.plant(only[0]).language if len(only) == 1 else workspace.settings.language
-    with speaking(language):
+    with in_language(language):
         write_atomically(path, workbook(workspace, access, days_from))
     return path

@@ -9,11 +9,11 @@ import jinja2.meta
 import messages
 import pytest
 
-from sk_dss.reports import frame, words
+from sk_dss.reports import rendering, sentences
 from sk_dss.reports.language import ANY_ID, TERM
 
 TOOLBOX = {"backtest", "base", "enose_explore", "enose_train", "imputation", "rules", "wqi"}
-TEMPLATES = [path for path in (Path(frame.__file__).parent / "templates").rglob("*.*") if path.stem not in TOOLBOX]
+TEMPLATES = [path for path in (Path(rendering.__file__).parent / "templates").rglob("*.*") if path.stem not in TOOLBOX]
 TAG = r"</?[a-z][^>]*>"
 LONE_ATTRIBUTE = r'[\w-]+="[^"]*"|required|autofocus'  # a macro may hold attributes without their tag
 SAME_EVERYWHERE = {"SK", "DSS", "kWh", "MWh"}
@@ -38,8 +38,8 @@ def placeholders(text, context):
     commands = set(re.findall(r"`[^`]+`|\b\w+ = (?!{%)(?=[\[{\"tf])", re.sub(r"{%.*?%}", "", text)))
     if context == TERM:
         return commands | set(re.findall(ANY_ID, text))
-    if context in words.catalogue():
-        environment = words._environment("en")
+    if context in sentences.catalogue():
+        environment = sentences._environment("en")
         environment.compile(text)
         return commands | jinja2.meta.find_undeclared_variables(environment.parse(text))
     fields = {f"{{{name}:{spec}}}" for _, name, spec, _ in Formatter().parse(text) if name is not None}
@@ -70,7 +70,7 @@ def test_a_translation_keeps_the_placeholders(catalogue):
 
 def test_no_marked_translation_could_end_an_attribute_or_open_a_tag(catalogue):
     for context, text, translation in pairs(catalogue):
-        if context != TERM and context not in words.catalogue():
+        if context != TERM and context not in sentences.catalogue():
             assert set(re.sub(TAG, "", translation)) & set('"<') <= set(re.sub(TAG, "", text)), translation
 
 

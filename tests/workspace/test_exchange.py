@@ -13,7 +13,7 @@ import sk_dss
 from sk_dss.config import exchange as limits
 from sk_dss.daily.renaming import rename_plant
 from sk_dss.reports.action_words import track_record
-from sk_dss.reports.language import speaking
+from sk_dss.reports.language import in_language
 from sk_dss.reports.pages import fleet_page, plant_page
 from sk_dss.service.live import Live
 from sk_dss.workspace.access import EVERYTHING, Access
@@ -225,7 +225,7 @@ def test_pages_place_each_plant_among_the_peers_in_the_readers_language(folder):
     live = Live(south)
     assert '"other utilities"' in fleet_page(live.fleet(EVERYTHING))
     assert '"other utilities"' not in fleet_page(live.fleet(Access(plants=frozenset(["south3"]))))
-    with speaking("de"):
+    with in_language("de"):
         assert f"{ahead} von 14" in fleet_page(live.fleet(EVERYTHING))
 
 

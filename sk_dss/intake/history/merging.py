@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.findings import Finding
+from sk_dss.flagged_days import ends, findings_on
 from sk_dss.glossary import BELOW_LIMIT, VARIABLES
 from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.values import Values
 from sk_dss.intake.tables.cells import Floats
-from sk_dss.periods import ends, findings_on
 from sk_dss.records import Bill, Records, Sample
 
 _ORDER = {name: position for position, name in enumerate(VARIABLES)}

@@ -8,6 +8,7 @@ import numpy as np
 
 from sk_dss.config.sources import Column, Kind
 from sk_dss.findings import DataError, Finding, Message
+from sk_dss.flagged_days import ends, findings_on
 from sk_dss.glossary import BILLED
 from sk_dss.intake.history import counters
 from sk_dss.intake.history.blocks import SAMPLE_LAYERS, Block
@@ -15,7 +16,6 @@ from sk_dss.intake.history.clock import as_date, day_number
 from sk_dss.intake.history.within_day import LEAST_COVERAGE
 from sk_dss.intake.tables.cells import Floats, Mask
 from sk_dss.intake.tables.matching import Match, Term
-from sk_dss.periods import ends, findings_on
 from sk_dss.records import Bill, Sample
 from sk_dss.screening import median
 

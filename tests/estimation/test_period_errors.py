@@ -6,7 +6,7 @@ from planted_loads import sampled, true_days
 
 from sk_dss.config.estimation import EstimationSettings
 from sk_dss.estimation import estimate, pause_variance, period_sd, train
-from sk_dss.estimation.periods import YEAR_DAYS, YearOfErrors, sampling_pattern
+from sk_dss.estimation.period_errors import YEAR_DAYS, YearOfErrors, sampling_pattern
 
 COD = "cod_in_mg_l"
 

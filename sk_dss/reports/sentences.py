@@ -15,19 +15,28 @@ import jinja2
 
 from sk_dss import glossary
 from sk_dss.findings import Finding, Message
-from sk_dss.reports.language import _, current_language, day_words, speaking, spelt, term, translations, with_marks
+from sk_dss.reports.language import (
+    _,
+    current_language,
+    day_words,
+    formatted,
+    in_language,
+    term,
+    translations,
+    with_marks,
+)
 from sk_dss.reports.numbers import about
 
 _CATALOGUE = Path(__file__).parent / "catalogue" / "en"
 
 
-def say(message: Message) -> str:
+def in_english(message: Message) -> str:
     """A message in English, with days as 2024-03-01: what commands print and the store keeps."""
-    with speaking("en"):
+    with in_language("en"):
         return _sentence(message, str)
 
 
-def tell(subject: Message | Exception | str) -> str:
+def translated(subject: Message | Exception | str) -> str:
     """A message for a reader, in the current language. An error is translated if it was raised with a message."""
     if isinstance(subject, Exception) and subject.args and isinstance(subject.args[0], Message):
         subject = subject.args[0]
@@ -67,7 +76,7 @@ def catalogue() -> dict[str, str]:
 
 def number(value: float) -> str:
     """Four significant digits, or a whole number with thousands marks from 1,000 on."""
-    return spelt(value, ",.0f" if 1000 <= abs(value) < 1e15 else ".4g")
+    return formatted(value, ",.0f" if 1000 <= abs(value) < 1e15 else ".4g")
 
 
 def span(ends: Sequence[float], unit: str = "") -> str:
@@ -100,10 +109,10 @@ def _with_decimal_mark(printed: object) -> object:
 
 @cache
 def _environment(language: str) -> jinja2.Environment:
-    with speaking(language):
+    with in_language(language):
         texts = jinja2.DictLoader({code: translations().pgettext(code, text) for code, text in catalogue().items()})
     # Nothing is escaped here: the pages escape what this gives.
     environment = jinja2.Environment(loader=texts, undefined=jinja2.StrictUndefined, finalize=_with_decimal_mark)
-    environment.filters.update(number=number, span=span, label=label, unit=unit, term=term, spec=spelt, about=about)
+    environment.filters.update(number=number, span=span, label=label, unit=unit, term=term, spec=formatted, about=about)
     environment.globals.update(period=period)
     return environment

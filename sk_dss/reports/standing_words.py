@@ -6,8 +6,8 @@ from sk_dss.kpi import ENDS, RANKED_KPI
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports.language import N_, _, ngettext, pgettext, term
 from sk_dss.reports.numbers import figure, with_range
+from sk_dss.reports.sentences import translated
 from sk_dss.reports.views import PlantFacts
-from sk_dss.reports.words import tell
 
 _ENERGY_BASES = {
     "meter": N_("It is that of the main meter."),
@@ -49,7 +49,7 @@ def permit_words(status: str | None) -> str:
 
 def pollutant_words(name: str) -> str:
     """Such as "COD" for cod."""
-    return tell(Message("pollutant", {"name": name}))
+    return translated(Message("pollutant", {"name": name}))
 
 
 def energy_basis_words(basis: str | None) -> str:
@@ -105,7 +105,9 @@ def verdict(plant: PlantFacts, last_year: PeriodResult | None) -> str:
 
 
 def _why_unranked(year: Standing, last_year: PeriodResult | None) -> list[str]:
-    sentences = [_("It is not ranked ({reason}).", reason=tell(year.reason) if year.reason else _("not assessed yet"))]
+    sentences = [
+        _("It is not ranked ({reason}).", reason=translated(year.reason) if year.reason else _("not assessed yet"))
+    ]
     if use := Ranged.of(year, RANKED_KPI):
         sentences.append(
             _("Over the year it used {use} kWh per PE. Mend the treatment before saving energy.", use=with_range(*use))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import sk_dss
 from sk_dss.findings import Finding, Message, verbatim
-from sk_dss.reports.words import catalogue
+from sk_dss.reports.sentences import catalogue
 from sk_dss.serial import from_json, packed, to_json, unpacked
 
 

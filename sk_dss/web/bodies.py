@@ -1,4 +1,4 @@
-"""What requests and answers look like."""
+"""The bodies of the API's requests and answers."""
 
 from datetime import date
 from typing import Annotated, Any, Literal

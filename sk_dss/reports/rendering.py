@@ -1,4 +1,4 @@
-"""The frame that every page shares: templates, styles and charts."""
+"""Filling the templates, and finding the style sheets and scripts that pages share."""
 
 import shlex
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from sk_dss.config.base import LANGUAGES
 from sk_dss.findings import ConfigError, Message
-from sk_dss.reports import action_words, attention, language, numbers, wording, words
+from sk_dss.reports import action_words, attention, language, numbers, sentences, standing_words
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.json_values import json_value
 from sk_dss.reports.tables import cell
@@ -49,23 +49,23 @@ def _inline(texts: tuple[str, str]) -> str:
     return f"{value} ({span})" if span else value or "–"
 
 
-def _told(value: object) -> object:
+def _printed(value: object) -> object:
     """What a template prints: a message or a refusal in the page's language, and anything else as it is."""
-    return words.tell(value) if isinstance(value, Message | Exception) else value
+    return sentences.translated(value) if isinstance(value, Message | Exception) else value
 
 
 def _for_templates(translate: Callable[..., str]) -> Callable[..., str]:
     """In HTML a marked text may hold tags, and what it quotes is escaped."""
 
     @jinja2.pass_eval_context
-    def translated(context: EvalContext, /, *texts: object, **values: object) -> str:
-        values = {name: _told(value) for name, value in values.items()}
+    def with_escaping(context: EvalContext, /, *texts: object, **values: object) -> str:
+        values = {name: _printed(value) for name, value in values.items()}
         if not context.autoescape:
             return translate(*texts, **values)
         escaped = {name: value if isinstance(value, Real | date) else escape(value) for name, value in values.items()}
         return Markup(translate(*texts, **escaped))
 
-    return translated
+    return with_escaping
 
 
 @cache
@@ -77,21 +77,25 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=_told,
+        finalize=_printed,
     )
     with suppress(OSError, RuntimeError):  # there is no temporary folder to keep them in
         templates.bytecode_cache = jinja2.FileSystemBytecodeCache()  # compiling takes as long as twenty pages
     templates.filters.update(json=as_json, cell=cell, shell=shlex.quote)
-    templates.filters.update(day=language.day_words, month=language.month_words, spec=language.spelt)
-    templates.filters.update(tell=words.tell, term=language.term, label=words.label, unit=words.unit)
-    templates.filters.update(number=words.number, about=numbers.about, kind=attention.kind_words)
+    templates.filters.update(day=language.day_words, month=language.month_words, spec=language.formatted)
+    templates.filters.update(
+        translated=sentences.translated, term=language.term, label=sentences.label, unit=sentences.unit
+    )
+    templates.filters.update(number=sentences.number, about=numbers.about, kind=attention.kind_words)
     for translate in (language._, language.ngettext, language.pgettext):
         templates.globals[translate.__name__] = _for_templates(translate)
     templates.globals.update(language=language.current_language, languages=LANGUAGES, own_name=language.own_name)
-    templates.filters.update(ranged=wording.ranged, figure=numbers.figure, stacked=_stacked, inline=_inline)
-    templates.filters.update(span=wording.span, score=wording.score_words, permit=wording.permit_words)
-    templates.filters.update(caveats=wording.caveats, pollutant=wording.pollutant_words)
-    templates.filters.update(energy_basis=wording.energy_basis_words, basis=action_words.basis_words)
+    templates.filters.update(ranged=standing_words.ranged, figure=numbers.figure, stacked=_stacked, inline=_inline)
+    templates.filters.update(
+        span=standing_words.span, score=standing_words.score_words, permit=standing_words.permit_words
+    )
+    templates.filters.update(caveats=standing_words.caveats, pollutant=standing_words.pollutant_words)
+    templates.filters.update(energy_basis=standing_words.energy_basis_words, basis=action_words.basis_words)
     templates.filters.update(status=action_words.status_words, returns=action_words.returns)
     templates.filters.update(stage=action_words.stage_words, stage_verdict=action_words.stage_verdict_words)
     templates.filters.update(track_record=action_words.track_record, worth=action_words.worth_words)
