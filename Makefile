@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint messages constraints
+.PHONY: demo test lint messages reference constraints
 
 demo: .venv-demo/installed
 	.venv-demo/$(BIN)/sk-dss demo
@@ -19,6 +19,10 @@ lint: .venv/installed
 # Brings sk_dss/reports/locales/ up to date with the English texts; see docs/languages.md.
 messages: .venv/installed
 	.venv/$(BIN)/python scripts/messages.py
+
+# Writes the manual's reference pages from the code.
+reference: .venv/installed
+	.venv/$(BIN)/python scripts/reference.py
 
 # Pins what setup.cfg asks for, on every platform and Python from 3.11. Needs uv.
 constraints:

@@ -11,14 +11,20 @@ Known = Literal["recalled", "reported", "checked"]
 
 
 class Obligation(Model):
-    """What plants of at least ``from_pe`` owe ``by`` a day: a renewable share together, or each its first audit."""
+    """What the larger plants owe by a day: a renewable share together, or each its first audit."""
 
     by: date
+    """The day by which it is due."""
     from_pe: NonNegativeFloat
+    """It holds for plants of at least this size."""
     renewable_share_pct: NonNegativeFloat | None = None
+    """The renewable energy that these plants make together, over what they use."""
     audit_every_years: int | None = Field(default=None, ge=1, le=50)
+    """The years between audits. Give this or the renewable share."""
     known: Known
+    """How sure the figure is: from memory, at second hand, or read in the law's text."""
     source: str
+    """The law that it comes from."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

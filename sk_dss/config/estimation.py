@@ -16,6 +16,10 @@ class EstimationSettings(Model):
     """
 
     method: Method = "default"
-    gate_samples: int = Field(100, ge=6, description="Lab days that a validated model needs.")
-    gate_relative_mae: float = Field(0.2, gt=0, description="A validated model's relative MAE is below this.")
-    max_age_days: int = Field(180, ge=1, description="Days of new records after which a model is trained again.")
+    """The method for plants that name no ``estimator``."""
+    gate_samples: int = Field(100, ge=6)
+    """The lab days that a validated model needs."""
+    gate_relative_mae: float = Field(0.2, gt=0)
+    """A validated model's relative error is under this."""
+    max_age_days: int = Field(180, ge=1)
+    """The days of new records after which a challenger is trained."""

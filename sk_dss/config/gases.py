@@ -15,13 +15,18 @@ FactorName = Literal[
 
 
 class Factor(Model):
-    """A factor in its ``unit``, with the range that its ``source`` gives. Without a range it counts as exact."""
+    """A factor for a greenhouse gas. Without a range it counts as exact."""
 
     value: NonNegativeFloat
+    """The factor."""
     low: NonNegativeFloat | None = None
+    """The low end of its range."""
     high: NonNegativeFloat | None = None
+    """The high end of its range."""
     unit: str = ""
+    """Its unit. One factor can stand in for another only if their units are the same."""
     source: str = "your own figure"
+    """Where it comes from."""
 
     @model_validator(mode="after")
     def _within_its_range(self) -> Self:

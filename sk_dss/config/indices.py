@@ -16,7 +16,9 @@ class Characteristic(Model):
     """Something a laboratory measures in water, and how its column may be headed."""
 
     unit: str = "mg/L"
+    """The unit of its limits."""
     spellings: tuple[str, ...] = ()
+    """Headers by which it is known, beside its name."""
     highest: float | None = None
     """The highest result that is physically possible."""
     reported_as: dict[str, PositiveFloat] = Field(default_factory=dict)
@@ -27,8 +29,11 @@ class Criterion(Model):
     """What an index asks of one characteristic, in that characteristic's unit."""
 
     min: float | None = Field(None, gt=0)
+    """The lowest result that passes."""
     max: float | None = Field(None, ge=0)
+    """The highest result that passes."""
     weight: PositiveFloat | None = None
+    """Its weight in a mean, or its score in IRCA."""
     decisive: bool = False
     """IRCA is 100 when this one fails."""
     curve: tuple[tuple[float, float], ...] = ()
@@ -54,12 +59,16 @@ class Criterion(Model):
 
 
 class Index(Model):
-    """A set of criteria. ``classes`` gives the value at which each class starts."""
+    """A water quality index."""
 
     method: Literal["irca", "ccme", "arithmetic", "geometric"]
+    """How the criteria are joined."""
     source: str
+    """Where the index comes from."""
     classes: dict[str, float] = Field(default_factory=dict)
+    """The value at which each class starts."""
     criteria: dict[str, Criterion] = Field(min_length=1)
+    """What is asked of each characteristic."""
 
     @model_validator(mode="after")
     def _suits_method(self) -> Self:

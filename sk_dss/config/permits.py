@@ -8,20 +8,22 @@ from sk_dss.config.base import Model
 
 
 class Limit(Model):
-    """A limit on one pollutant, met by the concentration ``mg_l`` or by the removal ``removal_pct``.
-
-    ``test`` says what must meet it: ``most`` samples (all but the number that Directive 91/271/EEC allows), ``every``
-    sample, or the yearly ``mean``. No failing sample may exceed ``ceiling_mg_l``. It holds for plants above
-    ``above_pe``. An ``optional`` limit is tested only where the pollutant is measured.
-    """
+    """A limit on one pollutant. Where it has both a concentration and a removal, either will do."""
 
     pollutant: Literal["bod", "cod", "tss", "nh4", "tn", "tin", "tp"]
+    """``tin`` is inorganic nitrogen, the German Nges."""
     mg_l: PositiveFloat | None = None
+    """The highest concentration."""
     removal_pct: float | None = Field(default=None, gt=1, lt=100)
+    """The lowest removal."""
     ceiling_mg_l: PositiveFloat | None = None
+    """No sample may exceed this, unless it passes by its removal."""
     test: Literal["most", "every", "mean"] = "most"
+    """What must meet it: all samples but those that Directive 91/271/EEC allows, each one, or the yearly mean."""
     above_pe: NonNegativeFloat = 0
+    """It holds only for plants with a larger legal PE."""
     optional: bool = False
+    """It is tested only where the pollutant is measured."""
 
     @model_validator(mode="after")
     def _limits_something(self) -> Self:
@@ -36,20 +38,24 @@ class SamplesDue(Model):
     """The samples that a plant must take in a year, from a size on."""
 
     from_pe: PositiveFloat
+    """The legal PE from which they are due."""
     samples: PositiveInt
+    """Their number."""
 
 
 class Permit(Model):
-    """A set of limits. With fewer samples in a year than are due, a limit cannot be shown to be met.
-
-    That number is ``min_samples``, or more for the larger plants that ``samples_due`` names.
-    """
+    """A set of limits. With fewer samples in a year than are due, a limit cannot be shown to be met."""
 
     title: str
+    """Its name on the pages."""
     source: str
+    """The law or licence that it comes from."""
     limits: tuple[Limit, ...] = Field(alias="limit", min_length=1)
+    """Its limits."""
     min_samples: PositiveInt = 4
+    """The samples that are due in a year."""
     samples_due: tuple[SamplesDue, ...] = ()
+    """More samples, for larger plants."""
 
     @model_validator(mode="after")
     def _no_limit_twice(self) -> Self:

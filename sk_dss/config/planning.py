@@ -12,19 +12,28 @@ Driver = Literal["flow_m3", "pe", "water_temp_c", "air_temp_c", "season"]
 
 
 class Budget(Model):
-    """What a year may take at most. The renewable share is a target that it should reach at least."""
+    """A year's budget and targets. ``sk-dss budget set`` writes them."""
 
     energy_kwh: PositiveFloat | None = None
+    """The most electricity to use."""
     energy_bought_kwh: NonNegativeFloat | None = None
+    """The most electricity to buy."""
     cost: float | None = None
+    """The most that energy may cost."""
     energy_kwh_per_pe_year: PositiveFloat | None = None
+    """The most kWh per PE and year."""
     renewable_share_pct: float | None = Field(default=None, ge=0, le=1000)
+    """The least renewable share."""
 
 
 class FrozenBaseline(Model):
-    """A baseline ``year`` and its line, as it was on the day when it was ``frozen``."""
+    """A baseline year's straight line. ``sk-dss baseline`` writes it."""
 
     year: Year
+    """The year to which it was fitted."""
     frozen: date
+    """The day on which it was written."""
     constant_kwh_d: float
+    """The constant, in kWh a day."""
     slopes: dict[Driver, float] = Field(default_factory=dict)
+    """The kWh a day for each unit of each driver."""

@@ -15,14 +15,14 @@ _DAY = timedelta(1)
 
 
 class Step(Model):
-    """A ``value`` that holds ``from`` one day ``until`` another, both included.
-
-    Without ``until`` it lasts until the next step begins. Without ``from`` it begins when the step before it ends.
-    """
+    """A price that holds from one day until another, both included."""
 
     value: NonNegativeFloat
+    """The price or factor."""
     start: date = Field(alias="from", default=date.min)
+    """Its first day. By default it begins when the step before it ends."""
     until: date = date.max
+    """Its last day. By default it lasts until the next step begins."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -95,21 +95,31 @@ class Rates:
 
 
 class Prices(Model):
-    """What energy costs, in the workspace's currency, and what it emits. The workspace and each plant can give them.
+    """What energy costs, in the workspace's currency, and what it emits.
 
-    The demand charge is paid on ``demand_kw``, the peak or the agreed capacity that the supplier bills.
+    Each key is a number or a list of steps with dates. The workspace's holds on the days for which a plant has none.
     """
 
     tariff_per_kwh: Dated | None = None
+    """The price of electricity that is bought."""
     export_price_per_kwh: Dated | None = None
+    """The price of electricity that is exported."""
     standing_charge_per_year: Dated | None = None
+    """The supplier's fixed charge for a plant."""
     demand_charge_per_kw_year: Dated | None = None
+    """The charge for each kW of ``demand_kw``."""
     demand_kw: Dated | None = None
+    """The peak, or the agreed capacity, that the supplier bills."""
     natural_gas_price_per_kwh: Dated | None = None
+    """The price of natural gas."""
     diesel_price_per_l: Dated | None = None
+    """The price of diesel or heating oil."""
     heat_price_per_kwh: Dated | None = None
+    """The price of heat that is bought."""
     grid_kg_co2_per_kwh: Dated | None = None
+    """What bought electricity emits. Ask your supplier."""
     heat_kg_co2_per_kwh: Dated | None = None
+    """What bought heat emits."""
 
     def price_on(self, key: str, day: date) -> float | None:
         """The value of a key, such as "tariff_per_kwh", on a day; None if it has none then."""

@@ -13,11 +13,14 @@ JOBS: tuple[Job, ...] = ("run", "retrain", "backup", "report")
 
 
 class When(Model):
-    """Times on the wall clock, on the days that are among both the ``weekdays`` and the ``days``, where given."""
+    """When a job is due. With both weekdays and days, a day must match both."""
 
     at: tuple[time, ...]
+    """A time on the wall clock, such as "06:00", or a list of them. An empty list turns the job off."""
     weekdays: tuple[Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"], ...] = ()
+    """Only on these days of the week."""
     days: tuple[Annotated[int, Field(ge=1, le=28)], ...] = ()
+    """Only on these days of the month, from 1 to 28."""
 
     @field_validator("at", "weekdays", "days", mode="before")
     @classmethod
@@ -40,18 +43,28 @@ class When(Model):
 
 
 class Schedule(Model):
-    """When each job is due, and how it is done. Without a ``timezone``, the workspace's holds."""
+    """When each job is due, and how it is done. The defaults are product defaults."""
 
     timezone: TimeZone | None = None
+    """The zone of its times. By default the workspace's."""
     workers: PositiveInt | None = None
+    """The most processes for a run. By default, one for each core."""
     cluster: str | None = None
+    """The address of a Dask cluster to run on."""
     retry_minutes: tuple[Annotated[int, Field(ge=1, le=10_080)], ...]
+    """The waits before each new try, when a source or a job has failed."""
     timeout_hours: float = Field(gt=0, le=168)
+    """A job that takes longer is stopped, and tried again."""
     keep_backups: PositiveInt
+    """How many scheduled backups are kept."""
     run: When
+    """The daily run."""
     retrain: When
+    """The retraining."""
     backup: When
+    """The backup of the database."""
     report: When
+    """The board's report of the month before, and of a year that has ended."""
 
 
 def load_schedule(root: Path) -> Schedule:

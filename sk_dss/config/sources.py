@@ -1,7 +1,6 @@
 """Where a plant's records are, how their columns map to the glossary, and which periods are true or false.
 
-A ``[[source]]`` table is of one kind, which the key ``path``, ``url`` or ``query`` tells. docs/connecting.md explains
-every key.
+A ``[[source]]`` table is of one kind, which the key ``path``, ``url`` or ``query`` tells.
 """
 
 from datetime import date
@@ -33,14 +32,20 @@ def _is_web_address(url: str) -> bool:
 
 
 class Column(Model):
-    """Where one variable is. Several columns are summed; with none, the header is recognised as usual."""
+    """Where one variable is. A header, a position or a list of them may stand for the whole table."""
 
     column: tuple[Reference, ...] = ()
+    """A header or a position from 1. Several are added up. With none, the header is recognised as usual."""
     unit: str | None = None
+    """The column's unit. It outranks the one in the file."""
     factor: float = 1.0
+    """Multiplies the values, on top of the unit."""
     kind: Kind | None = None
+    """Each row's own amount or rate (the default), a running count, a period's total, or a calendar month's."""
     start: date | None = Field(None, alias="from")
+    """The first day on which this entry holds."""
     until: date | None = None
+    """The last day on which it holds."""
 
     @field_validator("column", mode="before")
     @classmethod
@@ -65,21 +70,35 @@ class ReadingOptions(Model):
     """The key that says where a source of this kind is, and so tells the kind."""
 
     name: str | None = Field(None, min_length=1, max_length=200)
+    """The name under which its history is kept. By default its place."""
     forget: tuple[str, ...] = ()
+    """Former sources whose stored days are not to be used."""
 
     sheet: Reference | None = None
+    """A name, a position from 1, or "*" for all. By default the first with a table, or all that belong together."""
     records: str | None = None
+    """Where the rows are in JSON, such as "data.rows"."""
     encoding: str | None = None
+    """Overrules the encoding that is detected, as in "cp1250"."""
     delimiter: str | None = Field(None, min_length=1, max_length=1)
+    """Overrules the mark between cells."""
     header_row: int | None = Field(None, ge=0, le=1_000)
+    """The header's row, counted from 1. With 0 there is none."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
     date_order: DateOrder | None = None
+    """The order of day, month and year."""
     timezone: TimeZone | None = None
+    """The logger's clock, if it is not the plant's."""
     stamp: Literal["start", "end"] = "start"
+    """Whether a time opens or closes its interval. By default it opens it, unless the file shows otherwise."""
     where: dict[str, str | int] = Field(default_factory=dict)
+    """Keeps only the rows with these values, as in ``{ Plant = "Riverside" }``."""
 
     columns: dict[str, tuple[Column, ...]] = Field(default_factory=dict)
+    """Where each variable is. So too for the columns ``date``, ``start``, ``parameter``, ``value`` and ``unit``."""
     ignore: tuple[Reference, ...] = ()
+    """Columns not to recognise."""
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -154,6 +173,7 @@ class FileSource(ReadingOptions):
     place_key = "path"
 
     path: str = Field(min_length=1)
+    """A file or a glob, relative to the workspace."""
 
     @model_validator(mode="after")
     def _not_an_address(self) -> Self:
@@ -166,7 +186,9 @@ class RemoteSource(ReadingOptions):
     """What the sources on other machines share: they are asked for recent days only, and may be slow to answer."""
 
     look_back_days: int = Field(60, ge=0, le=36_500)
+    """Later runs ask from this many days before the last known day, so that late results arrive."""
     timeout_s: float = Field(30.0, gt=0, le=3_600)
+    """The time for the whole fetch: connecting, the query, all pages and all tries."""
 
 
 class WebSource(RemoteSource):
@@ -175,7 +197,9 @@ class WebSource(RemoteSource):
     place_key = "url"
 
     url: str = Field(repr=False)
+    """The address. ``{since}`` and ``{today}`` are filled in as 2024-03-14."""
     token_env: str | None = Field(None, repr=False)
+    """The name of the environment variable that holds a bearer token."""
 
     @model_validator(mode="after")
     def _well_formed(self) -> Self:
@@ -190,8 +214,11 @@ class QuerySource(RemoteSource):
     place_key = "query"
 
     query: str = Field(repr=False)
+    """A SELECT or a WITH, in which ``:since`` is the first day wanted."""
     database: str | None = Field(None, repr=False)
+    """The database's URL, if it has no password."""
     database_env: str | None = Field(None, repr=False)
+    """The name of the environment variable that holds the database's URL."""
 
     @model_validator(mode="after")
     def _one_database(self) -> Self:
@@ -232,8 +259,11 @@ class _Period(Model):
     """The days from ``start`` to ``until`` inclusive, for the named variables or else for all."""
 
     start: date = Field(alias="from")
+    """The first day."""
     until: date
+    """The last day."""
     variables: tuple[str, ...] = ()
+    """The variables concerned. By default all."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -254,12 +284,14 @@ class _Period(Model):
 
 
 class Exclusion(_Period):
-    """A period to disregard."""
+    """A period to disregard. A bill that touches it is left out whole."""
 
     reason: str = Field(min_length=1)
+    """Why its values are wrong."""
 
 
 class Confirmation(_Period):
     """A period whose values are true. A suspect spell that it touches counts as a whole, also as it goes on."""
 
     reason: str = ""
+    """Why they are true."""
