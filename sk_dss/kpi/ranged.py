@@ -68,3 +68,15 @@ class Ranged(NamedTuple):
     def at_least(self, floor: float) -> Self:
         """With nothing below the floor."""
         return type(self)(*(max(each, floor) for each in self))
+
+
+def with_ends(*names: str) -> list[str]:
+    """The columns of some values and their ranges: ``pe``, ``pe_low`` and ``pe_high`` for "pe"."""
+    return [name + end for name in names for end in ENDS]
+
+
+def as_cells(**figures: Ranged | None) -> dict[str, float]:
+    """Some figures under their ``with_ends``. NaN stands for what is unknown, and for an end that is infinite."""
+    values = [value for ranged in figures.values() for value in ranged or [np.nan] * len(ENDS)]
+    finite = [value if np.isfinite(value) else np.nan for value in values]
+    return dict(zip(with_ends(*figures), finite, strict=True))

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from sk_dss.kpi import ENDS
-from sk_dss.reports.numbers import with_range
+from sk_dss.reports.terminal import with_ranges
 
 _BRIEF = {
     "used, MWh": ("energy_kwh", 1000),
@@ -44,9 +43,6 @@ def brief_totals(table: pd.DataFrame) -> pd.DataFrame:
         }
         return "; ".join(text for text, holds in notes.items() if holds)
 
-    figures = {
-        label: list(map(with_range, *(table[name + end] / unit for end in ENDS)))
-        for label, (name, unit) in _BRIEF.items()
-    }
+    figures = {label: with_ranges(table, name, unit) for label, (name, unit) in _BRIEF.items()}
     brief = table.loc[:, :"first_day"].drop(columns="first_day").assign(**figures, coverage=table["coverage"].round(2))
     return brief.assign(note=[note(row) for _, row in table.iterrows()])

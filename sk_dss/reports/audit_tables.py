@@ -7,8 +7,8 @@ import pandas as pd
 
 from sk_dss.chain.audit import Audit
 from sk_dss.chain.energy_review import Flow, RecordCount
-from sk_dss.kpi import ENDS, RANKED_KPI
-from sk_dss.kpi.ranged import Ranged
+from sk_dss.kpi import RANKED_KPI
+from sk_dss.kpi.ranged import as_cells
 from sk_dss.reports.actions import action_frame, stage_frame
 
 
@@ -43,7 +43,7 @@ class AuditTables:
 def audit_tables(audit: Audit) -> AuditTables:
     """The frames of an audit."""
     indicators = [
-        _ends(pe=each.kpis.get("pe"), **{name: each.kpis.get(name) for name in (RANKED_KPI, "energy_kwh_per_m3")})
+        as_cells(**{name: each.kpis.get(name) for name in ("pe", RANKED_KPI, "energy_kwh_per_m3")})
         for each in audit.years.values()
     ]
     years = audit.totals.drop(columns="plants").rename(columns={"period": "year"}).astype({"year": int})
@@ -56,17 +56,9 @@ def audit_tables(audit: Audit) -> AuditTables:
         coefficients=_coefficients(audit),
         months=pd.DataFrame(audit.months),
         actions=action_frame(audit.actions),
-        biogas=pd.DataFrame({"basis": basis} | _ends(**vars(gas)) for basis, gas in bases if gas),
+        biogas=pd.DataFrame({"basis": basis} | as_cells(**vars(gas)) for basis, gas in bases if gas),
         records=pd.DataFrame(map(asdict, audit.counts), columns=[each.name for each in fields(RecordCount)]),
     )
-
-
-def _ends(**figures: Ranged | None) -> dict[str, float]:
-    return {
-        name + end: value
-        for name, ranged in figures.items()
-        for end, value in zip(ENDS, ranged or [np.nan] * 3, strict=True)
-    }
 
 
 def _baseline(audit: Audit) -> pd.DataFrame:
@@ -76,7 +68,7 @@ def _baseline(audit: Audit) -> pd.DataFrame:
     row |= {name: getattr(fit, name, np.nan) for name in ("independent", "months", "cv_rmse", "bias", "r2")}
     row |= {"compared_days": comparison.days if comparison else 0}
     row |= {f"{name}_kwh": getattr(comparison, name, np.nan) for name in ("expected", "used")}
-    row |= _ends(excess_kwh=comparison.excess if comparison else None)
+    row |= as_cells(excess_kwh=comparison.excess if comparison else None)
     row |= {"excess_is_clear": bool(comparison and comparison.is_clear)}
     return pd.DataFrame([row]).astype({"frozen": "datetime64[s]"})
 

@@ -5,8 +5,7 @@ import pandas as pd
 from sk_dss.accounts.totals import TOTALS
 from sk_dss.chain.board import NOW
 from sk_dss.glossary import lookup
-from sk_dss.kpi import ENDS, RANKED_KPI
-from sk_dss.kpi.ranged import Ranged
+from sk_dss.kpi.ranged import as_cells, with_ends
 from sk_dss.reports import board as words
 from sk_dss.reports.board import BoardView
 from sk_dss.reports.directive import duty_frame, milestone_frame
@@ -17,15 +16,11 @@ from sk_dss.reports.standing_words import permit_words
 from sk_dss.reports.workbook import as_workbook
 
 
-def _ranged(name: str, total: Ranged | None) -> dict[str, float | None]:
-    return {name + end: total[position] if total else None for position, end in enumerate(ENDS)}
-
-
 def figure_frame(view: BoardView) -> pd.DataFrame:
     """The main figures of the period and of its year so far, in the units that their names give."""
     return pd.DataFrame(
         {"figure": each.name, "first_day": view.board.scope.spans[role].first, "last_day": view.board.scope.period.last}
-        | _ranged("value", each.now)
+        | as_cells(value=each.now)
         | {"plants": each.plants, "is_short": each.is_short, "year_before": each.before and each.before.value}
         | {"change_pct": each.change_pct, "plants_compared": each.compared, "budget": each.budget}
         | {"budget_status": None if each.budget is None else each.status}
@@ -47,17 +42,10 @@ def change_frame(view: BoardView) -> pd.DataFrame:
 
 def saving_frame(view: BoardView) -> pd.DataFrame:
     """The savings that were proved."""
-    columns = [
-        "name",
-        "solution",
-        "applied",
-        *_ranged("saved_kwh_per_year", None),
-        *_ranged("saving_money_per_year", None),
-    ]
+    columns = ["name", "solution", "applied", *with_ends("saved_kwh_per_year", "saving_money_per_year")]
     rows = [
         {"name": each.plant, "solution": each.title, "applied": each.applied}
-        | _ranged("saved_kwh_per_year", each.worth.kwh)
-        | _ranged("saving_money_per_year", each.worth.money)
+        | as_cells(saved_kwh_per_year=each.worth.kwh, saving_money_per_year=each.worth.money)
         for each in view.proved
     ]
     return pd.DataFrame(rows, columns=columns)
@@ -66,7 +54,7 @@ def saving_frame(view: BoardView) -> pd.DataFrame:
 def _plant_frame(view: BoardView) -> pd.DataFrame:
     own = pd.DataFrame(
         {"plant": each.plant.id, "name": each.plant.name, "region": each.plant.region}
-        | _ranged(RANKED_KPI, each.kwh_per_pe.get(NOW))
+        | as_cells(energy_kwh_per_pe_year=each.kwh_per_pe.get(NOW))
         for each in view.board.plants
     )
     return own.join(view.board.by_plant.drop(columns="plants"), on="plant")
@@ -96,7 +84,7 @@ def board_workbook(view: BoardView) -> bytes:
 
     def with_totals(frame: pd.DataFrame) -> pd.DataFrame:
         lacking = frame["missing"].map(lambda names: "; ".join(map(label, names.split())), na_action="ignore")
-        empty = [name + end for name in TOTALS if frame[name].isna().all() for end in ENDS]
+        empty = with_ends(*(name for name in TOTALS if frame[name].isna().all()))
         return frame.assign(missing=lacking).drop(columns=empty)
 
     figures, changes, savings = figure_frame(view), change_frame(view), saving_frame(view)

@@ -34,7 +34,7 @@ _MOST_LABELS = 20
 
 def _months(months: Columns, benchmark: BenchmarkRange | None) -> Figure:
     middles = [f"{month}-15" for month in months["month"]]
-    values, low, high = (months[RANKED_KPI + end] for end in ("", "_low", "_high"))
+    values, low, high = (months[RANKED_KPI + end] for end in ENDS)
     exact = high - low < 1e-9 * values
     traces = benchmark_lines([f"{months['month'][0]}-01", f"{months['month'][-1]}-28"], benchmark)
     if (high > low).any():

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.accounts.budgets import phased
+from sk_dss.accounts.totals import known
 from sk_dss.chain.year_plan import YearPlan
 from sk_dss.config.plant import Plant
-from sk_dss.kpi import ENDS
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports.language import N_, _
 from sk_dss.reports.numbers import with_range
 from sk_dss.reports.planning_charts import year_ahead
 from sk_dss.reports.rendering import render
+from sk_dss.reports.terminal import with_ranges
 from sk_dss.reports.views import Visit, plant_link
 
 _HEADINGS = {
@@ -40,8 +41,8 @@ _MOST_NAMED = 20
 
 def amount(row: pd.Series, name: str, per: float = 1) -> Ranged | None:
     """A row's figure with its range, in units of ``per``; None if it is unknown."""
-    found = Ranged.of(row, name)
-    return None if found is None or np.isnan(found.value) else found.times(1 / per)
+    found = known(row, name)
+    return found.times(1 / per) if found else None
 
 
 def _scale(name: str) -> int:
@@ -102,14 +103,10 @@ def _monthly_budget(plan: YearPlan, this_year: pd.DataFrame, last_year: pd.DataF
     return None
 
 
-def _with_ranges(table: pd.DataFrame, name: str, per: float | pd.Series = 1) -> list[str]:
-    return list(map(with_range, *(table[name + end] / per for end in ENDS)))
-
-
 def brief_forecast(table: pd.DataFrame, currency: str) -> pd.DataFrame:
     """The figures with their ranges."""
     figures = {
-        _HEADINGS[name].format(currency=currency): _with_ranges(table, name, _scale(name)) for name in _telling(table)
+        _HEADINGS[name].format(currency=currency): with_ranges(table, name, _scale(name)) for name in _telling(table)
     }
     counts = table.filter(["plants", "plants_priced"])
     return table.filter(["plant", "month", "first_month", "last_month"]).assign(**figures).join(counts)
@@ -124,9 +121,9 @@ def brief_budgets(table: pd.DataFrame, currency: str) -> pd.DataFrame:
             "year": table["year"].astype(str),
             "measure": [_HEADINGS[name].format(currency=currency) for name in table["measure"]],
             "budget": table["budget"] / per,
-            "outlook": _with_ranges(table, "outlook", per),
+            "outlook": with_ranges(table, "outlook", per),
             "status": [_STATUSES[each][0].lower() for each in table["status"]],
-            "so far": _with_ranges(table, "to_date", per),
+            "so far": with_ranges(table, "to_date", per),
             "budget so far": [with_range(each, each, each) for each in table["budget_to_date"] / per],
             "until": table["until"],
         }

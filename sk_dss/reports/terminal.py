@@ -6,7 +6,7 @@ from textwrap import fill
 import pandas as pd
 
 from sk_dss.config.plant import id_for
-from sk_dss.kpi import ENDS
+from sk_dss.kpi.ranged import with_ends
 from sk_dss.reports.explanation import Explanation
 from sk_dss.reports.numbers import with_range
 from sk_dss.reports.tables import as_text, cell
@@ -14,16 +14,17 @@ from sk_dss.reports.tables import as_text, cell
 _WHEN = ["plant", "date", "month", "first_day", "last_day"]
 _FIGURES = {"PE": "pe", "kWh/PE/y": "energy_kwh_per_pe_year", "kWh/m3": "energy_kwh_per_m3", "score": "score"}
 _REMARKS = ["cod_in_origin", "bod_in_origin", "coverage", "model_status", "not_graded"]
-BRIEF_COLUMNS = frozenset([*_WHEN, *(name + end for name in _FIGURES.values() for end in ENDS), *_REMARKS])
+BRIEF_COLUMNS = frozenset([*_WHEN, *with_ends(*_FIGURES.values()), *_REMARKS])
 """All that ``brief_results`` needs."""
 
 
-def _ranged(table: pd.DataFrame, name: str) -> list[str]:
-    return list(map(with_range, *(table[name + end].astype(float).tolist() for end in ENDS)))
+def with_ranges(table: pd.DataFrame, name: str, per: float | pd.Series = 1) -> list[str]:
+    """Each value of a column with its range, such as "36.5 (35.9–37.2)", in units of ``per``."""
+    value, low, high = ((table[column].astype(float) / per).tolist() for column in with_ends(name))
+    return list(map(with_range, value, low, high))
 
 
-def _used(table: pd.DataFrame) -> pd.DataFrame:
-    """Without the columns that are empty throughout."""
+def _without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
     return table.loc[:, (table.notna() & (table != "")).any() | table.empty]
 
 
@@ -54,30 +55,30 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
         "plant": table["plant"].to_numpy(),
         "name": table["name"].to_numpy() if named else "",
         "year": table["year"].astype(str).to_numpy() if "year" in table else "",
-        "score": _ranged(table, "score"),
-        "kWh/PE/y": _ranged(table, "energy_kwh_per_pe_year"),
-        "PE": _ranged(table, "pe"),
-        "above good, kWh/y": _ranged(table, "saving_kwh_per_year"),
-        "worth a year": _ranged(table, "saving_money_per_year"),
+        "score": with_ranges(table, "score"),
+        "kWh/PE/y": with_ranges(table, "energy_kwh_per_pe_year"),
+        "PE": with_ranges(table, "pe"),
+        "above good, kWh/y": with_ranges(table, "saving_kwh_per_year"),
+        "worth a year": with_ranges(table, "saving_money_per_year"),
         "permit": table["compliance"].to_numpy() if table["compliance"].isin(["met", "failed"]).any() else "",
         "note": [note(row) for _, row in table.iterrows()],
     }
-    return _used(pd.DataFrame(brief))
+    return _without_empty_columns(pd.DataFrame(brief))
 
 
 def brief_results(table: pd.DataFrame) -> pd.DataFrame:
     """Days or periods by their main figures. Any other table stays as it is."""
     if "pe_low" not in table:
         return table
-    figures = {label: _ranged(table, name) for label, name in _FIGURES.items() if name in table}
-    return _used(table.filter(_WHEN).assign(**figures).join(table.filter(_REMARKS)))
+    figures = {label: with_ranges(table, name) for label, name in _FIGURES.items() if name in table}
+    return _without_empty_columns(table.filter(_WHEN).assign(**figures).join(table.filter(_REMARKS)))
 
 
 def brief_solutions(table: pd.DataFrame) -> pd.DataFrame:
     """Solutions without their text, and with the saving in per cent."""
     percent = 100 * table.filter(like="saving_share")
     counts = ["applied", "from_peers"] if table["from_peers"].any() else ["applied"]
-    return table[["id", "title", "scenarios", *counts]].assign(**{"saved, %": _ranged(percent, "saving_share")})
+    return table[["id", "title", "scenarios", *counts]].assign(**{"saved, %": with_ranges(percent, "saving_share")})
 
 
 def solutions_text(table: pd.DataFrame) -> str:
@@ -89,7 +90,7 @@ def solutions_text(table: pd.DataFrame) -> str:
 def actions_text(table: pd.DataFrame, currency: str) -> str:
     """A paragraph for each action."""
     units = {"saving_kwh_per_year": "kWh", "saving_money_per_year": currency, "saving_kg_co2_per_year": "kg CO2"}
-    texts = {name: _ranged(table, name) for name in (*units, "payback_years", "net_present_value")}
+    texts = {name: with_ranges(table, name) for name in (*units, "payback_years", "net_present_value")}
     paragraphs = []
     for position, row in enumerate(table.itertuples()):
         own = {name: column[position] for name, column in texts.items()}
@@ -118,12 +119,12 @@ def actions_text(table: pd.DataFrame, currency: str) -> str:
 def brief_stages(table: pd.DataFrame) -> pd.DataFrame:
     """Each stage's expected and metered energy, and the meter that would settle most."""
     brief = table[["plant", "stage"]].assign(
-        **{"expected, kWh/d": _ranged(table, "expected_kwh_d"), "metered": table["metered_kwh_d"]},
+        **{"expected, kWh/d": with_ranges(table, "expected_kwh_d"), "metered": table["metered_kwh_d"]},
         verdict=table["verdict"],
-        **{"kg O2/kWh": _ranged(table, "kg_o2_per_kwh")},
+        **{"kg O2/kWh": with_ranges(table, "kg_o2_per_kwh")},
         note=["a meter here would settle most" if is_next else "" for is_next in table["meter_next"]],
     )
-    return _used(brief)
+    return _without_empty_columns(brief)
 
 
 def brief_effects(table: pd.DataFrame) -> pd.DataFrame:
@@ -135,8 +136,8 @@ def brief_effects(table: pd.DataFrame) -> pd.DataFrame:
         "payback, years": "payback_years",
         "net present value": "net_present_value",
     }
-    figures = {label: _ranged(table, name) for label, name in labels.items()}
-    return _used(pd.DataFrame({"change": table["text"], **figures, "basis": table["basis"]}))
+    figures = {label: with_ranges(table, name) for label, name in labels.items()}
+    return _without_empty_columns(pd.DataFrame({"change": table["text"], **figures, "basis": table["basis"]}))
 
 
 def tallied(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -165,7 +166,7 @@ def explanation_text(traced: Explanation) -> str:
     blocks, rules, kpis, inputs = traced.blocks, traced.rules, traced.kpis, traced.inputs
     lines = ["", "Grades, and the rules that fired"]
     graded = blocks["not_graded"].isna()
-    for block, score in zip(blocks[graded].itertuples(), _ranged(blocks[graded], "score"), strict=True):
+    for block, score in zip(blocks[graded].itertuples(), with_ranges(blocks[graded], "score"), strict=True):
         fired = rules[(rules["block"] == block.block) & (rules["strength"] > 0)].sort_values(
             "strength", ascending=False
         )
@@ -175,10 +176,10 @@ def explanation_text(traced: Explanation) -> str:
         ]
     lines += [f"  {block.title}: not graded, {block.not_graded}" for block in blocks[~graded].itertuples()]
     lines += [*_benchmark_text(traced), "", "KPIs"]
-    for row, value in zip(kpis.itertuples(), _ranged(kpis, "value"), strict=True):
+    for row, value in zip(kpis.itertuples(), with_ranges(kpis, "value"), strict=True):
         lines.append(f"  {row.label}: {value} {row.unit}" + (f" = {row.formula}" if pd.notna(row.formula) else ""))
         if pd.notna(row.good):
             terms = f", so it is {row.terms}" if pd.notna(row.terms) else ""
             lines += [f"    good at {cell(row.good)} and poor at {cell(row.poor)}{terms}", f"    {row.source}"]
-    values = inputs[["variable", "unit", "origin"]].assign(value=_ranged(inputs, "value"))
+    values = inputs[["variable", "unit", "origin"]].assign(value=with_ranges(inputs, "value"))
     return "\n".join([*lines, "", "Source values", as_text(values[["variable", "value", "unit", "origin"]], "table")])

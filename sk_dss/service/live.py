@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
@@ -62,12 +62,17 @@ class Live:
             version = rankings.last_reporting_run(connection), runs.last_ending(connection)
         return self._rankings(workspace, workspace.today(), on, anew, version)
 
-    def remembered(self, read: Callable[..., T], *arguments: Hashable) -> T:
-        """What ``read(workspace, *arguments)`` gives. It is worked out anew after a run or an edit, and each day."""
+    def remembered(
+        self, read: Callable[..., T], plants: Sequence[str], depends_on: object = None, **arguments: Hashable
+    ) -> T:
+        """What ``read(workspace, **arguments)`` gives, in a workspace that is limited to some ``plants``.
+
+        It is worked out anew after a run or an edit, each day, and when ``depends_on`` changes.
+        """
         workspace = self.workspace
         with workspace.database.reading() as connection:
-            version = workspace.today(), runs.last_ending(connection), items.read_applications(connection)
-        return cast(T, self._answers(read, workspace, arguments, repr(version)))
+            version = workspace.today(), runs.last_ending(connection), items.read_applications(connection), depends_on
+        return cast(T, self._answers(read, workspace, tuple(plants), repr(version), **arguments))
 
     def ranking(self, access: Access, window: int, on: date | None, reported: date | None) -> pd.DataFrame:
         """A ranking as a reader may see it: the latest, that up to ``on``, or the one ``reported`` on a day."""
@@ -128,9 +133,11 @@ def _rankings(workspace: Workspace, today: date, on: date | None, anew: bool, ve
     return pages.Rankings.of(league.rank_stored(workspace, as_of=on)) if anew else rankings_on(workspace, on)
 
 
-def _answer(read: Callable[..., object], workspace: Workspace, arguments: tuple[Hashable, ...], version: str) -> object:
+def _answer(
+    read: Callable[..., object], workspace: Workspace, plants: tuple[str, ...], version: str, **arguments: Hashable
+) -> object:
     """``version`` is there for the cache."""
-    return read(workspace, *arguments)
+    return read(workspace.limited_to(plants), **arguments)
 
 
 def _files(root: Path) -> set[tuple[str, int]]:

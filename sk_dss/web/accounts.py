@@ -11,18 +11,14 @@ from sk_dss.records import as_rows
 from sk_dss.reports import board_workbook
 from sk_dss.reports.board import BoardView
 from sk_dss.reports.board_page import accounts_page
-from sk_dss.reports.directive import duty_frame, milestone_frame
 from sk_dss.reports.files import XLSX
 from sk_dss.reports.language import _
 from sk_dss.service.live import Live
-from sk_dss.web.api import Chosen
-from sk_dss.web.bodies import Day, Style, table_response
-from sk_dss.web.guards import Reader, Served
+from sk_dss.web.bodies import Day, Style, table_response, workbook_response
+from sk_dss.web.guards import Chosen, Reader, Served, is_whole_fleet
 from sk_dss.web.visits import message_page, visit_of
-from sk_dss.workspace import board
+from sk_dss.workspace import accounts, board, directive
 from sk_dss.workspace.access import Access
-from sk_dss.workspace.accounts import added_up
-from sk_dss.workspace.directive import read_duties
 
 router = APIRouter()
 
@@ -39,21 +35,21 @@ def totals(
     style: Style = "json",
 ) -> Response:
     """Energy, cost and greenhouse gases by year or month. A group adds up only the plants that the token may see."""
-    span, starts = (first or date.min, last or date.max), year_starts or live.workspace.settings.year_starts
-    return table_response(live.remembered(added_up, tuple(chosen), per, by, span, starts), style)
+    first, last = first or date.min, last or date.max
+    table = live.remembered(accounts.totals, chosen, per=per, by=by, first=first, last=last, year_starts=year_starts)
+    return table_response(table, style)
 
 
-@router.get("/api/v1/directive", tags=["accounts"])
-def directive(live: Served, chosen: Chosen, on: Day | None = None, style: Style = "json") -> Response:
+@router.get("/api/v1/directive", tags=["accounts"], name="directive")
+def duties(live: Served, chosen: Chosen, on: Day | None = None, style: Style = "json") -> Response:
     """Each plant's renewable share, its next audit, and whether it would meet the recast limits on N and P."""
-    return table_response(duty_frame(live.remembered(read_duties, tuple(chosen), on or live.workspace.today())), style)
+    return table_response(live.remembered(directive.directive, chosen, on=on).plants, style)
 
 
 @router.get("/api/v1/directive/milestones", tags=["accounts"])
 def milestones(live: Served, chosen: Chosen, on: Day | None = None, style: Style = "json") -> Response:
     """The renewable share of the token's plants against the recast directive's milestones."""
-    duties = live.remembered(read_duties, tuple(chosen), on or live.workspace.today())
-    return table_response(milestone_frame(duties), style)
+    return table_response(live.remembered(directive.directive, chosen, on=on).milestones, style)
 
 
 @router.get("/api/v1/periods/{period}", tags=["accounts"])
@@ -65,9 +61,8 @@ def period_figures(request: Request, live: Served, access: Reader, chosen: Chose
 
 
 def _view(request: Request, live: Live, access: Access, chosen: list[str], period: str) -> BoardView:
-    is_whole_fleet = access.plants is None and "plant" not in request.query_params
-    wanted = parse_period(period, live.workspace.settings.year_starts)
-    return live.remembered(board.read_board, wanted, tuple(chosen), is_whole_fleet)
+    wanted, is_whole = parse_period(period, live.workspace.settings.year_starts), is_whole_fleet(request, access)
+    return live.remembered(board.read_board, chosen, period=wanted, chosen=tuple(chosen), is_whole_fleet=is_whole)
 
 
 @router.get("/accounts.html", include_in_schema=False)
@@ -87,8 +82,7 @@ def page(request: Request, live: Served, access: Reader, chosen: Chosen, period:
 def workbook(request: Request, live: Served, access: Reader, chosen: Chosen, period: str) -> Response:
     """That report for Excel."""
     view = _view(request, live, access, chosen, period)
-    name = {"Content-Disposition": f'attachment; filename="sk-dss-{view.board.scope.period.label}.xlsx"'}
-    return Response(board_workbook.board_workbook(view), 200, name, XLSX)
+    return workbook_response(board_workbook.board_workbook(view), view.board.scope.period.label)
 
 
 @router.get("/periods/{name}", include_in_schema=False)
@@ -96,4 +90,5 @@ def issued_report(live: Served, access: Reader, name: str) -> Response:
     """A report as it was issued. It may name any plant, so it is only for readers of the whole fleet."""
     if access.plants is not None or name not in board.issued_files(live.workspace):
         raise HTTPException(404)
-    return FileResponse(board.folder_of(live.workspace) / name, media_type=XLSX if name.endswith("x") else "text/html")
+    kind = XLSX if name.endswith(".xlsx") else "text/html"
+    return FileResponse(board.folder_of(live.workspace) / name, media_type=kind)

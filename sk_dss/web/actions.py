@@ -6,9 +6,8 @@ from pydantic import ConfigDict
 from sk_dss.chain.actions import Status
 from sk_dss.config.base import validate
 from sk_dss.reports.actions import action_frame
-from sk_dss.web.api import Chosen
 from sk_dss.web.bodies import Name, Style, table_response
-from sk_dss.web.guards import Reader, Served, Writer, open_plant
+from sk_dss.web.guards import Chosen, Reader, Served, Writer, open_plant
 from sk_dss.workspace import stages
 from sk_dss.workspace.actions import Decision, decide, read_actions
 
@@ -38,7 +37,7 @@ def update_action(live: Served, access: Writer, plant: str, action: Name, decisi
 @router.get("/stages", tags=["results"])
 def energy_by_stage(live: Served, chosen: Chosen, style: Style = "json") -> Response:
     """The kWh a day that aeration, pumping and the sludge line should take, beside what their meters show."""
-    return table_response(stages.stages_of_plants(live.workspace, chosen), style)
+    return table_response(stages.energy_by_stage(live.workspace.limited_to(chosen)), style)
 
 
 @router.get("/plants/{plant}/what-if", tags=["plants"])

@@ -20,7 +20,7 @@ from sk_dss.web.bodies import (
     slice_response,
     table_response,
 )
-from sk_dss.web.guards import Reader, Served, open_plant
+from sk_dss.web.guards import Chosen, Reader, Served, open_plant
 from sk_dss.workspace import entries, solutions, tables
 from sk_dss.workspace.attention import attention_table, read_plants
 from sk_dss.workspace.explain import explain
@@ -35,17 +35,6 @@ class Window(IntEnum):
 
     YEAR = YEAR
     MONTH = MONTH
-
-
-def _chosen(
-    live: Served, access: Reader, plant: Annotated[list[str] | None, Query(description="Can be repeated.")] = None
-) -> list[str]:
-    if plant is None:
-        return tables.visible(live.workspace, access)
-    return sorted({open_plant(live, access, each) for each in plant})
-
-
-Chosen = Annotated[list[str], Depends(_chosen)]
 
 
 @dataclass
@@ -165,7 +154,7 @@ _list_items("confirmations", "confirmation", "The suspect spells that someone ha
 @router.get("/entries", tags=["results"], name="entries")
 def list_entries(live: Served, chosen: Chosen, style: Style = "json") -> Response:
     """The lab results and meter values that operators entered, and whether each counts."""
-    return table_response(entries.entry_table(live.workspace, chosen), style)
+    return table_response(entries.list_entries(live.workspace.limited_to(chosen)), style)
 
 
 @router.get("/suspect", tags=["results"])

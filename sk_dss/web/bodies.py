@@ -7,6 +7,7 @@ import pandas as pd
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictFloat
 
+from sk_dss.reports.files import XLSX
 from sk_dss.reports.tables import as_text
 from sk_dss.serial import to_json
 from sk_dss.store.listing import column_types
@@ -118,6 +119,11 @@ def slice_response(found: Slice, style: str, headers: dict[str, str]) -> Respons
         return table_response(pd.DataFrame(found.cells), style, headers)
     rows = [dict(zip(found.cells, row, strict=True)) for row in zip(*found.cells.values(), strict=True)]
     return Response(to_json(rows), 200, headers, "application/json")
+
+
+def workbook_response(book: bytes, label: object) -> Response:
+    """A workbook to download, with a ``label`` such as its day in its name."""
+    return Response(book, 200, {"Content-Disposition": f'attachment; filename="sk-dss-{label}.xlsx"'}, XLSX)
 
 
 def rows_like(table: str, *without: str) -> dict[int | str, dict[str, Any]]:

@@ -11,11 +11,11 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from sk_dss.findings import Message
 from sk_dss.reports import pages
-from sk_dss.reports.files import XLSX
 from sk_dss.reports.language import _
 from sk_dss.reports.rendering import ASSETS, asset_path
 from sk_dss.reports.views import SPANS, USUAL_SPAN, FleetView, Visit
 from sk_dss.service.live import Live
+from sk_dss.web.bodies import workbook_response
 from sk_dss.web.guards import FormWriter, Reader, Served, open_plant
 from sk_dss.web.visits import message_page, visit_of
 from sk_dss.workspace import entries, tables
@@ -101,7 +101,6 @@ def workbook(request: Request, live: Served, access: Reader) -> Response:
 
     def answer(visit: Visit) -> Response:
         book = tables.workbook(live.workspace, access, selection=Selection(visit.on, **chosen))
-        name = {"Content-Disposition": f'attachment; filename="sk-dss-{visit.on or visit.today}.xlsx"'}
-        return Response(book, 200, name, XLSX)
+        return workbook_response(book, visit.on or visit.today)
 
     return _on_its_day(request, live, access, answer)

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from fastapi import Depends, Form, HTTPException, Request
+from fastapi import Depends, Form, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBasic, HTTPBasicCredentials, HTTPBearer
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -19,6 +19,7 @@ from sk_dss.service.tokens import access_of, is_shared
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.solutions import changeable
+from sk_dss.workspace.tables import visible
 
 COOKIE = "sk_dss_token"
 LARGEST_BODY = 64 * 1024
@@ -153,6 +154,23 @@ def open_plant(live: Live, access: Access, plant: str) -> str:
     if not (access.sees(plant) and plant in live.workspace.definitions):
         raise HTTPException(404, _("There is no such plant."))
     return plant
+
+
+def _chosen(
+    live: Served, access: Reader, plant: Annotated[list[str] | None, Query(description="Can be repeated.")] = None
+) -> list[str]:
+    if plant is None:
+        return visible(live.workspace, access)
+    return sorted({open_plant(live, access, each) for each in plant})
+
+
+Chosen = Annotated[list[str], Depends(_chosen)]
+"""The plants that a request names, or else all that its reader may see. There may be none."""
+
+
+def is_whole_fleet(request: Request, access: Access) -> bool:
+    """Whether a request is about every plant, so that the fleet's own budget applies."""
+    return access.plants is None and not request.query_params.get("plant")
 
 
 def own_solution(workspace: Workspace, access: Access, solution: str) -> str:

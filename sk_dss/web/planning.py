@@ -1,12 +1,13 @@
 """Forecasts, budgets and audits: their pages, and their part of the JSON API."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import Annotated, Literal, TypeVar, cast
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from sk_dss.accounts.tracking import budget_table
+from sk_dss.chain.year_plan import YearPlan
 from sk_dss.records import as_rows
 from sk_dss.reports.audit import audit_page
 from sk_dss.reports.audit_tables import audit_tables
@@ -14,29 +15,20 @@ from sk_dss.reports.forecast import forecast_page
 from sk_dss.reports.json_values import json_value
 from sk_dss.serial import to_json
 from sk_dss.service.live import Live
-from sk_dss.web.api import Chosen
 from sk_dss.web.bodies import Style, table_response
-from sk_dss.web.guards import Reader, Served, open_plant
+from sk_dss.web.guards import Chosen, Reader, Served, is_whole_fleet, open_plant
 from sk_dss.web.visits import visit_of
-from sk_dss.workspace import tables
+from sk_dss.workspace import forecasts, tables
 from sk_dss.workspace.audits import read_audit
 from sk_dss.workspace.budgets import read_year_plan
-from sk_dss.workspace.folder import Workspace
-from sk_dss.workspace.forecasts import MOST_MONTHS, forecast_for, planned_savings
+from sk_dss.workspace.forecasts import MOST_MONTHS
 
 router = APIRouter()
 
-T = TypeVar("T")
 
-
-def _remembered(live: Live, read: Callable[..., T], chosen: Sequence[str], *arguments: Hashable) -> T:
-    """Planning an action changes a forecast with no run, so the plans are a part of what it is remembered by."""
-    planned = repr(planned_savings(live.workspace, chosen))
-    return cast(T, live.remembered(_answer, read, planned, tuple(chosen), *arguments))
-
-
-def _answer(workspace: Workspace, read: Callable[..., object], planned: str, *arguments: Hashable) -> object:
-    return read(workspace, *arguments)
+def _year_plan(live: Live, chosen: Sequence[str], year: int | str | None, is_fleet: bool) -> YearPlan:
+    planned = forecasts.planned_savings(live.workspace, chosen)  # planning an action changes a forecast with no run
+    return live.remembered(read_year_plan, chosen, planned, chosen=tuple(chosen), year=year, is_fleet=is_fleet)
 
 
 @router.get("/api/v1/forecast", tags=["results"])
@@ -50,7 +42,9 @@ def forecast(
     style: Style = "json",
 ) -> Response:
     """Energy and cost in the months after the last record, or in those of a year, with and without planned actions."""
-    return table_response(_remembered(live, forecast_for, chosen, months, year, by, total), style)
+    planned = forecasts.planned_savings(live.workspace, chosen)
+    table = live.remembered(forecasts.forecast, chosen, planned, months=months, year=year, by=by, total=total)
+    return table_response(table, style)
 
 
 @router.get("/api/v1/budgets", tags=["results"])
@@ -58,8 +52,7 @@ def budgets(
     request: Request, live: Served, access: Reader, chosen: Chosen, year: int | None = None, style: Style = "json"
 ) -> Response:
     """A year against its budgets and targets. The fleet's own budget is only for a token that sees every plant."""
-    is_fleet = access.plants is None and "plant" not in request.query_params
-    return table_response(budget_table(_remembered(live, read_year_plan, chosen, year, is_fleet).lines), style)
+    return table_response(budget_table(_year_plan(live, chosen, year, is_whole_fleet(request, access)).lines), style)
 
 
 @router.get("/api/v1/plants/{plant}/audit", tags=["plants"])
@@ -76,7 +69,7 @@ def year_page(request: Request, live: Served, access: Reader, year: str = "", pl
     workspace = live.workspace
     own = workspace.plant(open_plant(live, access, plant)) if plant else None
     chosen = [own.id] if own else tables.visible(workspace, access)
-    plan = _remembered(live, read_year_plan, chosen, year or None, access.plants is None and own is None)
+    plan = _year_plan(live, chosen, year or None, is_whole_fleet(request, access))
     return HTMLResponse(forecast_page(plan, own, workspace.settings.currency, visit_of(request, live, access)))
 
 

@@ -109,13 +109,7 @@ def totals(
     if year_starts not in (None, *range(1, 13)):
         raise ConfigError(f"year_starts is a month from 1 to 12, not {year_starts!r}")
     starts, span = year_starts or workspace.settings.year_starts, (as_day(first), as_day(last))
-    return added_up(workspace, workspace.chosen(only), per, by, span, starts)
-
-
-def added_up(
-    workspace: Workspace, chosen: Sequence[str], per: str, by: str, span: tuple[date, date], starts: int
-) -> pd.DataFrame:
-    """What ``totals`` gives, for these plants and no others."""
+    chosen = workspace.chosen(only)
     if by != "plant" and (wrong := [key for key in chosen if key not in workspace.plants]):
         raise ConfigError(
             f"the definition of {wrong[0]} is wrong, so the total would be short: `sk-dss check` says why"

@@ -183,14 +183,9 @@ def list_entries(workspace: Workspace, only: Sequence[str] = ()) -> pd.DataFrame
     pandas.DataFrame
         A row for each value, by plant and day. Where it does not ``count``, the ``note`` says why.
     """
-    return entry_table(workspace, workspace.chosen(only))
-
-
-def entry_table(workspace: Workspace, chosen: Sequence[str]) -> pd.DataFrame:
-    """What ``list_entries`` gives, for just the ``chosen`` plants."""
     rows = [
         {"plant": plant, **vars(line.entry), "counts": line.counts, "note": line.note and str(line.note)}
-        for plant in chosen
+        for plant in workspace.chosen(only)
         for line in entry_lines(workspace, plant)
     ]
     return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)

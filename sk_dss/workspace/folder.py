@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
@@ -181,6 +182,14 @@ class Workspace:
     def chosen(self, only: Iterable[str] = ()) -> list[str]:
         """The ids of ``only`` some plants, or of one, checked; by default those of all."""
         return list(dict.fromkeys(self.plant(plant).id for plant in listed(only))) or list(self.definitions)
+
+    def limited_to(self, plants: Iterable[str]) -> "Workspace":
+        """The workspace with these plants alone, for reading. Whatever it is asked, it knows of no other plant."""
+        limited = copy(self)
+        limited.definitions = {key: self.definitions[key] for key in plants}
+        limited.plants = {key: self.plants[key] for key in limited.definitions if key in self.plants}
+        limited.database = self.database
+        return limited
 
     def shared_sources(self, chosen: Iterable[str]) -> intake.SharedSources:
         """For one pass over these plants' sources."""

@@ -93,30 +93,24 @@ def forecast(
         row, and one with no price no ``cost``. For the fleet, ``plants`` and ``plants_priced`` count those that are in
         the totals. ``accounts.forecast`` tells the method.
     """
-    return forecast_for(workspace, workspace.chosen(only), months, year, by, total)
-
-
-def forecast_for(
-    workspace: Workspace, chosen: Sequence[str], count: int, year: int | None, by: str, total: bool
-) -> pd.DataFrame:
-    """What ``forecast`` gives, for these plants and no others."""
-    if not isinstance(count, Integral) or not 1 <= count <= MOST_MONTHS:
-        raise ConfigError(f"months is a whole number from 1 to {MOST_MONTHS}, not {count!r}")
+    if not isinstance(months, Integral) or not 1 <= months <= MOST_MONTHS:
+        raise ConfigError(f"months is a whole number from 1 to {MOST_MONTHS}, not {months!r}")
     if by not in ("plant", "fleet"):
         raise ConfigError(unknown("group", by, ["plant", "fleet"]))
     period = None if year is None else year_named(workspace, year)
+    chosen = workspace.chosen(only)
     planned, parts = planned_savings(workspace, chosen), []
     with workspace.database.reading() as connection:
         accounts = list(read_accounts(workspace, connection, chosen))
         newest = last_record(accounts) if by == "fleet" else None
         for account in accounts:
             plant, last = account.plant, newest or account.recorded[1]
-            months = calendar.months(period.first, period.last) if period else _months_after(last, count)
-            if not plant.is_active(months[0].first):
+            ahead = calendar.months(period.first, period.last) if period else _months_after(last, months)
+            if not plant.is_active(ahead[0].first):
                 continue
-            spans = {month.label: slice(row, row + 1) for row, month in enumerate(months)}
-            spans = {f"{months[0].label} {months[-1].label}": slice(None)} if total else spans
-            courses = outlook(ledger_with_past(connection, account, months), plant, months, planned[plant.id])
+            spans = {month.label: slice(row, row + 1) for row, month in enumerate(ahead)}
+            spans = {f"{ahead[0].label} {ahead[-1].label}": slice(None)} if total else spans
+            courses = outlook(ledger_with_past(connection, account, ahead), plant, ahead, planned[plant.id])
             parts.append(forecast_parts(plant.id, courses, spans))
     table = forecast_table(parts, ["plant", "period"] if by == "plant" else ["period"])
     table = table[table[[USED, "energy_bought_kwh"]].notna().any(axis=1)].reset_index(drop=True)

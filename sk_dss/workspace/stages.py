@@ -42,11 +42,7 @@ def energy_by_stage(workspace: Workspace, only: Sequence[str] = ()) -> pd.DataFr
         or "high", or "modelled" if it has no meter. ``meter_next`` marks the stage whose meter would settle most.
         ``advice.balance`` tells the method.
     """
-    return stages_of_plants(workspace, workspace.chosen(only))
-
-
-def stages_of_plants(workspace: Workspace, chosen: Sequence[str]) -> pd.DataFrame:
-    """Like ``energy_by_stage``, for just these plants, even if they are none."""
+    chosen = workspace.chosen(only)
     with workspace.database.reading() as connection:
         stored = plants.read_plants(connection, sole(chosen))
     return stage_frame({key: summary.balance for key in chosen if key in stored and (summary := stored[key].summary)})
