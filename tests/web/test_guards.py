@@ -140,6 +140,21 @@ def test_a_token_for_one_plant_learns_nothing_of_the_others_but_their_scores(cli
         assert secret not in said
 
 
+def test_a_token_whose_only_plant_is_gone_sees_no_other(workspace):
+    headers = bearing(create_token(workspace, "theirs", False, [RISING]))
+    (workspace.root / "plants" / f"{RISING}.toml").unlink()
+    workspace.reread()
+    client = TestClient(create_app(workspace), "http://127.0.0.1", headers=headers)
+    documented = [path for path, methods in client.get("/openapi.json").json()["paths"].items() if "get" in methods]
+    for path in ["/", "/actions.html", "/forecast.html", "/accounts.html", *documented]:
+        if "{" not in path:
+            answer = client.get(path)
+            assert answer.status_code == 200, path
+            assert not any(secret in answer.text for secret in (SECRET, "Hidden Works", OWN)), path
+    for table in ("totals?by=fleet", "forecast?by=fleet", "directive/milestones", "stages", "entries"):
+        assert client.get(f"/api/v1/{table}").json() == []
+
+
 def test_a_token_for_some_plants_sees_that_one_failed_but_not_the_errors_text(client, workspace):
     headers = bearing(create_token(workspace, "theirs", only=["unreadable"]))
     for path in ("/", "/plants/unreadable.html", "/api/v1/plants"):
