@@ -1,5 +1,6 @@
 """A plant's records, in the form in which they pass from intake to the methods and the store."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
@@ -16,6 +17,12 @@ DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 def as_columns(numbers: pd.DataFrame) -> Columns:
     """A frame's columns of numbers. They may share its memory."""
     return dict(zip(numbers.columns.tolist(), numbers.to_numpy(float).T, strict=True))
+
+
+def column_reader(days: pd.DataFrame, rows: np.ndarray | slice = slice(None)) -> Callable[[str], np.ndarray]:
+    """A function that gives a frame's column of numbers on some rows, by its name; all NaN if there is none."""
+    table, places = days.to_numpy()[rows], {name: place for place, name in enumerate(days.columns.tolist())}
+    return lambda name: table[:, places[name]].astype(float) if name in places else np.full(len(table), np.nan)
 
 
 def as_rows(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -142,6 +149,20 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Verdicts:
+    """What the quality checks found among a series' values before the index ``position``, and no later day can change.
+
+    That rests on the plant's first ``days``, which had this ``checksum``. Each of the ``spells`` has its first index,
+    the index after its last, its usual level, its shift, and whether it is suspect. Only ``quality`` reads this.
+    """
+
+    position: int
+    spells: list[tuple[int, int, float, float, bool]]
+    days: int
+    checksum: int
+
+
+@dataclass(frozen=True)
 class Records:
     """What a plant measured.
 
@@ -149,13 +170,14 @@ class Records:
     and one float column for each glossary variable that has a value. A missing value is NaN. A result below its
     detection limit holds that limit, with 1.0 in the column ``<variable>_below_limit``. A day with several
     effluent results has one value in ``days``, and each result in ``samples``. ``suspects`` is what the quality checks
-    have taken out of the days and the bills.
+    have taken out of the days and the bills, and ``verdicts`` is what they need not check again, by series.
     """
 
     days: pd.DataFrame
     bills: tuple[Bill, ...] = ()
     samples: tuple[Sample, ...] = ()
     suspects: tuple[Suspect, ...] = ()
+    verdicts: Mapping[str, Verdicts] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)

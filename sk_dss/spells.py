@@ -29,12 +29,17 @@ Limits = Mapping[int, float]
 
 @dataclass(frozen=True)
 class Spell:
-    """The values from ``start`` up to, but not including, ``stop``. They lie ``shift`` above the ``usual`` level."""
+    """The values from ``start`` up to, but not including, ``stop``. They lie ``shift`` above the ``usual`` level.
+
+    A search came upon it at the index ``found_at``. No value from the index ``read_to`` on can move its edges.
+    """
 
     start: int
     stop: int
     usual: float
     shift: float
+    found_at: int = 0
+    read_to: int = 0
 
     def __len__(self) -> int:
         return self.stop - self.start
@@ -107,14 +112,16 @@ def find_spells(logs: Floats, first: int, falls: Limits, rises: Limits) -> Itera
     -----
     The method is a product default.
     """
-    apart = departures(logs)
-    is_far = _is_far(-logs, -apart, falls) | _is_far(logs, apart, rises)
+    skipped = max(first - RECENT, 0) // _STRIDE * _STRIDE  # these values set no usual level from ``first`` on
+    later, apart = logs[skipped:], departures(logs[skipped:])
+    is_far = _is_far(-later, -apart, falls) | _is_far(later, apart, rises)
     least = np.log(min([*falls.values(), *rises.values()]))
     spell = Spell(0, 0, 0.0, 0.0)
-    for index in (first + np.flatnonzero(is_far[first:])).tolist():
+    for index in (first + np.flatnonzero(is_far[first - skipped :])).tolist():
         if index < spell.stop and abs(logs[index] - spell.usual - spell.shift) < least:
             continue  # more of the same
-        spell = _settled(logs, Spell(index, index + 1, logs[index] - apart[index], apart[index]))
+        shift = float(apart[index - skipped])
+        spell = _settled(logs, Spell(index, index + 1, float(logs[index]) - shift, shift, index))
         at_first = median(logs[spell.start : spell.stop][:RECENT]) - spell.usual
         spell = replace(spell, shift=min(spell.shift, at_first, key=abs))  # a season that follows is no part of a step
         yield spell
@@ -125,8 +132,9 @@ def _is_far(logs: Floats, apart: Floats, limits: Limits) -> NDArray[np.bool_]:
     is_far = np.zeros(len(logs), bool)
     for count, factor in limits.items():
         above = np.flatnonzero(apart[: max(len(logs) - count + 1, 0)] > np.log(factor))
-        means = logs[above[:, None] + np.arange(count)].sum(axis=1) / count
-        is_far[above] |= means - (logs - apart)[above] > _NEAR * np.log(factor)
+        if len(above):
+            means = logs[above[:, None] + np.arange(count)].sum(axis=1) / count
+            is_far[above] |= means - logs[above] + apart[above] > _NEAR * np.log(factor)
     return is_far
 
 
@@ -144,17 +152,21 @@ def _settled(logs: Floats, guess: Spell) -> Spell:
 def _around(logs: Floats, index: int, guess: Spell) -> Spell:
     """The stretch around an index whose values are nearer to the guessed spell's level than to the usual one."""
     nearer = np.sign(guess.shift) * (logs - guess.usual - guess.shift / 2)
-    start = index - _extent(nearer[:index][::-1])
-    stop = index + 1 + _extent(nearer[index + 1 :])
+    (before, _), (after, read) = _extent(nearer[:index][::-1]), _extent(nearer[index + 1 :])
+    start, stop, read_to = index - before, index + 1 + after, max(index + 1 + read, guess.read_to)
     usual = usual_level(logs, start)
-    return Spell(start, stop, usual, median(logs[start:stop]) - usual)
+    return Spell(start, stop, usual, median(logs[start:stop]) - usual, guess.found_at, read_to)
 
 
-def _extent(nearer: Floats) -> int:
-    """How many values still belong to a spell: up to the peak of their running sum, before it drops for good."""
+def _extent(nearer: Floats) -> tuple[int, int]:
+    """How many values still belong to a spell, and how many it took to tell.
+
+    They belong to it up to the peak of their running sum, before that drops for good.
+    """
     total = np.concatenate([[0.0], np.cumsum(nearer)])
     dropped = np.maximum.accumulate(total) - total > _BACK_AT_LEVEL
-    return int(total[: dropped.argmax() if dropped.any() else None].argmax())
+    read = int(dropped.argmax()) if dropped.any() else len(total)
+    return int(total[:read].argmax()), read
 
 
 def onset(logs: Floats, spell: Spell) -> float:

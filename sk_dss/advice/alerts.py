@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 from sk_dss.advice.baseline import (
     NOISE_MEMORY,
     REFIT_EVERY,
+    SLOPE_REACH,
     Baseline,
     EnergyDays,
     error_of_mean,
     fit_weights,
+    rows_out_of_reach,
     trailing_mean,
 )
 from sk_dss.config.alerts import AlertSettings
@@ -31,6 +33,9 @@ _CLEARLY_BETTER = 0.9
 _NEGLIGIBLE_LIFT = 0.02  # a closed alert that lifts the reference level by less is not worth refitting for
 _CLOSING_SHARE = 1 / 3  # of the opening limit; the gap between the two keeps an alert from flickering
 _Z_NINE_IN_TEN = 1.2816
+_REACH = SLOPE_REACH + NOISE_MEMORY + 10 * WINDOW  # a limit rests on two years' excess, and that on earlier slopes
+_NO_ROWS = slice(0, 0)
+_DECIMALS = 6  # so that arithmetic in another order leaves a stored figure as it is
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,9 @@ class _Excess(NamedTuple):
     error: Floats
 
 
-def energy_alerts(days: pd.DataFrame, settings: AlertSettings, settled: Sequence[Alert] = ()) -> AlertReport:
+def energy_alerts(
+    days: pd.DataFrame | EnergyDays, settings: AlertSettings, earlier: Sequence[Alert] = (), changed: date = date.min
+) -> AlertReport:
     """Every alert on a lasting rise in a plant's energy use.
 
     An alert opens when the mean excess of 14 days over the baseline passes a limit, and most of those days are high.
@@ -94,14 +101,16 @@ def energy_alerts(days: pd.DataFrame, settings: AlertSettings, settled: Sequence
 
     Parameters
     ----------
-    days : pandas.DataFrame
+    days : pandas.DataFrame or EnergyDays
         Measured values on an index of dates: the consumption as ``energy_kwh``, ``flow_m3``, and any inlet COD and BOD
         in mg/L and temperatures in degC. Days without energy or flow are skipped.
     settings : AlertSettings
         When a rise deserves an alert.
-    settled : sequence of Alert
-        Alerts that an earlier call closed before any day that has changed since. A day's verdict depends on no later
-        day, so they need not be found again.
+    earlier : sequence of Alert
+        All the alerts of an earlier call.
+    changed : datetime.date
+        The first day that has changed or been added since that call. A day's verdict depends on no later day, so the
+        days before it need not be judged again.
 
     Returns
     -------
@@ -112,19 +121,31 @@ def energy_alerts(days: pd.DataFrame, settings: AlertSettings, settled: Sequence
     -----
     The method is a product default.
     """
-    energy, judged = EnergyDays.of(days), 0  # judged: the rows that an earlier alert has accounted for
-    for alert in settled:
-        energy, judged = _after(alert, energy, settings)
-    chart, alerts = _control_chart(energy, settings), list(settled)
-    while chart and (alarms := np.flatnonzero(chart.alarming[judged:])).size:
-        opened = judged + int(alarms[0])
-        alerts.append(_followed(energy, chart, judged, opened, settings))
-        if alerts[-1].closed is None:
-            return AlertReport(tuple(alerts), _detectable(chart, opened))
-        remaining, judged = _after(alerts[-1], energy, settings)
-        if remaining is not energy:
-            energy, chart = remaining, _control_chart(remaining, settings)
-    return AlertReport(tuple(alerts), _detectable(chart, -1) if chart else None)
+    energy = days if isinstance(days, EnergyDays) else EnergyDays.of(days)
+    alerts = sorted((each for each in earlier if each.closed and each.closed < changed), key=lambda each: each.opened)
+    kept, judged = np.arange(len(energy)), 0  # judged: the rows that an earlier alert has accounted for
+    for alert in alerts:
+        left_out, judged = _after(alert, energy.dates[kept], settings)
+        kept = np.delete(kept, left_out)
+    first_unjudged = min([changed, *(each.opened for each in earlier if each not in alerts)])
+    first = max(judged, int(np.searchsorted(energy.dates[kept], np.datetime64(first_unjudged))))
+    while True:
+        skipped = rows_out_of_reach(first, _REACH)
+        kept, judged, first = kept[skipped:], max(judged - skipped, 0), first - skipped
+        learnt = energy[kept]
+        if (chart := _control_chart(learnt, settings)) is None:
+            return AlertReport(tuple(alerts), None)
+        left_out = _NO_ROWS
+        while left_out == _NO_ROWS:  # the chart holds until days are left out of the baseline
+            if not (alarms := np.flatnonzero(chart.alarming[first:])).size:
+                return AlertReport(tuple(alerts), _detectable(chart, -1))
+            opened = first + int(alarms[0])
+            alerts.append(_followed(learnt, chart, judged, opened, settings))
+            if alerts[-1].closed is None:
+                return AlertReport(tuple(alerts), _detectable(chart, opened))
+            left_out, judged = _after(alerts[-1], learnt.dates, settings)
+            first = judged
+        kept = np.delete(kept, left_out)
 
 
 def _followed(energy: EnergyDays, chart: _ControlChart, judged: int, opened: int, settings: AlertSettings) -> Alert:
@@ -144,15 +165,15 @@ def _followed(energy: EnergyDays, chart: _ControlChart, judged: int, opened: int
     return _alert(energy, start, opened, None, excess)
 
 
-def _after(alert: Alert, energy: EnergyDays, settings: AlertSettings) -> tuple[EnergyDays, int]:
-    """The days that the baseline learns from once an alert has closed, and their first row that is yet to judge."""
+def _after(alert: Alert, dates: np.ndarray, settings: AlertSettings) -> tuple[slice, int]:
+    """The rows that the baseline forgets once an alert has closed, and the first of the others that is yet to judge."""
     start_day, opened_day, closed_day = np.array([alert.start, alert.opened, alert.closed], "datetime64[D]")
-    start, closed = np.searchsorted(energy.dates, [start_day, closed_day]).tolist()
+    start, closed = np.searchsorted(dates, [start_day, closed_day]).tolist()
     if closed_day - opened_day >= np.timedelta64(settings.accept_after_days, "D"):
-        return energy.without(0, start), closed + 1 - start
+        return slice(0, start), closed + 1 - start
     if np.log1p(alert.rise) * (closed + 1 - start) / LONG_REFERENCE > _NEGLIGIBLE_LIFT:
-        return energy.without(start, closed + 1), start
-    return energy, closed + 1
+        return slice(start, closed + 1), start
+    return _NO_ROWS, closed + 1
 
 
 def _control_chart(energy: EnergyDays, settings: AlertSettings) -> _ControlChart | None:
@@ -199,20 +220,20 @@ def _age_of_rise(excess: Floats) -> int:
 
 
 def _detectable(chart: _ControlChart, row: int) -> float:
-    return float(np.expm1(chart.limit[row] + _Z_NINE_IN_TEN * chart.error[row]))
+    return round(float(np.expm1(chart.limit[row] + _Z_NINE_IN_TEN * chart.error[row])), _DECIMALS)
 
 
 def _alert(
     energy: EnergyDays, start: int, opened: int, closed: int | None, excess: Floats, is_accepted: bool = False
 ) -> Alert:
-    rise = float(np.expm1(excess.mean()))
+    rise = round(float(np.expm1(excess.mean())), _DECIMALS)
     extra_kwh = energy.kwh[start : start + len(excess)].mean() * rise / (1 + rise)
     first, last = energy.dates[start].item(), None if closed is None else energy.dates[closed].item()
     values: dict[str, Value] = {
         "start": first,
         "closed": last,
         "is_accepted": is_accepted,
-        "rise": round(rise, 6),  # so that arithmetic in another order leaves a stored alert as it is
+        "rise": rise,
         "kwh_per_day": round(float(extra_kwh)),
     }
     return Alert(first, energy.dates[opened].item(), last, rise, Message("energy_rise", values))

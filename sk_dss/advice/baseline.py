@@ -16,11 +16,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sk_dss.metrics import Floats
+from sk_dss.records import column_reader
 
 REFIT_EVERY = 28
 NOISE_MEMORY = 728
 _CHANGE_OVER = 30
 _SLOPE_MEMORY = 39  # refits whose days the slopes remember: three years
+SLOPE_REACH = (_SLOPE_MEMORY + 3) * REFIT_EVERY  # no row's slopes rest on a row that is further back
 _SLOPE_SD = {  # how large each slope is likely to be, before any data
     "flow": 0.4,
     "cod": 0.15,
@@ -43,13 +45,10 @@ class EnergyDays:
     table: Floats
 
     @classmethod
-    def of(cls, days: pd.DataFrame) -> Self:
+    def of(cls, days: pd.DataFrame, meter: str = "energy_kwh") -> Self:
         """From measured values. A load or temperature holds until the next is measured; one never measured is 0."""
-
-        def column(name: str) -> Floats:
-            return np.asarray(days[name].to_numpy(), float) if name in days else np.full(len(days), np.nan)
-
-        kwh, flow = column("energy_kwh"), column("flow_m3")
+        column = column_reader(days)
+        kwh, flow = column(meter), column("flow_m3")
         usable = (kwh > 0) & (flow > 0)
         dates = days.index.to_numpy().astype("datetime64[D]")[usable]
         cod, bod = (flow * column(name) for name in ("cod_in_mg_l", "bod_in_mg_l"))
@@ -72,10 +71,8 @@ class EnergyDays:
     def __len__(self) -> int:
         return len(self.dates)
 
-    def without(self, start: int, stop: int) -> "EnergyDays":
-        """The days with these rows left out."""
-        parts: tuple[np.ndarray, ...] = self.dates, self.kwh, self.table
-        return EnergyDays(*(np.concatenate([rows[:start], rows[stop:]]) for rows in parts))
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "EnergyDays":
+        return EnergyDays(self.dates[rows], self.kwh[rows], self.table[rows])
 
 
 @dataclass(frozen=True)
@@ -114,6 +111,11 @@ def fit_weights(table: Floats) -> Floats:
     by_block[:, 0] = 1
     by_block[1:, 1:] = -np.linalg.solve(moments[:, 1:, 1:] + ridge, moments[:, 1:, :1])[..., 0]
     return by_block.repeat(REFIT_EVERY, axis=0)[: len(table)]
+
+
+def rows_out_of_reach(row: int, reach: int) -> int:
+    """How many first rows can be left out if only ``reach`` rows before a row matter. The refits stay on their days."""
+    return max(row - reach, 0) // REFIT_EVERY * REFIT_EVERY
 
 
 def trailing_mean(values: Floats, width: int) -> Floats:

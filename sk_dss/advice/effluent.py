@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from sk_dss.config.permits import Limit, Permit
 from sk_dss.findings import Message, Value
+from sk_dss.glossary import BELOW_LIMIT
 from sk_dss.kpi import GRAMS_PER_PE, total_nitrogen
 from sk_dss.metrics import Floats
-from sk_dss.records import Records
+from sk_dss.records import Records, column_reader
 
 Status = Literal["met", "failed", "unknown"]
 
@@ -75,28 +76,27 @@ def allowed_failures(samples: int) -> int:
     return bisect_left(_SAMPLES, samples) + 1
 
 
-def in_year_to(dates: np.ndarray, end: date) -> NDArray[np.bool_]:
-    """Which of the dates are among the 365 days up to ``end``."""
-    return np.asarray((dates > np.datetime64(end - timedelta(days=365))) & (dates <= np.datetime64(end)))
+class SampledDays:
+    """The flows and the samples of all ``days``, or of the 365 up to an ``end``. A date may repeat."""
+
+    def __init__(self, days: pd.DataFrame, end: date | None = None) -> None:
+        dates = days.index.to_numpy().astype("datetime64[D]")
+        first, last = (end - timedelta(364), end) if end else (date.min, date.max)
+        rows = np.flatnonzero((dates >= np.datetime64(first)) & (dates <= np.datetime64(last)))
+        self.dates, self._column = dates[rows], column_reader(days, rows)
+        self.discharged = _discharged_share(self.measured("flow_m3"), self.measured("flow_out_m3"))
+
+    def measured(self, name: str) -> Floats:
+        """A variable, NaN if it is not recorded. A result below its detection limit is half that limit."""
+        values = self._column(name)
+        return np.where(self._column(name + BELOW_LIMIT) == 1, values / 2, values)
+
+    def concentration(self, pollutant: str, side: str) -> Floats:
+        """A pollutant at the inlet or the outlet. Total nitrogen may be the sum of its parts."""
+        return total_nitrogen(self.measured, side) if pollutant == "tn" else self.measured(f"{pollutant}_{side}_mg_l")
 
 
-def measured(days: pd.DataFrame, name: str, rows: NDArray[np.bool_] | slice = slice(None)) -> Floats:
-    """A variable on some rows, NaN if it is not recorded. A result below its detection limit is half that limit."""
-    if name not in days:
-        return np.full(len(days), np.nan)[rows]
-    values: Floats = days[name].to_numpy()[rows]
-    flag = f"{name}_below_limit"
-    return np.where(days[flag].to_numpy()[rows] == 1, values / 2, values) if flag in days else values
-
-
-def concentration(days: pd.DataFrame, pollutant: str, side: str, rows: NDArray[np.bool_]) -> Floats:
-    """A pollutant at the inlet or the outlet. Total nitrogen may be the sum of its parts."""
-    if pollutant == "tn":
-        return total_nitrogen(lambda name: measured(days, name, rows), side)
-    return measured(days, f"{pollutant}_{side}_mg_l", rows)
-
-
-def discharged_share(inflow: Floats, outflow: Floats) -> Floats:
+def _discharged_share(inflow: Floats, outflow: Floats) -> Floats:
     """Outflow over inflow; 1 where either is unknown."""
     share = np.divide(outflow, inflow, out=np.ones(len(inflow)), where=(inflow > 0) & (outflow > 0))
     return np.where(np.abs(share - 1) > 0.25, 1, share)  # a meter or a unit is wrong, and must not pass for removal
@@ -163,25 +163,23 @@ def compliance(days: pd.DataFrame, permit: Permit, end: date, pe: float | None =
     ----------
     Directive 91/271/EEC, via Real Decreto 509/1996, annex III.
     """
-    dates = days.index.to_numpy().astype("datetime64[D]")
-    rows = in_year_to(dates, end)
-    inflow = measured(days, "flow_m3", rows)
-    discharged = discharged_share(inflow, measured(days, "flow_out_m3", rows))
-    loads = (inflow * measured(days, f"{name}_in_mg_l", rows) / GRAMS_PER_PE[name] for name in _SIZED_BY)
-    legal_pe = next((_highest_week(dates[rows], load) for load in loads if (load > 0).any()), None)
+    year = SampledDays(days, end)
+    inflow, discharged = year.measured("flow_m3"), year.discharged
+    loads = (inflow * year.measured(f"{name}_in_mg_l") / GRAMS_PER_PE[name] for name in _SIZED_BY)
+    legal_pe = next((_highest_week(year.dates, load) for load in loads if (load > 0).any()), None)
     size = pe if pe and pe > 0 else legal_pe
     due = permit.samples_at(size or 0)
 
     def test(limit: Limit, effluent: Floats) -> LimitResult:
-        influent = concentration(days, limit.pollutant, "in", rows)
+        influent = year.concentration(limit.pollutant, "in")
         return _test(limit, influent / discharged, effluent, inflow * discharged, permit.min_samples, due)
 
     results = []
     for limit in permit.limits_at(size or 0):
-        effluent = concentration(days, limit.pollutant, "out", rows)
+        effluent = year.concentration(limit.pollutant, "out")
         result = test(limit, effluent)
         if limit.pollutant == "tn" and result.status == "unknown" and "tin_out_mg_l" in days:
-            at_least = test(limit, np.where(np.isnan(effluent), measured(days, "tin_out_mg_l", rows), effluent))
+            at_least = test(limit, np.where(np.isnan(effluent), year.measured("tin_out_mg_l"), effluent))
             result = _with_inorganic_nitrogen(result, at_least)
         if result.samples or not limit.optional:
             results.append(replace(result, limit=limit))

@@ -7,15 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sk_dss.advice.effluent import (
-    Compliance,
-    LimitResult,
-    concentration,
-    discharged_share,
-    in_year_to,
-    measured,
-    passes,
-)
+from sk_dss.advice.effluent import Compliance, LimitResult, SampledDays, passes
 from sk_dss.config.permits import Limit
 from sk_dss.findings import Finding, Message, Value
 from sk_dss.metrics import Floats
@@ -59,20 +51,20 @@ def exceedances(days: pd.DataFrame, verdict: Compliance, end: date) -> list[Find
         that sample is older, or if a later one has passed within ten days. A limit that is failed for the year also
         has a finding of the severity "info", which starts with its first failing sample.
     """
-    dates = days.index.to_numpy().astype("datetime64[D]")
-    rows = in_year_to(dates, end)
-    discharged = discharged_share(measured(days, "flow_m3", rows), measured(days, "flow_out_m3", rows))
+    if not any(result.samples for result in verdict.parameters):
+        return []
+    year = SampledDays(days, end)
     findings: dict[tuple[str, str], Finding] = {}
     for result in verdict.parameters:
         if (limit := result.limit) is None or not result.samples:
             continue
-        effluent = concentration(days, limit.pollutant, "out", rows)
+        effluent = year.concentration(limit.pollutant, "out")
         if limit.pollutant == "tn":  # the total is at least its inorganic part
-            effluent = np.where(np.isnan(effluent), measured(days, "tin_out_mg_l", rows), effluent)
-        influent = concentration(days, limit.pollutant, "in", rows) / discharged
+            effluent = np.where(np.isnan(effluent), year.measured("tin_out_mg_l"), effluent)
+        influent = year.concentration(limit.pollutant, "in") / year.discharged
         removal = 100 - 100 * effluent / np.where(influent > 0, influent, np.nan)
         tested = ~np.isnan(effluent if limit.mg_l else removal)
-        samples = _Samples(dates[rows][tested], effluent[tested], removal[tested])
+        samples = _Samples(year.dates[tested], effluent[tested], removal[tested])
         for finding in (_latest(result, limit, samples, end), _first_failure(result, limit, samples)):
             if finding:
                 findings.setdefault((finding.code, limit.pollutant), finding)

@@ -8,9 +8,8 @@ from datetime import date
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from sk_dss.advice.baseline import EnergyDays, fit_weights
+from sk_dss.advice.baseline import SLOPE_REACH, EnergyDays, fit_weights, rows_out_of_reach
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.metrics import Floats
 
@@ -54,18 +53,18 @@ class Performance:
 
     @classmethod
     def against_baseline(
-        cls, days: pd.DataFrame, meter: str, learn_until: date = date.max, more_is_better: bool = False
+        cls, energy: EnergyDays, learn_until: date = date.max, more_is_better: bool = False
     ) -> Self | None:
         """A meter whose work is what flow, load and weather lead one to expect of it, on any scale.
 
         The baseline learns only from the days before ``learn_until``, so that a change on that day cannot bend it.
         """
-        if meter not in days or not len(energy := EnergyDays.of(days.assign(energy_kwh=days[meter]))):
+        if not len(energy):
             return None
         learnt = max(int(np.searchsorted(energy.dates, np.datetime64(learn_until))), 1)
-        slopes = -fit_weights(energy.table[:learnt])[-1, 1:]
-        expected = np.exp((energy.table[:, 1:] - energy.table[:, 1:].mean(axis=0)) @ slopes)
-        return cls.of(energy.dates, energy.kwh, expected, more_is_better)
+        slopes = -fit_weights(energy.table[rows_out_of_reach(learnt, SLOPE_REACH) : learnt])[-1, 1:]
+        expected = energy.table[:, 1:] @ slopes
+        return cls.of(energy.dates, energy.kwh, np.exp(expected - expected.mean()), more_is_better)
 
     def __len__(self) -> int:
         return len(self.dates)

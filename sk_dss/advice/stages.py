@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from sk_dss.advice.baseline import EnergyDays
 from sk_dss.advice.performance import MONTH, Change, Performance, change_from
 from sk_dss.config.plant import Plant
 from sk_dss.kpi.inputs import biogas_energy_kwh
@@ -37,6 +38,7 @@ class Stages:
     days: pd.DataFrame
     plant: Plant
     _known: dict[tuple[str, date], Performance | None] = field(default_factory=dict)
+    _energy_days: dict[str, EnergyDays] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> Columns:
@@ -47,6 +49,12 @@ class Stages:
     def dates(self) -> np.ndarray:
         """The days' dates."""
         return np.asarray(self.days.index.to_numpy(), "datetime64[D]")
+
+    def energy_days(self, meter: str) -> EnergyDays:
+        """A meter's days, with what its baseline is learnt from."""
+        if meter not in self._energy_days:
+            self._energy_days[meter] = EnergyDays.of(self.days, meter)
+        return self._energy_days[meter]
 
     def get(self, stage: str, learn_until: date = date.max) -> Performance | None:
         """A stage's performance, with any baseline as learnt until a day; None if the plant lacks its meters."""
@@ -67,8 +75,8 @@ class Stages:
 
     def _performance(self, stage: str, learn_until: date) -> Performance | None:
         columns = self.columns
-        if stage in _AGAINST_BASELINE:
-            return Performance.against_baseline(self.days, _AGAINST_BASELINE[stage], learn_until, stage == "gas")
+        if (meter := _AGAINST_BASELINE.get(stage, "")) in columns:
+            return Performance.against_baseline(self.energy_days(meter), learn_until, stage == "gas")
         if stage.startswith("pump"):
             pumps = [self._pump(key) for key in self.plant.pumps if stage in ("pumps", f"pump_{key}")]
             metered = [each for each in pumps if each is not None]

@@ -1,6 +1,6 @@
 """From a plant's records to the values that the methods take."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -13,7 +13,7 @@ from sk_dss.config.plant import Plant
 from sk_dss.estimation.history import History
 from sk_dss.findings import DataError, Finding
 from sk_dss.glossary import BELOW_LIMIT
-from sk_dss.records import NOTHING_ENTERED, Bill, Columns, Entered, Records, Suspect, as_columns
+from sk_dss.records import NOTHING_ENTERED, Bill, Columns, Entered, Records, Suspect, Verdicts, as_columns
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,12 @@ class Measurements:
         return max([*metered, *(bill.end for bill in self.bills if bill.variable == "energy_kwh")], default=None)
 
 
-def cleaned(records: Records, plant: Plant, entered: Entered = NOTHING_ENTERED) -> tuple[Records, list[Finding]]:
+def cleaned(
+    records: Records, plant: Plant, entered: Entered = NOTHING_ENTERED, earlier: Mapping[str, Verdicts] | None = None
+) -> tuple[Records, list[Finding]]:
     """The records after the quality checks, and what those found. An entered result outranks every source's."""
     joined = entering.with_entries(records, entered.results)
-    return quality.clean(joined, entering.exclusions(plant, entered), entering.confirmations(plant, entered))
+    return quality.clean(joined, entering.exclusions(plant, entered), entering.confirmations(plant, entered), earlier)
 
 
 def measurements(records: Records, plant: Plant) -> Measurements:

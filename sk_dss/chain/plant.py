@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,7 @@ def run_plant(
         The packages ``quality``, ``estimation``, ``kpi`` and ``advice`` give each step's method and source.
     """
     _require_days(records.days)
-    sound, doubts = cleaned(records, plant, entered)
+    sound, doubts = cleaned(records, plant, entered, previous.verdicts if previous and not regrade else None)
     measured = measurements(sound, plant)
     first_day, last_day = measured.dates[[0, -1]].tolist()
     choice = choose_model(
@@ -100,7 +100,9 @@ def run_plant(
     treats_too_little = bool(verdicts) and verdicts[-1].treats_too_little
     scenarios = safe_to_act_on(diagnose(days, measured.bills, scheme), treats_too_little)
     case = case_of(measured, plant, scheme, scenarios, days)
-    watched = advice.energy_alerts(case.stages.days, settings.alerts, _settled(kept.alerts if kept else (), since))
+    watched = advice.energy_alerts(
+        case.stages.energy_days("energy_kwh"), settings.alerts, kept.alerts if kept else (), since
+    )
     open_alert = next((alert for alert in watched.alerts if alert.closed is None), None)
     summary = PlantSummary(
         first_day=first_day,
@@ -140,6 +142,7 @@ def run_plant(
         trained=choice.trained,
         comparison=choice.comparison,
         digests=digests,
+        verdicts=sound.verdicts,
     )
 
 
@@ -169,8 +172,3 @@ def _compliance_by_month(records: Records, plant: Plant, permit: Permit, months:
     if not any("_out_mg_l" in name for name in records.days):  # then every month's status is the same
         return [advice.compliance(samples, permit, ends[-1], plant.legal_pe)] * len(ends)
     return [advice.compliance(samples, permit, end, plant.legal_pe) for end in ends]
-
-
-def _settled(alerts: Sequence[advice.Alert], since: date) -> list[advice.Alert]:
-    """The alerts that were over before the first day that may have changed."""
-    return sorted((alert for alert in alerts if alert.closed and alert.closed < since), key=lambda alert: alert.opened)

@@ -14,7 +14,7 @@ from sk_dss.chain.models import ModelState, ModelVersion
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.findings import Finding, Message
-from sk_dss.records import Bill, Columns, Records, Suspect
+from sk_dss.records import Bill, Columns, Records, Suspect, Verdicts
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class LoggedAlert(advice.Alert):
 class Checkpoint:
     """What a result leaves for the next, so that only what has changed is worked out again.
 
-    ``digests`` has a checksum of each month's values.
+    ``digests`` has a checksum of each month's values, and ``verdicts`` what the quality checks found in the old days.
     """
 
     summary: PlantSummary
@@ -96,6 +96,7 @@ class Checkpoint:
     digests: Mapping[str, int]
     alerts: tuple[advice.Alert, ...]
     findings: tuple[Finding, ...]
+    verdicts: Mapping[str, Verdicts]
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ class PlantResult(GradedPlant):
     trained: ModelVersion | None = field(repr=False)
     comparison: estimation.Comparison | None
     digests: Mapping[str, int] = field(repr=False)
+    verdicts: Mapping[str, Verdicts] = field(repr=False)
 
     @property
     def daily(self) -> pd.DataFrame:
@@ -138,7 +140,7 @@ class PlantResult(GradedPlant):
     @property
     def checkpoint(self) -> Checkpoint:
         """What to give ``run_plant`` as ``previous`` when there are more records."""
-        return Checkpoint(self.summary, self.model_state, self.digests, self.alerts, self.findings)
+        return Checkpoint(self.summary, self.model_state, self.digests, self.alerts, self.findings, self.verdicts)
 
 
 def _as_frame(columns: Columns) -> pd.DataFrame:

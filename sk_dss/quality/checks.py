@@ -13,6 +13,7 @@ from sk_dss.quality.suspects import STUCK_DAYS
 from sk_dss.screening import median, outliers, runs, steps
 
 OUTLIER_VALUES = 20
+OUTLIER_DAYS = 1096
 STEP_RATIO = 1.8
 STEP_VALUES = 45
 BALANCE_DAYS = 14
@@ -39,9 +40,11 @@ def stuck(values: Floats, variable: Variable, first: date) -> list[Finding]:
 
 
 def unusual(values: Floats, variable: Variable, first: date) -> list[Finding]:
-    """Outliers among the main meters' and the influent's values, judged on logarithms, since these are skewed."""
+    """Outliers in the main meters' and the influent's last three years. These are skewed, so logarithms are judged."""
     if variable.name not in _MAIN_METERS and not variable.name.endswith("_in_mg_l"):
         return []
+    first += timedelta(max(len(values) - OUTLIER_DAYS, 0))
+    values = values[-OUTLIER_DAYS:]
     is_positive = values > 0
     known = values[is_positive]
     if len(known) < OUTLIER_VALUES:

@@ -1,6 +1,6 @@
 """Setting aside what cannot be true, is excluded or is suspect, and flagging what is merely unusual."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
@@ -13,11 +13,14 @@ from sk_dss.glossary import BELOW_LIMIT, VARIABLES, Variable, lookup
 from sk_dss.metrics import Floats
 from sk_dss.quality import checks
 from sk_dss.quality.suspects import Screening
-from sk_dss.records import Bill, Columns, Records, Sample, Suspect
+from sk_dss.records import Bill, Columns, Records, Sample, Suspect, Verdicts
 
 
 def clean(
-    records: Records, exclude: Sequence[Exclusion] = (), confirm: Sequence[Confirmation] = ()
+    records: Records,
+    exclude: Sequence[Exclusion] = (),
+    confirm: Sequence[Confirmation] = (),
+    earlier: Mapping[str, Verdicts] | None = None,
 ) -> tuple[Records, list[Finding]]:
     """The records without the values that must count nowhere, and the findings.
 
@@ -33,6 +36,8 @@ def clean(
         Periods that the user has ruled out.
     confirm : sequence of Confirmation
         Periods that the user has declared true, however suspect they look.
+    earlier : mapping of str to Verdicts, optional
+        The ``verdicts`` of an earlier result. They save searching the old days again, and change no result.
 
     Returns
     -------
@@ -58,7 +63,7 @@ def clean(
         _exclude(columns[variable.name], variable, first, exclude)
         findings += _set_aside(columns[variable.name], variable, first)
 
-    screening = Screening(columns, first, confirm)
+    screening = Screening(columns, first, confirm, earlier or {})
     screening.screen_days()
     bills = screening.screen_bills(bills)
     suspects = sorted(screening.suspects, key=lambda suspect: (suspect.start, suspect.variable))
@@ -70,7 +75,7 @@ def clean(
             columns[variable.name + BELOW_LIMIT][np.isnan(columns[variable.name])] = np.nan
     samples = tuple(sample for sample in records.samples if _is_sound(sample, exclude))
     cleaned = pd.DataFrame(table.T, days.index, days.columns, copy=False)
-    return Records(cleaned, bills, samples, tuple(suspects)), findings
+    return Records(cleaned, bills, samples, tuple(suspects), screening.verdicts), findings
 
 
 def _exclude(values: Floats, variable: Variable, first: date, exclude: Sequence[Exclusion]) -> None:
@@ -120,10 +125,14 @@ def _excluded(exclusion: Exclusion) -> Finding:
 def _set_aside(values: Floats, variable: Variable, first: date) -> list[Finding]:
     """Put NaN, in place, for what cannot be a reading."""
     impossible = (values < variable.low) | (values > variable.high)
-    zero = (values == 0) & variable.zero_is_missing
-    if variable.name == "air_temp_c" and (values == 0).any():
+    zero = values == 0
+    if not (impossible.any() or zero.any()):
+        return []
+    if variable.name == "air_temp_c":
         # 0 degC is a reading only in a climate that comes near it.
-        zero = (values == 0) & (np.count_nonzero(np.abs(values) < 3) == np.count_nonzero(values == 0))
+        zero &= np.count_nonzero(np.abs(values) < 3) == np.count_nonzero(zero)
+    else:
+        zero &= variable.zero_is_missing
     possible = [variable.low, variable.high]
     findings = findings_on(
         impossible,

@@ -11,6 +11,9 @@ from sk_dss.flagged_days import Rows
 from sk_dss.metrics import Floats
 from sk_dss.screening import median
 
+HINDSIGHT_DAYS = 365
+"""No verdict on a spell rests on a value from more than so many days after it."""
+
 _SCATTER_WEIGHT = 1.5
 _SCATTER_VALUES = 200
 _BEYOND_PAST = 0.6  # of the limit
@@ -84,7 +87,7 @@ class Evidence:
     def _share(self, name: str, least: int) -> float:
         if name not in self.records:
             return np.nan
-        rows: Rows = np.flatnonzero(self.records[name] > 0)
+        rows: Rows = np.flatnonzero(self.records[name][: self.stop + HINDSIGHT_DAYS] > 0)
         start, stop = np.searchsorted(rows, [self.first, self.stop]).tolist()
         if stop - start < least or stop - start == len(rows):
             return np.nan

@@ -1,8 +1,9 @@
 """Finding the values that a plant's other records or its whole past contradict, and setting them aside."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from sk_dss.flagged_days import Rows
 from sk_dss.glossary import GENERATED, SUPPLIES, is_stage_meter, lookup
 from sk_dss.metrics import Floats
 from sk_dss.quality.criteria import BALANCE, BEYOND_BELIEF, STAGES, Criterion, criterion_for
-from sk_dss.quality.evidence import Evidence
-from sk_dss.records import Bill, Columns, Reason, Suspect
+from sk_dss.quality.evidence import HINDSIGHT_DAYS, Evidence
+from sk_dss.quality.old_days import OldDays
+from sk_dss.records import Bill, Columns, Reason, Suspect, Verdicts
 from sk_dss.screening import median
 
 # Product defaults.
@@ -37,17 +39,38 @@ class _Series:
     firsts: Rows
     lasts: Rows
 
+    def count_before(self, day: int) -> int:
+        """How many of the values begin before one of the plant's days."""
+        return int(np.searchsorted(self.firsts, day))
+
+    def in_hindsight(self, spell: spells.Spell) -> slice:
+        """The values that a verdict on a spell may rest on."""
+        return slice(self.count_before(self.lasts[spell.stop - 1] + 1 + HINDSIGHT_DAYS))
+
+
+class _Step(NamedTuple):
+    """A spell that a search ``found``, and the ``faulty`` one that this showed, if any: itself, or all before it."""
+
+    found: spells.Spell | None
+    faulty: spells.Spell | None
+    is_suspect: bool
+
 
 class Screening:
     """Sets a plant's suspect values aside, in the ``columns`` that it is given, whose first day is ``first``.
 
     What it has set aside is in ``suspects``. A spell that one of the ``confirmed`` periods touches counts as a whole.
+    It leaves ``verdicts`` on the old days. Given as ``earlier``, they spare a later screening the search of those days.
     """
 
-    def __init__(self, columns: Columns, first: date, confirmed: Sequence[Confirmation]) -> None:
+    def __init__(
+        self, columns: Columns, first: date, confirmed: Sequence[Confirmation], earlier: Mapping[str, Verdicts]
+    ) -> None:
         self.columns, self.first, self.confirmed = columns, first, confirmed
         self.suspects: list[Suspect] = []
-        self._records = _with_sums(columns)
+        self.verdicts: dict[str, Verdicts] = {}
+        self._records, self._earlier = _with_sums(columns), earlier
+        self._old = OldDays(columns, first, confirmed, earlier.values())
 
     def screen_days(self) -> None:
         """Look for stuck meters, and then for spells. Flow comes first, since all else is held against it."""
@@ -75,7 +98,7 @@ class Screening:
             firsts, lasts = np.array([[(day - self.first).days for day in (b.start, b.end)] for b in own]).T
             lengths = lasts - firsts + 1
             series = _Series(name, np.array([bill.value for bill in own]) / lengths, firsts, lasts)
-            for spell in self._suspect_spells(series, criterion):
+            for spell in _suspect(self._search(series, criterion)):
                 found = own[spell.start : spell.stop]
                 wrong.update(found)
                 usual = float(np.exp(spell.usual) * lengths[spell.start : spell.stop].mean())
@@ -92,36 +115,58 @@ class Screening:
 
     def _screen_spells(self, name: str, criterion: Criterion) -> None:
         rows = np.flatnonzero(self._records[name] > 0)
-        for spell in self._suspect_spells(_Series(name, self._records[name][rows], rows, rows), criterion):
-            days = rows[spell.start : spell.stop]
-            culprit = name if name in self.columns else self._part_that_moved(name, days, spell.shift)
-            usual = float(np.exp(spell.usual)) if culprit == name else None
-            self._set_aside(culprit, days, self._effluent_or(_reason(spell), name, days), usual)
+        series, earlier = _Series(name, self._records[name][rows], rows, rows), self._earlier.get(name)
+        if earlier and not self._old.still_hold(earlier, self.suspects):
+            earlier = None
+        checksum, steps = self._old.checksum(self.suspects, self._old.count), []
+        for step in self._search(series, criterion, earlier):
+            steps.append(step)
+            for spell in _suspect([step]):
+                days = rows[spell.start : spell.stop]
+                culprit = name if name in self.columns else self._part_that_moved(name, days, spell.shift)
+                usual = float(np.exp(spell.usual)) if culprit == name else None
+                self._set_aside(culprit, days, self._effluent_or(_reason(spell), name, days), usual)
+        self.verdicts[name] = self._final(series, criterion, steps, checksum)
 
-    def _suspect_spells(self, series: _Series, criterion: Criterion) -> Iterator[spells.Spell]:
-        """In order of time. Each one found is put at the usual level, so that it never becomes the yardstick."""
+    def _search(self, series: _Series, criterion: Criterion, earlier: Verdicts | None = None) -> Iterator[_Step]:
+        """In order of time. Each faulty spell is put at the usual level, so that it never becomes the yardstick."""
         if len(series.values) < FEWEST_VALUES:
             return
-        logs, position = np.log(series.values), 0
-        is_first = True
-        while spell := self._next_suspect(series, criterion, logs, position):
-            position = spell.start + 1
-            is_suspect = True
-            if is_first and self._start_was_wrong(series, criterion, spell):
-                spell = spells.Spell(0, spell.start, spell.usual + spell.shift, -spell.shift)
-                is_suspect = self._is_suspect(series, criterion, logs, spell)
-            if is_suspect:
-                yield spell
-            logs[spell.start : spell.stop] = spell.usual
-            is_first = False
+        logs, position, is_first = np.log(series.values), earlier.position if earlier else 0, True
+        for start, stop, usual, shift, is_suspect in earlier.spells if earlier else ():
+            yield _Step(None, spells.Spell(start, stop, usual, shift), is_suspect)
+            logs[start:stop], is_first = usual, False
+        while True:
+            for found in spells.find_spells(logs, position, criterion.falls, criterion.rises):
+                if self._is_suspect(series, criterion, logs, found):
+                    break
+                yield _Step(found, None, False)
+            else:
+                return
+            faulty, is_suspect = found, True
+            if is_first and self._start_was_wrong(series, criterion, found):
+                faulty = spells.Spell(0, found.start, found.usual + found.shift, -found.shift)
+                is_suspect = self._is_suspect(series, criterion, logs, faulty)
+            yield _Step(found, faulty, is_suspect)
+            logs[faulty.start : faulty.stop], position, is_first = faulty.usual, found.start + 1, False
 
-    def _next_suspect(self, series: _Series, criterion: Criterion, logs: Floats, position: int) -> spells.Spell | None:
-        found = spells.find_spells(logs, position, criterion.falls, criterion.rises)
-        return next((spell for spell in found if self._is_suspect(series, criterion, logs, spell)), None)
+    def _final(self, series: _Series, criterion: Criterion, steps: Sequence[_Step], checksum: int) -> Verdicts:
+        """The verdicts of the ``steps`` before the first one that has looked, or may yet look, beyond the old days."""
+        old_values = series.count_before(self._old.count)
+        position, final = max(old_values - max(*criterion.falls, *criterion.rises), 0), []
+        for found, faulty, is_suspect in steps:
+            if found:
+                has_ended = max(found.found_at, found.stop) <= position and found.read_to <= old_values
+                if not has_ended or series.lasts[found.stop - 1] + HINDSIGHT_DAYS >= self._old.count:
+                    position = min(found.found_at, position)
+                    break
+            if faulty:
+                final.append((faulty.start, faulty.stop, faulty.usual, faulty.shift, is_suspect))
+        return Verdicts(position, final, self._old.count, checksum)
 
     def _is_suspect(self, series: _Series, criterion: Criterion, logs: Floats, spell: spells.Spell) -> bool:
         first, last = int(series.firsts[spell.start]), int(series.lasts[spell.stop - 1])
-        evidence = Evidence(spell, logs, first, last + 1, self._records)
+        evidence = Evidence(spell, logs[series.in_hindsight(spell)], first, last + 1, self._records)
         if evidence.factor < criterion.limit(evidence):
             return False
         is_absurd = criterion.flatters != 0 and evidence.exceeds(BEYOND_BELIEF)
@@ -141,7 +186,7 @@ class Screening:
         during = self._oddness(series, slice(spell.start, spell.stop))
         if abs(before - during) > np.log(2):
             return before > during
-        stayed = (median(np.log(series.values)) - spell.usual) / spell.shift > 0.5
+        stayed = (median(np.log(series.values[series.in_hindsight(spell)])) - spell.usual) / spell.shift > 0.5
         flattered = criterion.flatters * spell.shift < 0 and spell.start < len(series.values) / 3
         was_brief = spell.start < _LASTING_VALUES or series.lasts[spell.start - 1] - series.firsts[0] < _SETTLED_DAYS
         return bool(stayed and len(spell) > spell.start and (flattered or was_brief))
@@ -197,6 +242,10 @@ class Screening:
 
     def _day(self, row: int) -> date:
         return self.first + timedelta(int(row))
+
+
+def _suspect(steps: Iterable[_Step]) -> Iterator[spells.Spell]:
+    return (step.faulty for step in steps if step.faulty and step.is_suspect)
 
 
 def _reason(spell: spells.Spell) -> Reason:

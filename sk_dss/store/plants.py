@@ -11,12 +11,12 @@ from sk_dss.chain.models import ModelState
 from sk_dss.chain.provenance import LearntFrom
 from sk_dss.chain.results import Checkpoint, PlantResult, PlantSummary
 from sk_dss.kpi.ranged import Ranged
-from sk_dss.records import Delivery, Entered, Revision, SourceState
+from sk_dss.records import Delivery, Entered, Revision, SourceState, Verdicts
 from sk_dss.store import actions, deliveries, entries, items, models, schema, series
 from sk_dss.store.rows import PLANT, Row, insert, message_cells, message_or_none, rows_of
 
 _plant, _model = schema.plant.c, schema.model.c
-_LONG_COLUMNS = ("digests", "learnt_from", "daily_extra", "monthly_extra")
+_LONG_COLUMNS = ("digests", "learnt_from", "verdicts", "daily_extra", "monthly_extra")
 _PLANTS = sa.select(*(column for column in _plant if column.name not in _LONG_COLUMNS)).order_by(_plant.id)
 _UPDATE = schema.plant.update().where(_plant.id == PLANT)
 _STATE = sa.select(
@@ -100,7 +100,8 @@ def read_state(connection: sa.Connection, plant: str) -> PlantState:
             learnt_from=LearntFrom(**row["learnt_from"]) if row["learnt_from"] else None,
         )
         alerts, findings = items.read_alerts(connection, plant), items.read_findings(connection, plant)
-        checkpoint = Checkpoint(stored.summary, model, row["digests"], alerts[plant], findings[plant])
+        verdicts = {name: Verdicts(**each) for name, each in (row["verdicts"] or {}).items()}
+        checkpoint = Checkpoint(stored.summary, model, row["digests"], alerts[plant], findings[plant], verdicts)
     return PlantState(stored, read_sources(connection, plant), entries.read_entered(connection, plant), checkpoint)
 
 
@@ -149,6 +150,7 @@ def _plant_row(result: PlantResult) -> Row:
         "basis": asdict(summary.basis),
         "balance": [vars(stage) for stage in summary.balance],
         "digests": result.digests,
+        "verdicts": result.verdicts,
         "model_pinned": model.is_pinned,
         "model_checked": model.checked,
         "learnt_from": model.learnt_from and vars(model.learnt_from),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from sk_dss import advice
-from sk_dss.advice.effluent import discharged_share, measured
+from sk_dss.advice.effluent import SampledDays
 from sk_dss.config.indices import Criterion
 from sk_dss.config.permits import Limit, Permit
 from sk_dss.findings import DataError, Finding
@@ -37,11 +37,12 @@ def effluent_samples(days: pd.DataFrame, limits: tuple[Limit, ...]) -> tuple[Sam
     can be tested, and their criteria. If there is no such day, that is a DataError. This use of the index is a product
     default.
     """
-    discharged = discharged_share(measured(days, "flow_m3"), measured(days, "flow_out_m3"))
+    sampled = SampledDays(days)
     ratios = pd.DataFrame(np.nan, days.index, list(dict.fromkeys(limit.pollutant for limit in limits)))
     for limit in limits:
-        influent, effluent = (measured(days, f"{limit.pollutant}_{side}_mg_l") for side in ("in", "out"))
-        by_removal = np.where(influent > 0, influent, np.nan) / discharged * (1 - (limit.removal_pct or np.nan) / 100)
+        influent, effluent = (sampled.measured(f"{limit.pollutant}_{side}_mg_l") for side in ("in", "out"))
+        left = 1 - (limit.removal_pct or np.nan) / 100
+        by_removal = np.where(influent > 0, influent, np.nan) / sampled.discharged * left
         allowed = np.fmax(by_removal, limit.mg_l or np.nan)
         ratios[limit.pollutant] = np.fmax(ratios[limit.pollutant].to_numpy(), effluent / allowed)
     ratios = ratios.dropna(how="all")

@@ -202,11 +202,17 @@ def test_melbourne_seldom_shows_a_saving_on_an_arbitrary_date(real_data):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_settled_alerts_spare_work_and_change_nothing(seed):
-    days = records(seed, 1500, 0.07, [(300, 380, 1.3), (600, 620, 1.2), (800, None, 1.4)])
-    settings = AlertSettings(accept_after_days=200)
+def test_earlier_alerts_spare_work_and_change_nothing(seed):
+    steps = [(300, 380, 1.3), (600, 620, 1.2), (800, None, 1.4), (3500, 3600, 1.3), (3800, None, 1.2)]
+    days, settings = records(seed, 3900, 0.07, steps), AlertSettings(accept_after_days=200)
     report = energy_alerts(days, settings)
-    closed = [alert for alert in report.alerts if alert.closed]
-    assert len(closed) >= 3
-    for count in range(1, len(closed) + 1):
-        assert energy_alerts(days, settings, closed[:count]) == report
+    assert len([alert for alert in report.alerts if alert.closed]) >= 4
+    for known in (350, 700, 900, 1500, 3400, 3550, 3700, 3899):
+        earlier = energy_alerts(days[:known], settings).alerts
+        assert energy_alerts(days, settings, earlier, days.index[known].date()) == report
+
+
+def test_days_beyond_the_baselines_reach_change_no_limit():
+    days = records(0, 4000, 0.07)
+    earlier = energy_alerts(days[:-1], SETTINGS).alerts
+    assert energy_alerts(days, SETTINGS, earlier, days.index[-1].date()) == energy_alerts(days, SETTINGS)
