@@ -89,6 +89,29 @@ class Block:
         layers = {name: np.where(taken, new_layers.get(name, np.nan), old_layers.get(name, np.nan)) for name in names}
         return replace(frame, layers=layers)
 
+    def followed_by(self, later: Self) -> Self:
+        """These days and the ``later`` ones, which have the same headings and begin where these end."""
+        names = sorted(self.layers.keys() | later.layers.keys())
+        layers = {name: np.hstack([self._whole_layer(name), later._whole_layer(name)]) for name in names}
+        return replace(self, layers=layers)
+
+    def _whole_layer(self, name: str) -> Floats:
+        return self.layers[name] if name in self.layers else np.full_like(self.layers["mean"], np.nan)
+
+    def since(self, day: int) -> Self:
+        """The days from the one with this number on."""
+        start = max(day - self.first, 0)
+        return replace(
+            self, first=self.first + start, layers={name: own[:, start:] for name, own in self.layers.items()}
+        )
+
+    def has_values_of(self, other: Self) -> bool:
+        """Whether two blocks have the same days, and the same in every layer."""
+        return self.first == other.first and all(
+            np.array_equal(self._whole_layer(name), other._whole_layer(name), equal_nan=True)
+            for name in self.layers.keys() | other.layers.keys()
+        )
+
     def without(self, cells: Mask) -> Self:
         """These days with no value in the marked cells."""
         return replace(self, layers={name: np.where(cells, np.nan, layer) for name, layer in self.layers.items()})

@@ -8,6 +8,7 @@ import numpy as np
 
 from sk_dss.config.sources import ROLES, ReadingOptions
 from sk_dss.findings import DataError, Finding, Value
+from sk_dss.intake.history.appending import bookmark_at_end
 from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.consistency import refuse_rival_sheets, refuse_turned_dates
@@ -15,8 +16,9 @@ from sk_dss.intake.history.daily import Delivered, to_days
 from sk_dss.intake.history.open_days import continued
 from sk_dss.intake.history.retraction import early_end, retract
 from sk_dss.intake.history.source_history import SourceHistory
-from sk_dss.intake.sources.content import Content, Parts
+from sk_dss.intake.sources.content import Content, Parts, only_file
 from sk_dss.intake.tables import limits
+from sk_dss.intake.tables.appended import row_format
 from sk_dss.intake.tables.date_columns import NoDatesError
 from sk_dss.intake.tables.dates import AmbiguousDatesError
 from sk_dss.intake.tables.formats import about, grids_of
@@ -55,7 +57,14 @@ def extended(old: SourceHistory, parts: Parts, source: ReadingOptions, timezone:
     for block in _joined(tables):
         blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
     trimmed = (block.trimmed() for block in blocks.values())
-    return replace(new, blocks=tuple(block for block in trimmed if block.count or block.current))
+    new = replace(new, blocks=tuple(block for block in trimmed if block.count or block.current))
+    return new if new.bookmark and not old.open_rows and _holds_only(new, tables[0]) else replace(new, bookmark=None)
+
+
+def _holds_only(history: SourceHistory, table: Delivered) -> bool:
+    """Whether a history has no more than a table's days, so that the same rows again would take nothing back."""
+    block, *others = history.blocks
+    return not others and not history.findings and block.count > 0 and block.has_values_of(table.block.trimmed())
 
 
 def delivered_blocks(
@@ -147,8 +156,14 @@ def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readi
     findings = [
         replace(each, values={**each.values, "table": tables[i][0]}) for i in sorted(read) for each in read[i][1]
     ]
-    known = replace(known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal)
-    return known, [part for index in sorted(read) for part in read[index][0]]
+    readings = [part for index in sorted(read) for part in read[index][0]]
+    bookmark = None
+    if (content := only_file(parts)) and len(tables) == len(readings) == 1:
+        written = row_format(tables[0][1], source, readings[0])
+        bookmark = bookmark_at_end(content, written) if written else None
+    return replace(
+        known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal, bookmark=bookmark
+    ), readings
 
 
 def _named_tables(parts: Parts, source: ReadingOptions) -> list[tuple[str, Grid]]:

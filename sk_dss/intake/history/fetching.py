@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sk_dss.config.sources import RemoteSource, Source
 from sk_dss.intake.history.clock import as_date, day_number
-from sk_dss.intake.history.source_history import SourceHistory, last_day
-from sk_dss.intake.sources.content import Parts, Request, digest
+from sk_dss.intake.history.source_history import SourceHistory, last_day, stored_bookmark
+from sk_dss.intake.sources.content import Parts, Request, digest, joint_digest, only_file
 from sk_dss.intake.sources.readers import obtain, source_keys
 from sk_dss.intake.sources.sharing import SharedSources, same_cells
 from sk_dss.records import SourceState
@@ -34,12 +34,16 @@ _FINGERPRINT_KEYS = {
 
 @dataclass(frozen=True)
 class Fetched:
-    """A source's content. It has ``changed`` if it or its definition is new, or a day left unfinished has ended."""
+    """A source's content. It has ``changed`` if it or its definition is new, or a day left unfinished has ended.
+
+    It has ``only_grown`` if it is one file, which begins with all that was read of it before.
+    """
 
     key: str
     fingerprint: str
     changed: bool
     parts: Parts = field(repr=False)
+    only_grown: bool = False
 
 
 def fetch(
@@ -100,7 +104,13 @@ def _fetch_one(
     content_digest, parts = read() if needs_whole_file else shared.delivery(source, since, read)
     fingerprint = definition + content_digest
     changed = state is None or state.fingerprint != fingerprint or _pending_day_has_ended(state, today)
-    return Fetched(key, fingerprint, changed, parts)
+    only_grown = state is not None and changed and _begins_as_before(parts, definition, state)
+    return Fetched(key, fingerprint, changed, parts, only_grown)
+
+
+def _begins_as_before(parts: Parts, definition: str, state: SourceState) -> bool:
+    mark, content = stored_bookmark(state), only_file(parts)
+    return bool(mark and content and definition + joint_digest([content[: mark.size]]) == state.fingerprint)
 
 
 def _definition_digest(source: Source) -> str:

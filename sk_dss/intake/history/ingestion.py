@@ -11,14 +11,16 @@ import pandas as pd
 from sk_dss.config.sources import ReadingOptions, Source
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.history import doubts, merging
+from sk_dss.intake.history.appending import appended
 from sk_dss.intake.history.clock import day_number
 from sk_dss.intake.history.delivery import extended
 from sk_dss.intake.history.fetching import Fetched
 from sk_dss.intake.history.former import former_sources
 from sk_dss.intake.history.mapping import Assumed, Mapped, map_history
-from sk_dss.intake.history.revising import Change, change_between
-from sk_dss.intake.history.source_history import SourceHistory
+from sk_dss.intake.history.revising import Change, change_between, change_by_new_days
+from sk_dss.intake.history.source_history import SourceHistory, stored_bookmark
 from sk_dss.intake.history.values import Values
+from sk_dss.intake.sources.content import only_file
 from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.tables.formats import about, read_file
 from sk_dss.intake.tables.matching import ColumnReading
@@ -58,6 +60,7 @@ def ingest(
     *,
     timezone: str,
     today: date,
+    afresh: bool = False,
 ) -> Intake:
     """Add what was fetched to each source's history, and make the plant's records. Nothing is read from anywhere.
 
@@ -73,6 +76,8 @@ def ingest(
         Where the plant's days begin, such as ``"Europe/Berlin"``.
     today
         The present day at the plant. The records end before it.
+    afresh
+        Read the whole of each file of which only the new rows would be read, also if it has none.
 
     Returns
     -------
@@ -85,13 +90,17 @@ def ingest(
         A table cannot be read or is ambiguous, or no column gives the flow. The error holds every doubt at once.
     """
     listed = dict(zip(source_keys(sources), sources, strict=True))
-    attempt = partial(
-        _ingest, delivered={each.key: each for each in fetched}, known=known, timezone=timezone, today=today
-    )
+    delivered = {each.key: _afresh(each, known.get(each.key)) if afresh else each for each in fetched}
+    attempt = partial(_ingest, delivered=delivered, known=known, timezone=timezone, today=today)
     try:
         return attempt(listed)
     except DataError as error:
         raise doubts.with_later_doubts(error, listed, attempt) from None
+
+
+def _afresh(fetched: Fetched, stored: SourceState | None) -> Fetched:
+    """A file with no bookmark was read whole already, or its delivery was undone and must stay so."""
+    return replace(fetched, changed=True, only_grown=False) if stored and stored_bookmark(stored) else fetched
 
 
 def _ingest(
@@ -143,11 +152,17 @@ def _ingest_source(
     if fetched is None or (not fetched.changed and old.timezone == timezone):
         with about(key):
             return _ReadSource(key, map_history(key, old, source), Change(), None)
-    history = extended(old, fetched.parts, source, timezone, today)
+    content = only_file(fetched.parts) if fetched.only_grown and old.timezone == timezone else None
+    grown = appended(replace(old, source=source), content, today) if content else None
+    history = grown or extended(old, fetched.parts, source, timezone, today)
     with about(key):
         mapped = map_history(key, history, source)
-    change = change_between(key, old, history, mapped.values, today)
-    history = replace(history, findings=(*history.findings, *change.findings))
+    bookmark = history.bookmark and replace(history.bookmark, mapping=mapped.day_by_day())
+    keeps_past = grown and bookmark and old.bookmark and bookmark.mapping and bookmark.mapping == old.bookmark.mapping
+    change = (change_by_new_days if keeps_past else change_between)(key, old, history, mapped.values, today)
+    # A finding about this delivery has to stay until the next one, so nothing may read the file again before that.
+    bookmark = None if change.findings else bookmark
+    history = replace(history, findings=(*history.findings, *change.findings), bookmark=bookmark)
     return _ReadSource(key, mapped, change, history.to_state(key, fetched.fingerprint))
 
 

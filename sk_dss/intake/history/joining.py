@@ -75,4 +75,4 @@ def joined_states(earlier: SourceState, later: SourceState) -> SourceState:
     blocks = {block.shape: replace(block, current=False) for block in old.blocks}
     for block in new.blocks:
         blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
-    return replace(new, blocks=tuple(blocks.values())).to_state(later.key, later.fingerprint)
+    return replace(new, blocks=tuple(blocks.values()), bookmark=None).to_state(later.key, later.fingerprint)

@@ -10,7 +10,8 @@ from sk_dss.intake.history import column_checks, lists
 from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.candidates import PerhapsInflow, perhaps_effluent, perhaps_fractions, perhaps_inflow
 from sk_dss.intake.history.source_history import SourceHistory
-from sk_dss.intake.history.values import Values, evaluate
+from sk_dss.intake.history.values import KIND_NOTES, Values, evaluate
+from sk_dss.intake.sources.content import digest
 from sk_dss.intake.tables.grid import find_all
 from sk_dss.intake.tables.headings import HOLDS_DATES, HOLDS_TEXT, Heading
 from sk_dss.intake.tables.matching import (
@@ -21,6 +22,7 @@ from sk_dss.intake.tables.matching import (
     overruled_units,
     why_left_out,
 )
+from sk_dss.serial import to_json
 
 _NEEDED = (
     *("flow_m3", "cod_in_mg_l", "bod_in_mg_l"),
@@ -52,6 +54,15 @@ class Mapped:
     findings: list[Finding] = field(default_factory=list)
     assumed: dict[str, Assumed] = field(default_factory=dict)
     perhaps_inflow: list[PerhapsInflow] = field(default_factory=list)
+
+    def day_by_day(self) -> str | None:
+        """A digest of how the columns were read, if each day's values come from that day's cells alone.
+
+        As long as it stays the same, new days change no earlier ones. A counter's or a bill's may.
+        """
+        if any(note.code in KIND_NOTES.values() for each in self.values for note in each.how):
+            return None
+        return digest(to_json(self.columns))
 
 
 def map_history(key: str, history: SourceHistory, source: ReadingOptions) -> Mapped:

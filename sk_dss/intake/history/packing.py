@@ -1,5 +1,7 @@
 """Blocks in the form in which they are stored: a description that suits JSON, and their numbers as bytes."""
 
+import io
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +9,7 @@ import numpy as np
 
 from sk_dss.findings import Message, verbatim
 from sk_dss.intake.history.blocks import Block
+from sk_dss.intake.tables.cells import Floats
 from sk_dss.intake.tables.headings import HOLDS_DATES, HOLDS_TEXT, Heading
 from sk_dss.serial import from_json, packed, to_json, unpacked
 
@@ -14,7 +17,10 @@ _STORED_AS_TEXT = {"holds the date": HOLDS_DATES, "holds text": HOLDS_TEXT}  # b
 
 
 def pack_blocks(blocks: Sequence[Block]) -> tuple[list[dict[str, Any]], bytes]:
-    """Blocks as a description that suits JSON, and their numbers."""
+    """Blocks as a description that suits JSON, and their numbers.
+
+    Most cells are blank. So each layer is a bit for each cell, set if it has a number, and then just those numbers.
+    """
     described = [
         {
             "shape": block.shape,
@@ -24,24 +30,38 @@ def pack_blocks(blocks: Sequence[Block]) -> tuple[list[dict[str, Any]], bytes]:
             "current": block.current,
             "headings": list(map(_packed_heading, block.headings)),
             "layers": list(block.layers),
+            "sparse": True,
         }
         for block in blocks
     ]
-    layers = (layer for block in blocks for layer in block.layers.values())
-    return described, b"".join(layer.astype("<f8", copy=False).tobytes() for layer in layers)
+    pieces = []
+    for layer in (layer for block in blocks for layer in block.layers.values()):
+        filled = ~np.isnan(layer)
+        pieces += [np.packbits(filled).tobytes(), layer[filled].astype("<f8", copy=False).tobytes()]
+    return described, b"".join(pieces)
 
 
 def unpack_blocks(described: Sequence[dict[str, Any]], data: bytes) -> list[Block]:
     """What ``pack_blocks`` was given."""
-    numbers, blocks = np.frombuffer(data, "<f8"), []
+    stream, blocks = io.BytesIO(data), []
     for block in described:
-        sizes = len(block["layers"]), len(block["headings"]), block["count"]
-        own, numbers = np.split(numbers, [sizes[0] * sizes[1] * sizes[2]])
         headings = tuple(_unpacked_heading(*fields) for fields in block["headings"])
-        layers = dict(zip(block["layers"], own.reshape(sizes), strict=True))
+        size, is_sparse = (len(headings), block["count"]), block.get("sparse", False)
+        layers = {name: _read_layer(stream, size, is_sparse) for name in block["layers"]}
         shape = present_shape(block["shape"])
         blocks.append(Block(shape, block["side"], block["first"], headings, layers, block["current"]))
     return blocks
+
+
+def _read_layer(stream: io.BytesIO, size: tuple[int, int], is_sparse: bool) -> Floats:
+    """The next layer. 0.2.0 stored a number for every cell."""
+    layer = np.full(size, np.nan)
+    filled = np.ones(size, bool)
+    if is_sparse:
+        bits = np.frombuffer(stream.read(math.ceil(layer.size / 8)), np.uint8)
+        filled = np.unpackbits(bits, count=layer.size).reshape(size).view(bool)
+    layer[filled] = np.frombuffer(stream.read(8 * int(np.count_nonzero(filled))), "<f8")
+    return layer
 
 
 def present_shape(stored: str) -> str:

@@ -38,6 +38,21 @@ def change_between(key: str, old: SourceHistory, new: SourceHistory, values: Seq
     before: Sequence[Values] = []
     with suppress(DataError):  # the definition may fit only what has just come
         before = map_history(key, old, new.source).values
+    return _change(key, changes, before, values, today)
+
+
+def change_by_new_days(
+    key: str, old: SourceHistory, new: SourceHistory, values: Sequence[Values], today: int
+) -> Change:
+    """As ``change_between``, if the history's one block and its variables are known to have only gained days."""
+    end = old.blocks[0].end
+    if (changes := undoing.additions(new.blocks[0].since(end))) is None:
+        return Change()
+    gained = [Values(each.variable, end, each.days[end - each.first :], None, []) for each in values]
+    return _change(key, changes, [], gained, today)
+
+
+def _change(key: str, changes: bytes, before: Sequence[Values], values: Sequence[Values], today: int) -> Change:
     days = merging.span([*before, *values], today)
     was, now = (_variables(each, days) for each in (before, values))
     revisions, touched, added = [], [], 0

@@ -3,15 +3,31 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+from sk_dss import __version__
 from sk_dss.config.sources import DateOrder, ReadingOptions
 from sk_dss.findings import DataError, Finding, Severity
 from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.packing import pack_blocks, unpack_blocks
+from sk_dss.intake.tables.appended import RowFormat
 from sk_dss.records import SourceState
 from sk_dss.serial import packed, unpacked
 
-FORMAT = 1
+FORMAT = 2
 _STORED_KEYS = set(ReadingOptions.model_fields) - {"forget"}  # where a source is, or was, may be a secret
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """How far a file was read, by which ``version`` of SK-DSS: ``size`` bytes, whose last row begins at ``last_row``.
+
+    ``mapping`` is that of the history's columns, as ``Mapped.day_by_day`` gives it.
+    """
+
+    version: str
+    written: RowFormat
+    size: int
+    last_row: int
+    mapping: str | None = None
 
 
 @dataclass(frozen=True)
@@ -21,6 +37,7 @@ class SourceHistory:
     ``date_order`` and ``decimal`` are what its files have proven so far. ``pending`` is the number of the first day
     that was left out as unfinished. ``earlier`` has the blocks as they stood before deliveries that contradicted them.
     ``open_rows`` has the readings of each log's last day, which the next delivery may complete.
+    There is a ``bookmark`` if the history is one block, which holds just what a plain daily table does.
     """
 
     source: ReadingOptions
@@ -32,6 +49,7 @@ class SourceHistory:
     pending: int | None = None
     earlier: tuple[tuple[Block, ...], ...] = ()
     open_rows: tuple[Block, ...] = ()
+    bookmark: Bookmark | None = None
 
     def to_state(self, key: str, fingerprint: str) -> SourceState:
         """The form in which this is stored. Of the definition, nothing that may hold a secret is part of it."""
@@ -47,6 +65,7 @@ class SourceHistory:
             "date_order": self.date_order,
             "decimal": self.decimal,
             "pending": self.pending,
+            "bookmark": self.bookmark and vars(self.bookmark) | {"written": vars(self.bookmark.written)},
         }
         return SourceState(key, fingerprint, b"".join(data for _, data in versions), details)
 
@@ -54,7 +73,7 @@ class SourceHistory:
     def from_state(cls, state: SourceState) -> Self:
         """What ``to_state`` stored."""
         details = state.details
-        if details.get("format") != FORMAT:
+        if details.get("format") not in range(1, FORMAT + 1):
             raise DataError(f"{state.key}: its history was stored by a newer version of SK-DSS; upgrade this one")
         described = [details["blocks"], *details.get("earlier", ()), details.get("open_rows", ())]
         blocks = iter(unpack_blocks([block for version in described for block in version], state.data))
@@ -69,7 +88,16 @@ class SourceHistory:
             details["pending"],
             tuple(earlier),
             open_rows,
+            stored_bookmark(state),
         )
+
+
+def stored_bookmark(state: SourceState) -> Bookmark | None:
+    """The bookmark of a stored history. One that another version has left is of no use: that may read otherwise."""
+    fields = state.details.get("bookmark")
+    if not fields or fields["version"] != __version__:
+        return None
+    return Bookmark(**fields | {"written": RowFormat(**fields["written"])})
 
 
 def last_day(state: SourceState) -> int | None:

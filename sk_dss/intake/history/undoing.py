@@ -13,6 +13,8 @@ from sk_dss.serial import from_json, to_json
 
 _AFTER = "after"
 """The layer with the values that the delivery left. The other layers hold what was there before."""
+_MOSTLY_NUMBERS = 10_000
+"""From this many bytes on, compressing takes much time and saves little."""
 
 
 def changes(old: SourceHistory, new: SourceHistory) -> bytes | None:
@@ -30,10 +32,21 @@ def changes(old: SourceHistory, new: SourceHistory) -> bytes | None:
             changed.append(replace(frame, first=frame.first + int(days[0]), layers=kept))
     if not changed:
         return None
+    layouts = [[(block.shape, block.current) for block in each.blocks] for each in (old, new)]
+    return _packed(changed, layouts[0] if layouts[0] != layouts[1] else None)
+
+
+def additions(days: Block) -> bytes | None:
+    """As ``changes``, for a delivery that has only added these ``days`` to a block."""
+    values = days.layers["mean"]
+    layers = {"mean": np.full_like(values, np.nan), _AFTER: values}
+    return _packed([replace(days, layers=layers)], None) if days.count else None
+
+
+def _packed(changed: Sequence[Block], former_layouts: list[tuple[str, bool]] | None) -> bytes:
     described, numbers = pack_blocks(changed)
-    layouts = [[[block.shape, block.current] for block in each.blocks] for each in (old, new)]
-    head = {"blocks": described, "layouts": layouts[0] if layouts[0] != layouts[1] else None}
-    return zlib.compress(to_json(head) + b"\n" + numbers, 1)
+    head = {"blocks": described, "layouts": former_layouts}
+    return zlib.compress(to_json(head) + b"\n" + numbers, 1 if len(numbers) < _MOSTLY_NUMBERS else 0)
 
 
 def undone(history: SourceHistory, packed: bytes) -> SourceHistory:
@@ -52,7 +65,9 @@ def undone(history: SourceHistory, packed: bytes) -> SourceHistory:
         blocks[change.shape] = replace(frame, layers=layers).trimmed()
     kept = [block for block in blocks.values() if block.count]
     was_current = {present_shape(shape): current for shape, current in head["layouts"] or ()}
-    return replace(history, blocks=_as_laid_out(kept, was_current), findings=(), pending=None, open_rows=())
+    return replace(
+        history, blocks=_as_laid_out(kept, was_current), findings=(), pending=None, open_rows=(), bookmark=None
+    )
 
 
 def _as_laid_out(blocks: Sequence[Block], was_current: dict[str, bool]) -> tuple[Block, ...]:

@@ -20,7 +20,7 @@ from sk_dss.records import Bill, Sample
 from sk_dss.screening import median
 
 _WEEK, _MONTH = 7, 27
-_KIND_NOTES = {"counter": "read_as_counter", "bill": "read_as_bill", "month": "read_as_month"}
+KIND_NOTES = {"counter": "read_as_counter", "bill": "read_as_bill", "month": "read_as_month"}
 
 
 @dataclass(frozen=True)
@@ -200,8 +200,8 @@ def _remarks(match: Match, term: Term, block: Block, raw: Floats) -> list[Findin
 def _how(match: Match, block: Block, kind: Kind | None) -> list[Message]:
     """Notes on how a variable was read, for the account of columns."""
     entry, term, notes = match.entry, match.terms[0], []
-    if kind in _KIND_NOTES:
-        notes.append(Message(_KIND_NOTES[kind]))
+    if kind in KIND_NOTES:
+        notes.append(Message(KIND_NOTES[kind]))
     if kind == "bill" and match.variable.name not in BILLED:
         notes.append(Message("read_not_billable"))
     if "covered" in block.layers and not np.isnan(block.layers["covered"][term.index]).all():

@@ -1,7 +1,7 @@
 """What every reader of a source is asked, and what it gives."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -33,6 +33,16 @@ class Request:
     servers: Servers = field(default_factory=Servers)
 
 
+def only_file(parts: Parts) -> bytes | None:
+    """The bytes of a delivery that is one file or download."""
+    return parts[0][1] if len(parts) == 1 and isinstance(parts[0][1], bytes) else None
+
+
 def digest(content: bytes) -> str:
     """A short text that changes whenever the content does."""
     return hashlib.sha256(content).hexdigest()[:24]
+
+
+def joint_digest(contents: Iterable[bytes]) -> str:
+    """The digest of all that a source has given."""
+    return digest("".join(map(digest, contents)).encode())

@@ -39,6 +39,7 @@ SOMETHING_FOUND = (
 
 _MISSING = frozenset(word.casefold() for word in MISSING)
 _NO_READING = (-999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -999999, -32767, -32768)  # as loggers write it
+LOWEST_USUAL = -500
 _END_OF_DAY = (date(1900, 1, 1), date(1904, 1, 2))  # how a spreadsheet keeps the time 24:00
 
 
@@ -215,7 +216,7 @@ def numbers_or_problem(cells: Cells, mark: str | None, header: str) -> Numbers |
 def _no_readings(values: Floats) -> Mask:
     """The infinite values, and codes such as -9999 in a column whose true values are nowhere near them."""
     false: Mask = np.isinf(values)
-    if (low := values < -500).any() and np.isin(values[low & ~false], _NO_READING).all():
+    if (low := values < LOWEST_USUAL).any() and np.isin(values[low & ~false], _NO_READING).all():
         return false | low
     return false
 

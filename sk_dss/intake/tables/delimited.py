@@ -18,7 +18,7 @@ from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import MISSING, PERHAPS_UNDETECTED, Cells, as_words, is_missing
 from sk_dss.intake.tables.date_words import looks_like_time
-from sk_dss.intake.tables.grid import Grid, find_all
+from sk_dss.intake.tables.grid import Dialect, Grid, find_all
 from sk_dss.intake.tables.header_rows import HEAD_ROWS, find_layout
 from sk_dss.intake.tables.number_words import parse_number, proven_marks
 
@@ -31,12 +31,16 @@ _NO_MARK = "\x01"  # a decimal mark that no number has, so that pandas reads who
 
 @dataclass(frozen=True)
 class _Preview:
-    """A text's delimiter, and its first and last rows. ``lines_before[i]`` counts the lines above row ``i``."""
+    """A text's delimiter, and its first and last rows. ``lines_before[i]`` counts the lines above row ``i``.
+
+    The ``head`` ``is_full`` if no further row would be a part of it.
+    """
 
     delimiter: str
     head: list[list[str]]
     lines_before: list[int]
     tail: list[list[str]]
+    is_full: bool
 
     @property
     def width(self) -> int:
@@ -65,9 +69,10 @@ def _read(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> 
     marks: set[str] = {source.decimal} if source.decimal else _marks(sample)
     words = find_all(layout.headers, text) | {i for i in range(width) if not layout.numeric[i]}
     missing = _missing_markers(sample, is_large=len(content) > _LARGE_BYTES)
+    decimal = _mark_for_pandas(marks, preview.delimiter)
     options = {
         "sep": preview.delimiter,
-        "decimal": _mark_for_pandas(marks, preview.delimiter),
+        "decimal": decimal,
         "dtype": dict.fromkeys(words, object),
         "na_values": {i: {""} if i in words else missing for i in range(width)},
         "keep_default_na": False,
@@ -78,8 +83,11 @@ def _read(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> 
     grid = Grid(layout.headers, layout.units, columns, marks.pop() if len(marks) == 1 else None, above=above)
     if layout.start and any(layout.headers):
         _refuse_overflow(grid, max(map(len, preview.head[: layout.start])))
-    if not content.endswith((b"\r", b"\n", b"\0")) and _breaks_off(preview.tail):
+    if breaks_off(content, preview.delimiter):
         return replace(grid.take(np.arange(len(grid)) < len(grid) - 1), findings=(Finding("row_cut_short"),))
+    if preview.is_full and decimal != _NO_MARK:
+        named = {i for i in range(width) if layout.headers[i]}
+        return replace(grid, dialect=Dialect(preview.delimiter, decimal, frozenset(named - words)))
     return grid
 
 
@@ -88,16 +96,20 @@ def _stream(content: bytes) -> io.TextIOWrapper:
 
 
 def _preview(content: bytes, source: ReadingOptions) -> _Preview:
-    lines = _first_lines(_stream(content), HEAD_ROWS + (source.header_row or 0))
+    stream = _stream(content)
+    lines = _first_lines(stream, HEAD_ROWS + (source.header_row or 0))
     delimiter = source.delimiter or max("\t;|,", key=lambda candidate: _regularity(lines, candidate))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     head, lines_before = [], [0]
     for row in reader:
         head.append(row)
         lines_before.append(reader.line_num)
-    last_lines = (line.decode(errors="replace") for line in content[-_TAIL_BYTES:].splitlines()[-8:])
-    tail = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in last_lines]
-    return _Preview(delimiter, head, lines_before, tail)
+    return _Preview(delimiter, head, lines_before, _last_rows(content, delimiter), is_full=bool(stream.read(1)))
+
+
+def _last_rows(content: bytes, delimiter: str) -> list[list[str]]:
+    lines = (line.decode(errors="replace") for line in content[-_TAIL_BYTES:].splitlines()[-8:])
+    return [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
 
 
 def _mark_for_pandas(proven: set[str], delimiter: str) -> str:
@@ -173,7 +185,7 @@ def _columns(stream: io.TextIOWrapper, shape: tuple[int, int], options: dict[str
             for i, column in frame.items():
                 piece = Cells.of(column.to_numpy())
                 if i not in options["dtype"]:
-                    piece = _with_plain_numbers(piece, options["decimal"])
+                    piece = with_plain_numbers(piece, options["decimal"])
                 numbers[i, place] = piece.numbers
                 if piece.words:
                     codes[i][place] = np.where(piece.codes < 0, -1, piece.codes + len(words[i]))
@@ -186,7 +198,7 @@ def _columns(stream: io.TextIOWrapper, shape: tuple[int, int], options: dict[str
     ]
 
 
-def _with_plain_numbers(cells: Cells, decimal: str) -> Cells:
+def with_plain_numbers(cells: Cells, decimal: str) -> Cells:
     """A piece in which one odd word kept pandas from reading numbers, with those that it would have read."""
     if not cells.words or decimal not in ".,":
         return cells
@@ -197,8 +209,11 @@ def _with_plain_numbers(cells: Cells, decimal: str) -> Cells:
     return odd.take(np.ones(len(odd), bool))
 
 
-def _breaks_off(tail: Sequence[Sequence[str]]) -> bool:
-    """Whether the last row is one of data with fewer cells than those before it."""
+def breaks_off(content: bytes, delimiter: str) -> bool:
+    """Whether the last row has no end of line, and is one of data with fewer cells than those before it."""
+    if content.endswith((b"\r", b"\n", b"\0")):
+        return False
+    tail = _last_rows(content, delimiter)
     short = len(tail) > 3 and len(tail[-1]) < min(map(len, tail[-4:-1]))
     return short and (tail[-1][0][:1].isdigit() or any(map(looks_like_time, tail[-1])))
 

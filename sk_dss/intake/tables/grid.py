@@ -23,6 +23,15 @@ from sk_dss.intake.tables.units import is_electric, split_unit
 
 
 @dataclass(frozen=True)
+class Dialect:
+    """How delimited text is written, as its first rows have settled for all later ones."""
+
+    delimiter: str
+    decimal: str
+    numeric: frozenset[int]
+
+
+@dataclass(frozen=True)
 class Grid:
     """Columns of cells. A header may be empty or repeated; ``units`` are those of a row of units.
 
@@ -41,6 +50,7 @@ class Grid:
     roles: Mapping[str, int] = field(default_factory=dict)
     file: str = ""
     is_part: bool = False
+    dialect: Dialect | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -110,11 +110,16 @@ def _from_wide(grid: Grid, source: ReadingOptions, whole: Readings, dated: Seque
     return replace(whole, headings=headings, columns=columns)
 
 
-def _is_about_effluent(grid: Grid, source: ReadingOptions, readings: Sequence[Readings]) -> bool:
-    """Whether a table's title or file speaks of the effluent alone, and its results with no side bear that out."""
+def is_titled_effluent(grid: Grid) -> bool:
+    """Whether a table's title, sheet or file speaks of the effluent alone."""
     titles = [cell for row in grid.above for cell in row if cell and cell not in " ".join(grid.headers)]
     texts = (" ".join(titles), grid.sheet, PurePath(grid.file).stem)
-    if next(filter(None, map(headers.sides_mentioned, texts)), None) != {"out"}:
+    return next(filter(None, map(headers.sides_mentioned, texts)), None) == {"out"}
+
+
+def _is_about_effluent(grid: Grid, source: ReadingOptions, readings: Sequence[Readings]) -> bool:
+    """Whether a table is titled as the effluent's, and its results with no side bear that out."""
+    if not is_titled_effluent(grid):
         return False
     columns = [pair for each in readings for pair in zip(each.headings, each.columns, strict=True)]
     bare = unsided([heading for heading, _ in columns], source)
