@@ -2,14 +2,13 @@
 
 import logging
 import socket
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 from sk_dss import estimation, intake, ranking
-from sk_dss.advice.case import Loss
 from sk_dss.chain import Standing
 from sk_dss.chain.actions import gap_of
 from sk_dss.chain.fleet import YEAR
@@ -24,7 +23,7 @@ from sk_dss.store.database import DatabaseError, RejectedError
 from sk_dss.store.lock import run_lock
 from sk_dss.workers.cluster import cluster_pool
 from sk_dss.workers.pool import Pool, local_pool, workers_worth_starting
-from sk_dss.workspace import league
+from sk_dss.workspace import league, pages
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, today_in
 from sk_dss.workspace.identity import reconcile
@@ -32,6 +31,7 @@ from sk_dss.workspace.identity import reconcile
 log = logging.getLogger(__name__)
 
 _NEW_DAY_S, _WHOLE_HISTORY_S = 0.02, 0.1  # about how long one plant takes
+_SMALL_BYTES = 1_000_000
 
 
 @dataclass
@@ -128,8 +128,7 @@ def run(
             job.assess(chosen)
             for plant, note in notes.items():
                 job.result.findings.setdefault(plant, []).insert(0, note)
-            job.rank(local)
-            job.result.report = publish(workspace, local, day)
+            job.result.report = publish(workspace, local, day, job.rank(local, day))
         except BaseException as error:
             with suppress(DatabaseError):  # the database may be what failed
                 job.finish("failed" if isinstance(error, Exception) else "interrupted", str(error) or None)
@@ -165,41 +164,49 @@ class _Run:
             runs.finish_run(connection, self.id, datetime.now(UTC), status, *counts, error)
 
     def _assess(self, chosen: list[str]) -> None:
-        for plant, outcome in self.pool.map(_attempt, self._tasks(chosen)):
-            if isinstance(outcome, SkDssError):
-                self._fail(plant, outcome)
-                continue
-            try:
-                self._store(plant, outcome)
-            except RejectedError as error:
-                self._fail(plant, error)
-        others = {*self.result.updated, *self.result.failed}
-        self.result.unchanged = [plant for plant in dict.fromkeys(self.result.unchanged) if plant not in others]
+        result = self.result
+        for outcomes in self.pool.map(_attempt, self._tasks(chosen)):
+            for plant, outcome in outcomes.items():
+                if isinstance(outcome, SkDssError):
+                    self._fail(plant, outcome)
+            self._store({plant: each for plant, each in outcomes.items() if isinstance(each, PlantOutcome)})
+        others = {*result.updated, *result.failed}
+        result.unchanged = [plant for plant in dict.fromkeys(result.unchanged) if plant not in others]
 
-    def _tasks(self, chosen: list[str]) -> Iterator[PlantTask]:
-        workspace = self.workspace
+    def _tasks(self, chosen: list[str]) -> Iterator[list[PlantTask]]:
+        """The plants that have work, in batches. One with a large source ends its batch, to bound the memory."""
         with self.database.reading() as connection:
-            rules = SharedRules.of(workspace.rules_in_force(connection))
-        shared = workspace.shared_sources(chosen)
-        for key in chosen:
+            rules = SharedRules.of(self.workspace.rules_in_force(connection))
+        shared = self.workspace.shared_sources(chosen)
+        for keys in self.pool.batches(chosen):
             with self.database.reading() as connection:
-                state = plants.read_state(connection, key)
-            try:
-                plant = workspace.plant(key)
-                today = self.today or today_in(plant.timezone)
-                fetched = self._fetch(plant, state, today, shared)
-            except Exception as error:
-                self._fail(key, _for_users(key, error))
-                continue
-            permit = workspace.permits[plant.permit]
-            task = PlantTask(
-                plant, workspace.settings, rules, permit, state, fetched, today, self.rebuild, self.retrain
-            )
-            if task.has_work() or state.stored.error:
-                yield task
-            else:
-                self.result.unchanged.append(key)
-                self.progress(key)
+                states = plants.read_states(connection, keys)
+            batch = []
+            for task in filter(None, (self._task(states[key], rules, shared) for key in keys)):
+                batch.append(task)
+                if not all(map(_is_small, task.fetched)):
+                    yield batch
+                    batch = []
+            if batch:
+                yield batch
+
+    def _task(self, state: plants.PlantState, rules: SharedRules, shared: intake.SharedSources) -> PlantTask | None:
+        """None for a plant that is unchanged, or that has failed already."""
+        workspace, key = self.workspace, state.stored.id
+        try:
+            plant = workspace.plant(key)
+            today = self.today or today_in(plant.timezone)
+            fetched = self._fetch(plant, state, today, shared)
+        except Exception as error:
+            self._fail(key, _for_users(key, error))
+            return None
+        permit = workspace.permits[plant.permit]
+        task = PlantTask(plant, workspace.settings, rules, permit, state, fetched, today, self.rebuild, self.retrain)
+        if task.has_work() or state.stored.error:
+            return task
+        self.result.unchanged.append(key)
+        self.progress(key)
+        return None
 
     def _fetch(
         self, plant: Plant, state: plants.PlantState, today: date, shared: intake.SharedSources
@@ -211,11 +218,25 @@ class _Run:
                 raise
             return []  # a retired plant's sources may well be gone
 
-    def _store(self, plant: str, outcome: PlantOutcome) -> None:
+    def _store(self, outcomes: Mapping[str, PlantOutcome]) -> None:
+        """One transaction stores a batch. If the database rejects a value, each of its plants is tried alone."""
+        updates = [each.update for each in outcomes.values()]
+        try:
+            with self.database.writing() as connection:
+                plants.write_updates(connection, updates, self.id, datetime.now(UTC))
+        except RejectedError as error:
+            for plant, outcome in outcomes.items():
+                if len(outcomes) > 1:
+                    self._store({plant: outcome})
+                else:
+                    self._fail(plant, error)
+            return
+        for plant, outcome in outcomes.items():
+            self._note(plant, outcome)
+
+    def _note(self, plant: str, outcome: PlantOutcome) -> None:
         assessed, result = outcome.update.result, self.result
-        with self.database.writing() as connection:
-            plants.write_update(connection, outcome.update, self.id, datetime.now(UTC))
-        if plant not in result.updated:
+        if plant not in result.findings:  # new quartiles make a run assess it twice
             result.updated.append(plant)
             result.findings[plant] = outcome.new_findings
         if assessed.comparison:
@@ -252,29 +273,41 @@ class _Run:
             rankings.write_fleet_benchmark(connection, self.id, benchmark)
         return benchmark != frozen
 
-    def rank(self, local: Pool) -> None:
-        fleet = league.rank_stored(self.workspace, pool=local)
-        standings = {window: fleet.standings(window) for window in fleet.rankings}
+    def rank(self, local: Pool, day: date) -> pages.Rankings:
+        ranked = pages.Rankings.of(league.rank_stored(self.workspace, pool=local))
         with self.database.writing() as connection:
-            for window in fleet.rankings:
-                rankings.write_ranking(connection, self.id, window, standings[window])
-            actions.write_gaps(connection, _gaps(connection, standings[YEAR]))
+            for window, standings in ranked.standings.items():
+                rankings.write_ranking(connection, self.id, window, list(standings))
+            for batch in Pool().batches(ranked.standings[YEAR]):
+                actions.write_gaps(connection, _gaps(connection, batch))
+            return pages.beside_earlier(connection, ranked, day)
 
 
-def _gaps(connection: Connection, standings: Sequence[Standing]) -> dict[str, tuple[Loss | None, date]]:
-    """Each assessed plant's use above the benchmark that no fault explains, and the last day of its records."""
-    on_record, tracked, gaps = plants.read_plants(connection), actions.read_losses(connection), {}
-    for standing in standings:
-        if standing.plant and (summary := on_record[standing.plant].summary):
-            gaps[standing.plant] = gap_of(standing, summary, tracked[standing.plant]), summary.last_day
+def _gaps(connection: Connection, standings: Sequence[Standing]) -> dict[str, actions.Found]:
+    """Each assessed plant's use above the benchmark that no fault explains."""
+    by_id = {standing.plant: standing for standing in standings if standing.plant}
+    tracked, gaps = actions.read_losses(connection, list(by_id)), dict[str, actions.Found]()
+    for plant, stored in plants.read_plants(connection, list(by_id)).items():
+        if stored.summary:
+            gap = gap_of(by_id[plant], stored.summary, tracked[plant])
+            gaps[plant] = [gap] if gap else [], stored.summary.last_day
     return gaps
 
 
-def _attempt(task: PlantTask) -> tuple[str, PlantOutcome | SkDssError]:
-    try:
-        return task.plant.id, assess_plant(task)
-    except Exception as error:
-        return task.plant.id, _for_users(task.plant.id, error)
+def _is_small(fetched: intake.Fetched) -> bool:
+    """Whether a source's content is files, and of little size."""
+    sizes = (len(content) if isinstance(content, bytes) else _SMALL_BYTES for _, content in fetched.parts)
+    return sum(sizes) < _SMALL_BYTES
+
+
+def _attempt(tasks: Sequence[PlantTask]) -> dict[str, PlantOutcome | SkDssError]:
+    outcomes: dict[str, PlantOutcome | SkDssError] = {}
+    for task in tasks:
+        try:
+            outcomes[task.plant.id] = assess_plant(task)
+        except Exception as error:
+            outcomes[task.plant.id] = _for_users(task.plant.id, error)
+    return outcomes
 
 
 def _for_users(plant: str, error: Exception) -> SkDssError:

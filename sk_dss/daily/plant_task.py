@@ -15,6 +15,7 @@ from sk_dss.config.plant import ONLY_FOR_ACCOUNTS, Plant
 from sk_dss.config.settings import Settings
 from sk_dss.findings import Finding
 from sk_dss.serial import to_json
+from sk_dss.store.items import as_found
 from sk_dss.store.plants import PlantState, PlantUpdate
 
 
@@ -105,6 +106,10 @@ def assess_plant(task: PlantTask) -> PlantOutcome:
         records=None,  # the sources' states have them
     )
     update = PlantUpdate(result, settings_key, task.entries_key(), read.states, read.deliveries, read.revisions)
-    known = {(each.code, each.variable, each.start) for each in state.checkpoint.findings} if state.checkpoint else ()
+    known = set()
+    if before := state.checkpoint:
+        known = {(each.code, each.variable, each.start) for each in before.findings}
+        same_alerts = list(map(as_found, before.alerts)) == list(map(as_found, result.alerts))
+        update = replace(update, has_same_findings=before.findings == result.findings, has_same_alerts=same_alerts)
     new_findings = [each for each in result.findings if (each.code, each.variable, each.start) not in known]
     return PlantOutcome(update, new_findings)

@@ -1,6 +1,6 @@
 """Writing a run's reports: the pages, the dated summary and the mail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -58,9 +58,12 @@ class _PlantPageWriter:
                         write_atomically(path, plant_page(view, stamp=stamp).encode())
 
 
-def publish(workspace: Workspace, pool: Pool, today: date) -> Path:
-    """Bring ``reports/`` up to date, send the mail that is due, and return the path of the fleet's page."""
-    path, fleet = _write_pages(workspace, pool, today)
+def publish(workspace: Workspace, pool: Pool, today: date, ranked: pages.Rankings | None = None) -> Path:
+    """Bring ``reports/`` up to date, send the mail that is due, and return the path of the fleet's page.
+
+    A run hands over the rankings that it has just reported, so that they need not be read again.
+    """
+    path, fleet = _write_pages(workspace, pool, today, ranked)
     if workspace.settings.mail.host:
         from sk_dss.daily.mailing import send_due
 
@@ -71,16 +74,16 @@ def publish(workspace: Workspace, pool: Pool, today: date) -> Path:
 def rewrite_pages(workspace: Workspace) -> Path:
     """Write every page again from the stored results, and return the path of the fleet's."""
     with run_lock(workspace.database, "report"):
-        return _write_pages(workspace, Pool(), workspace.today(), everything=True)[0]
+        return _write_pages(workspace, Pool(), workspace.today(), None, everything=True)[0]
 
 
-def _write_pages(workspace: Workspace, pool: Pool, today: date, everything: bool = False) -> tuple[Path, FleetView]:
+def _write_pages(
+    workspace: Workspace, pool: Pool, today: date, ranked: pages.Rankings | None, everything: bool = False
+) -> tuple[Path, FleetView]:
     folder, settings = workspace.root / "reports", workspace.settings
     with workspace.database.reading() as connection:
         rulebook = workspace.rules_in_force(connection)
-        rankings = pages.reported_rankings(connection, today)
-        facts = pages.read_facts(workspace, connection, rankings, today)
-    fleet = pages.fleet_view(workspace, rulebook, rankings, facts, today)
+        rankings = ranked or pages.reported_rankings(connection, today)
     writer = _PlantPageWriter(
         folder / "plants",
         workspace.database.url,
@@ -90,9 +93,18 @@ def _write_pages(workspace: Workspace, pool: Pool, today: date, everything: bool
         settings.language,
         everything,
     )
-    _remove_strays(writer.folder, {writer.path(plant) for plant in facts})
-    batches = [list(facts.values())[start :: pool.workers] for start in range(pool.workers)]
-    list(pool.map(writer.write, batches))
+    _remove_strays(writer.folder, {writer.path(plant).name for plant in workspace.definitions})
+    in_brief: dict[str, PlantFacts] = {}
+
+    def batches() -> Iterator[list[PlantFacts]]:
+        keys = pool.batches(list(workspace.definitions))
+        with workspace.database.reading() as connection:
+            for batch in pages.facts_in_batches(workspace, connection, rankings, today, keys):
+                in_brief.update((plant.id, plant.in_brief()) for plant in batch)
+                yield batch
+
+    list(pool.map(writer.write, batches()))
+    fleet = pages.fleet_view(workspace, rulebook, rankings, in_brief, today)
     with in_language(settings.language):
         _write_fleet(folder, fleet, settings.reports.keep_days)
     return folder / "index.html", fleet
@@ -118,8 +130,8 @@ def _has_stamp(path: Path, stamp: str) -> bool:
         return False
 
 
-def _remove_strays(folder: Path, wanted: set[Path]) -> None:
+def _remove_strays(folder: Path, wanted: set[str]) -> None:
     """Delete the pages of plants that are gone, but no file that someone else put there."""
-    for path in set(folder.glob("*")) - wanted:
-        if path.is_file() and _has_stamp(path, _STAMP):
+    for path in folder.glob("*"):
+        if path.name not in wanted and path.is_file() and _has_stamp(path, _STAMP):
             path.unlink()

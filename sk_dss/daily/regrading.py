@@ -51,7 +51,7 @@ def regrade(workspace: Workspace, plant: str) -> None:
         with database.writing() as connection:
             now = datetime.now(UTC)
             run = runs.start_run(connection, runs.REGRADE, workspace.today(), now, socket.gethostname(), False)
-            plants.write_update(connection, outcome.update, run, now)
+            plants.write_updates(connection, [outcome.update], run, now)
             if state.stored.error:  # no source was read, so one that failed has not recovered
                 plants.write_error(connection, plant, state.stored.error)
         fleet = league.rank_stored(workspace)

@@ -1,7 +1,7 @@
 """What the pages show, as plain data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from urllib.parse import quote
@@ -74,6 +74,11 @@ class PlantFacts:
             return []
         return plant_actions(self.definition, self.summary, self.losses, solutions, self.applications, self.rates)
 
+    def in_brief(self) -> "PlantFacts":
+        """Without the history that only the plant's own page tells, so that a large fleet fits into memory."""
+        current = replace(self, findings=self.warnings, alerts=self.open_alerts, model=None)
+        return replace(current, bills=(), scenarios=(), entries=(), suspects=(), confirmations=())
+
     @property
     def last_day(self) -> date | None:
         return self.summary.last_day if self.summary else None
@@ -120,6 +125,7 @@ class PlantFacts:
 class FleetView:
     """The fleet on ``day``, as one reader may see it.
 
+    The facts of its ``plants`` may be ``in_brief``.
     ``ranking`` has a row without a ``plant`` for each that is closed to the reader. Moves are since ``compared_with``.
     ``peers`` are other utilities' plants, as ``peer_figures`` gives them.
     """

@@ -12,7 +12,10 @@ from sk_dss.chain.actions import Plan, TrackedLoss
 from sk_dss.kpi.inputs import ENDS
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.store import schema
-from sk_dss.store.rows import Row, by_plant, insert, message_cells, message_in, rows_of
+from sk_dss.store.rows import Only, Row, by_plant, for_each, insert, message_cells, message_in
+
+Found = tuple[Sequence[Loss], date]
+"""What a plant's records show, and their last day."""
 
 _UPDATE = schema.action.update().filter_by(id=sa.bindparam("row"))
 _PLAIN = ("action", "scenario", "since", "basis", "kpi", "is_generation")
@@ -20,22 +23,19 @@ _KWH = [f"saving_kwh_per_year{end}" for end in ENDS]
 _INVESTMENT = ("cost", "lifetime_years", "discount_rate_pct")
 
 
-def read_losses(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[TrackedLoss, ...]]:
-    """The faults by plant, for all plants or ``only`` one, oldest first."""
+def read_losses(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[TrackedLoss, ...]]:
+    """The faults by plant, for all plants or ``only`` some, oldest first."""
     return by_plant(connection, schema.action, only, _tracked)
 
 
-def write_faults(connection: sa.Connection, plant: str, losses: Sequence[Loss], day: date) -> None:
-    """Bring a plant's faults up to date with its records to a day. One that is found again keeps its plan."""
-    stored = [row for row in rows_of(connection, schema.action, plant) if row["action"] != GAP]
-    _renew(connection, plant, stored, losses, day)
+def write_faults(connection: sa.Connection, faults: Mapping[str, Found]) -> None:
+    """Bring some plants' faults up to date. One that is found again keeps its plan."""
+    _renew(connection, faults, are_gaps=False)
 
 
-def write_gaps(connection: sa.Connection, gaps: Mapping[str, tuple[Loss | None, date]]) -> None:
-    """The same for each plant's unexplained gap, which follows from the ranking."""
-    stored = by_plant(connection, schema.action, None, lambda row: row)
-    for plant, (gap, day) in gaps.items():
-        _renew(connection, plant, [row for row in stored[plant] if row["action"] == GAP], [gap] if gap else [], day)
+def write_gaps(connection: sa.Connection, gaps: Mapping[str, Found]) -> None:
+    """The same for their unexplained gaps, which follow from the ranking."""
+    _renew(connection, gaps, are_gaps=True)
 
 
 def write_plan(connection: sa.Connection, plant: str, action: str, plan: Plan) -> None:
@@ -46,19 +46,23 @@ def write_plan(connection: sa.Connection, plant: str, action: str, plan: Plan) -
     connection.execute(_UPDATE, cells | {"row": connection.scalar(latest)})
 
 
-def _renew(connection: sa.Connection, plant: str, stored: list[Row], losses: Sequence[Loss], day: date) -> None:
-    latest, continued = {row["action"]: row for row in stored}, []
-    for loss in losses:
-        row = latest.get(loss.action)
-        if row is None or not _tracked(row).is_same_as(loss):
-            insert(connection, schema.action, [_loss_cells(loss)], plant=plant, found=day, status="open")
-            continue
-        continued.append(row)
-        if row["ended"] or _loss(row) != loss:
-            connection.execute(_UPDATE, _loss_cells(loss) | {"ended": None, "row": row["id"]})
-    for row in stored:
-        if row["ended"] is None and row not in continued:
-            connection.execute(_UPDATE, {"ended": day, "row": row["id"]})
+def _renew(connection: sa.Connection, found: Mapping[str, Found], *, are_gaps: bool) -> None:
+    on_record, new, changed, ended = by_plant(connection, schema.action, list(found), lambda row: row), [], [], []
+    for plant, (losses, day) in found.items():
+        stored = [row for row in on_record[plant] if (row["action"] == GAP) == are_gaps]
+        latest, continued = {row["action"]: row for row in stored}, set()
+        for loss in losses:
+            row = latest.get(loss.action)
+            if row is None or not (tracked := _tracked(row)).is_same_as(loss):
+                new.append(_loss_cells(loss) | {"plant": plant, "found": day, "status": "open"})
+                continue
+            continued.add(row["id"])
+            if tracked.ended or tracked.loss != loss:
+                changed.append(_loss_cells(loss) | {"ended": None, "row": row["id"]})
+        ended += [{"ended": day, "row": row["id"]} for row in stored if not row["ended"] and row["id"] not in continued]
+    insert(connection, schema.action, new)
+    for_each(connection, _UPDATE, changed)
+    for_each(connection, _UPDATE, ended)
 
 
 def _loss_cells(loss: Loss) -> Row:

@@ -1,6 +1,6 @@
 """What people have entered: lab results, meters' values, confirmations, exclusions and solutions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from datetime import date, datetime
 
@@ -9,21 +9,30 @@ import sqlalchemy as sa
 from sk_dss.config.solutions import Solution
 from sk_dss.records import Applied, ConfirmedSpell, Entered, Entry, ExcludedSpell
 from sk_dss.store import schema
-from sk_dss.store.rows import Row, by_plant, insert, rows_of
+from sk_dss.store.rows import Only, Row, by_plant, insert, rows_of
 
 _SOLUTION = {"title", "text", "scenarios", "source"}
 
 
 def read_entered(connection: sa.Connection, plant: str) -> Entered:
     """All that was entered for a plant."""
-    applications = rows_of(connection, schema.application, plant)
-    applied = tuple(Applied(row["solution"], row["applied"], row["action"], row["since"]) for row in applications)
-    results, confirmed = read_results(connection, plant)[plant], read_confirmations(connection, plant)[plant]
-    return Entered(results, confirmed, applied, read_exclusions(connection, plant)[plant])
+    return read_all_entered(connection, [plant])[plant]
 
 
-def read_results(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Entry, ...]]:
-    """The entries by plant, for all plants or ``only`` one, in the order of their entry."""
+def read_all_entered(connection: sa.Connection, plants: Sequence[str]) -> dict[str, Entered]:
+    """The same for a batch of plants, by id."""
+
+    def application(row: Row) -> Applied:
+        return Applied(row["solution"], row["applied"], row["action"], row["since"])
+
+    results, confirmed = read_results(connection, plants), read_confirmations(connection, plants)
+    applied = by_plant(connection, schema.application, plants, application)
+    excluded = read_exclusions(connection, plants)
+    return {plant: Entered(results[plant], confirmed[plant], applied[plant], excluded[plant]) for plant in plants}
+
+
+def read_results(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Entry, ...]]:
+    """The entries by plant, for all plants or ``only`` some, in the order of their entry."""
 
     def entry(row: Row) -> Entry:
         return Entry(**{each.name: row[each.name] for each in fields(Entry)})
@@ -42,8 +51,8 @@ def remove_result(connection: sa.Connection, plant: str, day: date, variable: st
     return bool(connection.execute(schema.entry.delete().filter_by(plant=plant, day=day, variable=variable)).rowcount)
 
 
-def read_confirmations(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[ConfirmedSpell, ...]]:
-    """The confirmed spells by plant, for all plants or ``only`` one."""
+def read_confirmations(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[ConfirmedSpell, ...]]:
+    """The confirmed spells by plant, for all plants or ``only`` some."""
 
     def spell(row: Row) -> ConfirmedSpell:
         return ConfirmedSpell(row["variable"], row["first_day"], row["last_day"], row["confirmed_by"], row["confirmed"])
@@ -65,8 +74,8 @@ def remove_confirmation(connection: sa.Connection, plant: str, variable: str, da
     return bool(connection.execute(removing.where(stored.first_day <= day, day <= stored.last_day)).rowcount)
 
 
-def read_exclusions(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[ExcludedSpell, ...]]:
-    """The excluded spells by plant, for all plants or ``only`` one."""
+def read_exclusions(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[ExcludedSpell, ...]]:
+    """The excluded spells by plant, for all plants or ``only`` some."""
 
     def spell(row: Row) -> ExcludedSpell:
         who = row["excluded_by"], row["excluded"]

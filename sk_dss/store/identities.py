@@ -26,14 +26,20 @@ def register(connection: sa.Connection, defined: Sequence[str], added: Mapping[s
 
     ``added`` has the plants whose definitions are valid, with the time at which each was written, if it states one.
     """
-    rows = {row.id: row for row in connection.execute(sa.select(*schema.plant.c["id", "added", "removed"]))}
+    rows = read_registered(connection)
     insert(connection, schema.plant, [{"id": key, "added": added.get(key)} for key in defined if key not in rows])
     for key in rows.keys() - set(defined):
-        if not rows[key].removed:
+        if not rows[key].is_removed:
             connection.execute(_update(key).values(removed=True))
     for key in rows.keys() & added.keys():
-        if rows[key].removed or added[key] not in (None, rows[key].added):
+        if rows[key].is_removed or added[key] not in (None, rows[key].added):
             connection.execute(_update(key).values(removed=False, added=added[key]))
+
+
+def read_registered(connection: sa.Connection) -> dict[str, plants.StoredPlant]:
+    """The plants on record by id, with nothing but when they were added and whether they are removed."""
+    found = connection.execute(sa.select(*schema.plant.c["id", "added", "removed"]).order_by(schema.plant.c.id))
+    return {row.id: plants.StoredPlant(row.id, added=row.added, is_removed=row.removed) for row in found}
 
 
 def source_keys(connection: sa.Connection) -> dict[str, set[str]]:

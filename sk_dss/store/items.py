@@ -1,6 +1,6 @@
 """What runs have found for each plant: bills, suspect values, findings, scenarios, alerts and savings.
 
-Each reader gives the items by plant, for all plants or ``only`` one.
+Each reader gives the items by plant, for all plants or ``only`` some.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,13 +15,14 @@ from sk_dss.chain.results import Application, LoggedAlert, PlantResult
 from sk_dss.findings import Finding, Message
 from sk_dss.records import Bill, Suspect
 from sk_dss.store import schema
-from sk_dss.store.rows import Row, by_plant, insert, message_cells, message_in, replace_rows, rows_of
+from sk_dss.store.rows import Only, Row, by_plant, deletion, for_each, insert, message_cells, message_in, replace_rows
 
 _UPDATE_ALERT = schema.alert.update().filter_by(id=sa.bindparam("alert"))
+_DELETE_ALERT = schema.alert.delete().filter_by(id=sa.bindparam("alert"))
 _SAVING = [each.name for each in fields(advice.Saving) if each.name != "note"]
 
 
-def read_bills(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Bill, ...]]:
+def read_bills(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Bill, ...]]:
     """The bills."""
 
     def bill(row: Row) -> Bill:
@@ -30,7 +31,7 @@ def read_bills(connection: sa.Connection, only: str | None = None) -> Mapping[st
     return by_plant(connection, schema.bill, only, bill)
 
 
-def read_suspects(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Suspect, ...]]:
+def read_suspects(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Suspect, ...]]:
     """What the last run set aside."""
 
     def suspect(row: Row) -> Suspect:
@@ -40,7 +41,7 @@ def read_suspects(connection: sa.Connection, only: str | None = None) -> Mapping
     return by_plant(connection, schema.suspect, only, suspect)
 
 
-def read_findings(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Finding, ...]]:
+def read_findings(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Finding, ...]]:
     """The findings of the last run."""
 
     def finding(row: Row) -> Finding:
@@ -50,7 +51,7 @@ def read_findings(connection: sa.Connection, only: str | None = None) -> Mapping
     return by_plant(connection, schema.finding, only, finding)
 
 
-def read_scenarios(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Scenario, ...]]:
+def read_scenarios(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Scenario, ...]]:
     """The faults that the last run diagnosed."""
 
     def scenario(row: Row) -> Scenario:
@@ -59,7 +60,7 @@ def read_scenarios(connection: sa.Connection, only: str | None = None) -> Mappin
     return by_plant(connection, schema.scenario, only, scenario)
 
 
-def read_alerts(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[LoggedAlert, ...]]:
+def read_alerts(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[LoggedAlert, ...]]:
     """The alerts, open and closed."""
 
     def alert(row: Row) -> LoggedAlert:
@@ -77,7 +78,7 @@ def read_alerts(connection: sa.Connection, only: str | None = None) -> Mapping[s
     return by_plant(connection, schema.alert, only, alert)
 
 
-def read_applications(connection: sa.Connection, only: str | None = None) -> Mapping[str, tuple[Application, ...]]:
+def read_applications(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Application, ...]]:
     """The solutions that were applied, with their savings as last measured."""
 
     def application(row: Row) -> Application:
@@ -87,19 +88,50 @@ def read_applications(connection: sa.Connection, only: str | None = None) -> Map
     return by_plant(connection, schema.application, only, application)
 
 
-def write_items(connection: sa.Connection, result: PlantResult) -> None:
-    """Put a result's items in place of the plant's stored ones."""
-    plant = result.plant.id
-    bills = [_span(each) | {"value": each.value, "origin": each.origin} for each in result.bills]
-    replace_rows(connection, schema.bill, plant, bills)
-    replace_rows(connection, schema.suspect, plant, list(map(_suspect_row, result.suspects)))
-    if result.findings != read_findings(connection, plant)[plant]:  # most days they are the same, and need no words
-        replace_rows(connection, schema.finding, plant, list(map(_finding_row, result.findings)))
-    replace_rows(connection, schema.scenario, plant, list(map(vars, result.scenarios)))
-    _write_alerts(connection, plant, result.alerts)
-    for each in result.applications:  # one that has been withdrawn meanwhile stays so
-        stored = schema.application.update().filter_by(plant=plant, solution=each.solution, applied=each.applied)
-        connection.execute(stored, _saving_cells(each.saving))
+def write_items(connection: sa.Connection, results: Mapping[str, PlantResult]) -> None:
+    """Put some plants' bills, suspect values, scenarios and savings in place of their stored ones."""
+    pairs = results.items()
+    replace_rows(connection, schema.bill, {plant: list(map(_bill_row, own.bills)) for plant, own in pairs})
+    replace_rows(connection, schema.suspect, {plant: list(map(_suspect_row, own.suspects)) for plant, own in pairs})
+    replace_rows(connection, schema.scenario, {plant: list(map(vars, own.scenarios)) for plant, own in pairs})
+    for plant, result in pairs:
+        for each in result.applications:  # one that has been withdrawn meanwhile stays so
+            stored = schema.application.update().filter_by(plant=plant, solution=each.solution, applied=each.applied)
+            connection.execute(stored, _saving_cells(each.saving))
+
+
+def write_findings(connection: sa.Connection, findings: Mapping[str, Sequence[Finding]]) -> None:
+    """Put some plants' findings in place of their stored ones."""
+    for_each(connection, deletion(schema.finding), [{"plant": plant} for plant in findings])
+    rows = [_finding_row(each) | {"plant": plant} for plant, own in findings.items() for each in own]
+    insert(connection, schema.finding, rows)
+
+
+def write_alerts(connection: sa.Connection, alerts: Mapping[str, Sequence[advice.Alert]]) -> None:
+    """Put some plants' alerts in place of their stored ones.
+
+    An alert keeps its id and acknowledgement even if corrected records move its dates, as long as it overlaps.
+    """
+    stored, new, changed, gone = read_alerts(connection, list(alerts)), [], [], []
+    for plant, own in alerts.items():
+        unmatched = list(stored[plant])
+        for alert in own:
+            same = next((old for old in unmatched if _overlap(old, alert)), None)
+            if same is None:
+                new.append(_alert_row(alert) | {"plant": plant})
+                continue
+            unmatched.remove(same)
+            if as_found(same) != as_found(alert):
+                changed.append(_alert_row(alert) | {"alert": same.id})
+        gone += [{"alert": old.id} for old in unmatched]
+    insert(connection, schema.alert, new)
+    for_each(connection, _UPDATE_ALERT, changed)
+    for_each(connection, _DELETE_ALERT, gone)
+
+
+def as_found(alert: advice.Alert) -> advice.Alert:
+    """An alert without the id and the acknowledgement that it has on record."""
+    return advice.Alert(alert.start, alert.opened, alert.closed, alert.rise, alert.note)
 
 
 def add_application(connection: sa.Connection, plant: str, application: Application) -> None:
@@ -126,6 +158,10 @@ def _span(item: Bill | Finding | Suspect) -> Row:
     return {"variable": item.variable, "first_day": item.start, "last_day": item.end}
 
 
+def _bill_row(bill: Bill) -> Row:
+    return _span(bill) | {"value": bill.value, "origin": bill.origin}
+
+
 def _suspect_row(suspect: Suspect) -> Row:
     values = {day.isoformat(): value for day, value in suspect.values.items()}
     return _span(suspect) | {"reason": suspect.reason, "usual": suspect.usual, "values": values}
@@ -140,22 +176,10 @@ def _saving_cells(saving: advice.Saving) -> Row:
     return {name: getattr(saving, name) for name in _SAVING} | message_cells("message", saving.note)
 
 
-def _write_alerts(connection: sa.Connection, plant: str, alerts: Sequence[advice.Alert]) -> None:
-    """An alert keeps its id and acknowledgement even if corrected records move its dates, as long as it overlaps."""
-    stored = rows_of(connection, schema.alert, plant)
-    for alert in alerts:
-        row = {"start": alert.start, "opened": alert.opened, "closed": alert.closed, "rise": alert.rise}
-        row |= message_cells("message", alert.note)
-        same = next((old for old in stored if _overlap(old, alert)), None)
-        if same is None:
-            insert(connection, schema.alert, [row], plant=plant)
-            continue
-        stored.remove(same)
-        if same | row != same:
-            connection.execute(_UPDATE_ALERT, row | {"alert": same["id"]})
-    for old in stored:
-        connection.execute(schema.alert.delete().filter_by(id=old["id"]))
+def _alert_row(alert: advice.Alert) -> Row:
+    row = {"start": alert.start, "opened": alert.opened, "closed": alert.closed, "rise": alert.rise}
+    return row | message_cells("message", alert.note)
 
 
-def _overlap(stored: Row, alert: advice.Alert) -> bool:
-    return bool(stored["opened"] <= (alert.closed or date.max) and alert.opened <= (stored["closed"] or date.max))
+def _overlap(one: advice.Alert, other: advice.Alert) -> bool:
+    return one.opened <= (other.closed or date.max) and other.opened <= (one.closed or date.max)

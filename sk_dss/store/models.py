@@ -11,10 +11,11 @@ from sk_dss.chain.models import ModelVersion
 from sk_dss.estimation.validation import Validation
 from sk_dss.kpi import Basis
 from sk_dss.store import schema
-from sk_dss.store.rows import insert, message_cells, message_in
+from sk_dss.store.rows import PLANTS, Only, chosen, insert, message_cells, message_in
 
 _model, _plant = schema.model.c, schema.plant.c
 _VERSIONS = sa.select(*(column for column in _model if column.name != "data")).order_by(_model.plant, _model.version)
+_ACTIVE = _VERSIONS.join(schema.plant, sa.and_(_plant.id == _model.plant, _plant.model == _model.version))
 
 
 def read_versions(connection: sa.Connection, only: str | None = None) -> dict[str, list[ModelVersion]]:
@@ -25,10 +26,9 @@ def read_versions(connection: sa.Connection, only: str | None = None) -> dict[st
     return versions
 
 
-def read_active(connection: sa.Connection, only: str | None = None) -> dict[str, ModelVersion]:
-    """The active version by plant; for all plants that have one, or ``only`` one."""
-    active = _VERSIONS.join(schema.plant, sa.and_(_plant.id == _model.plant, _plant.model == _model.version))
-    found = connection.execute(active if only is None else active.where(_plant.id == only))
+def read_active(connection: sa.Connection, only: Only = None) -> dict[str, ModelVersion]:
+    """The active version by plant; for all plants that have one, or ``only`` some."""
+    found = connection.execute(_ACTIVE if only is None else _ACTIVE.where(_model.plant.in_(PLANTS)), chosen(only))
     return {row["plant"]: _version(row) for row in found.mappings()}
 
 

@@ -1,7 +1,7 @@
 """What a run knows of a plant before it, and what it writes of the plant after."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -13,17 +13,29 @@ from sk_dss.chain.results import Checkpoint, PlantResult, PlantSummary
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.records import Delivery, Entered, Revision, SourceState, Verdicts
 from sk_dss.store import actions, deliveries, entries, items, models, schema, series
-from sk_dss.store.rows import PLANT, Row, insert, message_cells, message_or_none, rows_of
+from sk_dss.store.rows import (
+    PLANT,
+    PLANTS,
+    Only,
+    Row,
+    by_plant,
+    chosen,
+    for_each,
+    insert,
+    message_cells,
+    message_or_none,
+)
 
 _plant, _model = schema.plant.c, schema.model.c
 _LONG_COLUMNS = ("digests", "learnt_from", "verdicts", "daily_extra", "monthly_extra")
 _PLANTS = sa.select(*(column for column in _plant if column.name not in _LONG_COLUMNS)).order_by(_plant.id)
 _UPDATE = schema.plant.update().where(_plant.id == PLANT)
-_STATE = sa.select(
-    schema.plant,
-    sa.select(_model.data).where(_model.plant == PLANT, _model.version == _plant.model).label("model_data"),
-    sa.select(sa.func.max(_model.version)).where(_model.plant == PLANT).label("last_version"),
-).where(_plant.id == PLANT)
+_OWN_MODEL = _model.plant == _plant.id
+_STATES = sa.select(
+    *(column for column in _plant if not column.name.endswith("_extra")),
+    sa.select(_model.data).where(_OWN_MODEL, _model.version == _plant.model).label("model_data"),
+    sa.select(sa.func.max(_model.version)).where(_OWN_MODEL).label("last_version"),
+).where(_plant.id.in_(PLANTS))
 _FORGET_SOURCE = schema.source.delete().filter_by(plant=PLANT, key=sa.bindparam("key"))
 
 
@@ -58,7 +70,10 @@ class PlantState:
 
 @dataclass(frozen=True)
 class PlantUpdate:
-    """What a run changes for a plant: its ``result``, the hashes of what that was made from, and what was delivered."""
+    """What a run changes for a plant: its ``result``, the hashes of what that was made from, and what was delivered.
+
+    On most days the findings and the alerts are those that are stored, and need not be written again.
+    """
 
     result: PlantResult
     settings_key: str
@@ -66,11 +81,17 @@ class PlantUpdate:
     sources: Sequence[SourceState]
     deliveries: Sequence[Delivery]
     revisions: Sequence[Revision]
+    has_same_findings: bool = False
+    has_same_alerts: bool = False
+
+    @property
+    def plant(self) -> str:
+        return self.result.plant.id
 
 
-def read_plants(connection: sa.Connection, only: str | None = None) -> dict[str, StoredPlant]:
-    """The plants on record by id, all or ``only`` one."""
-    found = connection.execute(_PLANTS if only is None else _PLANTS.where(_plant.id == only))
+def read_plants(connection: sa.Connection, only: Only = None) -> dict[str, StoredPlant]:
+    """The plants on record by id, all or ``only`` some."""
+    found = connection.execute(_PLANTS if only is None else _PLANTS.where(_plant.id.in_(PLANTS)), chosen(only))
     return {row["id"]: _stored_plant(row) for row in found.mappings()}
 
 
@@ -81,50 +102,60 @@ def read_summary(connection: sa.Connection, plant: str) -> PlantSummary | None:
 
 def read_sources(connection: sa.Connection, plant: str) -> dict[str, SourceState]:
     """All that each of a plant's sources has delivered, by its key."""
-    rows = rows_of(connection, schema.source, plant)
-    return {row["key"]: SourceState(row["key"], row["fingerprint"], row["data"], row["details"]) for row in rows}
+    return {state.key: state for state in by_plant(connection, schema.source, plant, _source)[plant]}
 
 
 def read_state(connection: sa.Connection, plant: str) -> PlantState:
     """The state of a plant, which is empty if it is not on record."""
-    row = connection.execute(_STATE, {"plant": plant}).mappings().first()
-    stored, checkpoint = _stored_plant(row) if row else StoredPlant(plant), None
-    if row and stored.summary:
-        model = ModelState(
-            version=row["model"],
-            data=row["model_data"],
-            basis=stored.summary.basis,
-            last_version=row["last_version"] or 0,
-            is_pinned=row["model_pinned"],
-            checked=row["model_checked"],
-            learnt_from=LearntFrom(**row["learnt_from"]) if row["learnt_from"] else None,
-        )
-        alerts, findings = items.read_alerts(connection, plant), items.read_findings(connection, plant)
-        verdicts = {name: Verdicts(**each) for name, each in (row["verdicts"] or {}).items()}
-        checkpoint = Checkpoint(stored.summary, model, row["digests"], alerts[plant], findings[plant], verdicts)
-    return PlantState(stored, read_sources(connection, plant), entries.read_entered(connection, plant), checkpoint)
+    return read_states(connection, [plant])[plant]
 
 
-def write_update(connection: sa.Connection, update: PlantUpdate, run: int, now: datetime) -> None:
-    """Store all of a plant's update."""
-    result, plant = update.result, update.result.plant.id
-    keys = {"settings_key": update.settings_key, "entries_key": update.entries_key, "updated_run": run}
-    _set(connection, plant, _plant_row(result) | keys)
-    write_sources(connection, plant, update.sources)
-    deliveries.write_deliveries(connection, plant, update.deliveries, update.revisions, now)
-    if result.trained:
-        models.add_version(connection, plant, result.trained, result.model_state.data, now)
-    series.replace_from(connection, "daily", plant, result.days, everything=result.is_whole)
-    series.replace_from(connection, "monthly", plant, result.months, everything=result.is_whole)
-    items.write_items(connection, result)
-    actions.write_faults(connection, plant, result.losses, result.summary.last_day)
+def read_states(connection: sa.Connection, plants: Sequence[str]) -> dict[str, PlantState]:
+    """The same for a batch of plants, by id. It takes no more queries than one plant does."""
+    rows = {row["id"]: row for row in connection.execute(_STATES, chosen(plants)).mappings()}
+    alerts, findings = items.read_alerts(connection, plants), items.read_findings(connection, plants)
+    sources = by_plant(connection, schema.source, plants, _source)
+    entered, states = entries.read_all_entered(connection, plants), {}
+    for plant in plants:
+        stored, checkpoint = _stored_plant(rows[plant]) if plant in rows else StoredPlant(plant), None
+        if stored.summary:
+            row, model = rows[plant], _model_state(rows[plant], stored.summary)
+            verdicts = {name: Verdicts(**each) for name, each in (row["verdicts"] or {}).items()}
+            checkpoint = Checkpoint(stored.summary, model, row["digests"], alerts[plant], findings[plant], verdicts)
+        states[plant] = PlantState(stored, {each.key: each for each in sources[plant]}, entered[plant], checkpoint)
+    return states
+
+
+def write_updates(connection: sa.Connection, updates: Sequence[PlantUpdate], run: int, now: datetime) -> None:
+    """Store all of the updates of a batch of plants."""
+    results = {each.plant: each.result for each in updates}
+    for_each(connection, _UPDATE, [_plant_row(each) | {"updated_run": run} for each in updates])
+    corrected = [{"plant": plant, "corrected": True} for plant, result in results.items() if result.is_corrected]
+    for_each(connection, _UPDATE, corrected)
+    _replace_sources(connection, [vars(state) | {"plant": each.plant} for each in updates for state in each.sources])
+    for each in updates:
+        deliveries.write_deliveries(connection, each.plant, each.deliveries, each.revisions, now)
+        if trained := each.result.trained:
+            models.add_version(connection, each.plant, trained, each.result.model_state.data, now)
+    whole = [plant for plant, result in results.items() if result.is_whole]
+    series.replace_from(connection, "daily", {plant: result.days for plant, result in results.items()}, whole)
+    series.replace_from(connection, "monthly", {plant: result.months for plant, result in results.items()}, whole)
+    items.write_items(connection, results)
+    items.write_findings(
+        connection, {each.plant: each.result.findings for each in updates if not each.has_same_findings}
+    )
+    items.write_alerts(connection, {each.plant: each.result.alerts for each in updates if not each.has_same_alerts})
+    actions.write_faults(connection, {plant: (each.losses, each.summary.last_day) for plant, each in results.items()})
 
 
 def write_sources(connection: sa.Connection, plant: str, states: Sequence[SourceState]) -> None:
     """Store these sources' states, in place of those that they had."""
-    for state in states:
-        connection.execute(_FORGET_SOURCE, {"plant": plant, "key": state.key})
-    insert(connection, schema.source, [vars(state) for state in states], plant=plant)
+    _replace_sources(connection, [vars(state) | {"plant": plant} for state in states])
+
+
+def _replace_sources(connection: sa.Connection, rows: Sequence[Row]) -> None:
+    for_each(connection, _FORGET_SOURCE, [{"plant": row["plant"], "key": row["key"]} for row in rows])
+    insert(connection, schema.source, rows)
 
 
 def write_error(connection: sa.Connection, plant: str, error: str) -> None:
@@ -141,13 +172,17 @@ def _set(connection: sa.Connection, plant: str, cells: Row) -> None:
     connection.execute(_UPDATE, cells | {"plant": plant})
 
 
-def _plant_row(result: PlantResult) -> Row:
+def _plant_row(update: PlantUpdate) -> Row:
+    result = update.result
     summary, model = result.summary, result.model_state
     row = vars(summary) | message_cells("compliance_summary", summary.compliance_summary)
-    row |= {
+    return row | {
+        "plant": update.plant,
+        "settings_key": update.settings_key,
+        "entries_key": update.entries_key,
         "name": result.plant.name,
         "error": None,
-        "basis": asdict(summary.basis),
+        "basis": vars(summary.basis),
         "balance": [vars(stage) for stage in summary.balance],
         "digests": result.digests,
         "verdicts": result.verdicts,
@@ -157,7 +192,22 @@ def _plant_row(result: PlantResult) -> Row:
         "daily_extra": series.extra_names("daily", result.days),
         "monthly_extra": series.extra_names("monthly", result.months),
     }
-    return row | {"corrected": True} if result.is_corrected else row
+
+
+def _source(row: Row) -> SourceState:
+    return SourceState(row["key"], row["fingerprint"], row["data"], row["details"])
+
+
+def _model_state(row: sa.RowMapping, summary: PlantSummary) -> ModelState:
+    return ModelState(
+        version=row["model"],
+        data=row["model_data"],
+        basis=summary.basis,
+        last_version=row["last_version"] or 0,
+        is_pinned=row["model_pinned"],
+        checked=row["model_checked"],
+        learnt_from=LearntFrom(**row["learnt_from"]) if row["learnt_from"] else None,
+    )
 
 
 def _stored_plant(row: sa.RowMapping) -> StoredPlant:

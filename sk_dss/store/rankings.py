@@ -1,6 +1,7 @@
 """The rankings that runs reported, and the fleet's frozen benchmark."""
 
 from datetime import date
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -11,6 +12,7 @@ from sk_dss.store.rows import Row, insert, message_cells, message_or_none
 from sk_dss.store.runs import COMPLETED
 
 _MESSAGES = ("reason", "target_basis")
+_ROWS_AT_ONCE = 1000
 _ranking, _run = schema.ranking.c, schema.run.c
 
 
@@ -35,20 +37,32 @@ def last_reporting_run(connection: sa.Connection) -> int | None:
 
 def read_ranking(connection: sa.Connection, window: int, on: date = date.max) -> list[Standing]:
     """The ranking that stood at the end of the day ``on``, in order; empty if there was none."""
+    return list(map(_standing, connection.execute(_in_order(connection, window, on)).mappings()))
+
+
+def read_ranks(connection: sa.Connection, window: int, on: date) -> dict[str | None, int | None]:
+    """Of that ranking, only each plant's rank."""
+    query = _in_order(connection, window, on).with_only_columns(_ranking.plant, _ranking.rank)
+    return {row.plant: row.rank for row in connection.execute(query)}
+
+
+def _in_order(connection: sa.Connection, window: int, on: date = date.max) -> sa.Select[Any]:
     query = schema.ranking.select().filter_by(run=reported_run(connection, window, on), window_days=window)
-    found = connection.execute(query.order_by(_ranking.rank.is_(None), _ranking.rank, _ranking.plant))
-    return [_standing(row) for row in found.mappings()]
+    return query.order_by(_ranking.rank.is_(None), _ranking.rank, _ranking.plant)
 
 
 def write_ranking(connection: sa.Connection, run: int, window: int, standings: list[Standing]) -> None:
-    """Store a ranking, unless it is the one that stands already."""
-    if standings == read_ranking(connection, window):
+    """Store a ranking, unless it is the one that stands already. On a new day, even its first row differs."""
+    first = connection.execute(_in_order(connection, window).limit(1)).mappings()
+    if standings[:1] == list(map(_standing, first)) and standings == read_ranking(connection, window):
         return
-    rows = [
-        vars(each) | message_cells("reason", each.reason) | message_cells("target_basis", each.target_basis)
-        for each in standings
-    ]
-    insert(connection, schema.ranking, rows, run=run, window_days=window)
+    for start in range(0, len(standings), _ROWS_AT_ONCE):
+        rows = list(map(_row, standings[start : start + _ROWS_AT_ONCE]))
+        insert(connection, schema.ranking, rows, run=run, window_days=window)
+
+
+def _row(each: Standing) -> Row:
+    return vars(each) | message_cells("reason", each.reason) | message_cells("target_basis", each.target_basis)
 
 
 def _standing(row: sa.RowMapping) -> Standing:

@@ -12,47 +12,64 @@ from sk_dss.store.schema import CODED
 
 T = TypeVar("T")
 Row = dict[str, Any]
+Only = str | Sequence[str] | None
+"""The id of one plant, the ids of a batch of plants, or None for all."""
 
 # Statements that a run needs for every plant are built once: building one takes longer than executing it.
 PLANT = sa.bindparam("plant", type_=sa.Text)
+PLANTS = sa.bindparam("plants", type_=sa.Text, expanding=True)
 _inserting = cache(sa.insert)
 
 
-def rows_of(connection: sa.Connection, table: sa.Table, plant: str | None = None) -> list[Row]:
-    """A table's rows for one plant or for all, in the order of their key."""
-    found = connection.execute(_rows_query(table, plant is not None), {"plant": plant})
+def chosen(only: Only) -> Row:
+    """The parameter of a statement that has ``PLANTS``."""
+    return {"plants": [only] if isinstance(only, str) else only}
+
+
+def rows_of(connection: sa.Connection, table: sa.Table, only: Only = None) -> list[Row]:
+    """A table's rows for all plants or ``only`` some, in the order of their key."""
+    found = connection.execute(_rows_query(table, only is not None), chosen(only))
     names = list(found.keys())
     return [dict(zip(names, row, strict=True)) for row in found]
 
 
 @cache
-def _rows_query(table: sa.Table, of_plant: bool) -> sa.Select[Any]:
+def _rows_query(table: sa.Table, of_some: bool) -> sa.Select[Any]:
     query = table.select().order_by(*table.primary_key)
-    return query.where(table.c.plant == PLANT) if of_plant else query
+    return query.where(table.c.plant.in_(PLANTS)) if of_some else query
 
 
 def by_plant(
-    connection: sa.Connection, table: sa.Table, only: str | None, build: Callable[[Row], T]
+    connection: sa.Connection, table: sa.Table, only: Only, build: Callable[[Row], T]
 ) -> Mapping[str, tuple[T, ...]]:
-    """What ``build`` makes of each row, for all plants or ``only`` one. A plant with no row has an empty tuple."""
+    """What ``build`` makes of each row, for all plants or ``only`` some. A plant with no row has an empty tuple."""
     grouped = defaultdict(list)
     for row in rows_of(connection, table, only):
         grouped[row["plant"]].append(build(row))
     return defaultdict(tuple, {plant: tuple(items) for plant, items in grouped.items()})
 
 
+def for_each(connection: sa.Connection, statement: sa.Executable, rows: Sequence[Row]) -> None:
+    """Execute a statement with each row's values, if there is any."""
+    if rows:
+        connection.execute(statement, rows)
+
+
 def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row], **shared: object) -> None:
     """Add rows, each with the ``shared`` values as well."""
-    if rows:
-        connection.execute(_inserting(table), [row | shared for row in rows])
+    for_each(connection, _inserting(table), [row | shared for row in rows])
 
 
-def replace_rows(connection: sa.Connection, table: sa.Table, plant: str, rows: Sequence[Row]) -> None:
-    """Put these rows in place of the plant's, unless they are the same."""
-    stored = rows_of(connection, table, plant)
-    if len(stored) != len(rows) or any(old | new != old for old, new in zip(stored, rows, strict=True)):
-        connection.execute(deletion(table), {"plant": plant})
-        insert(connection, table, rows, plant=plant)
+def replace_rows(connection: sa.Connection, table: sa.Table, rows: Mapping[str, Sequence[Row]]) -> None:
+    """Put some plants' rows in place of those that they have, unless they are the same."""
+    stored = by_plant(connection, table, list(rows), lambda row: row)
+    changed = [plant for plant, own in rows.items() if not _are_same(stored[plant], own)]
+    for_each(connection, deletion(table), [{"plant": plant} for plant in changed])
+    insert(connection, table, [row | {"plant": plant} for plant in changed for row in rows[plant]])
+
+
+def _are_same(stored: Sequence[Row], rows: Sequence[Row]) -> bool:
+    return len(stored) == len(rows) and all(old | new == old for old, new in zip(stored, rows, strict=True))
 
 
 @cache

@@ -1,9 +1,9 @@
 """Daily and monthly results, between arrays and rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +16,7 @@ from sk_dss.findings import Message
 from sk_dss.records import DAY, MONTH, Columns
 from sk_dss.serial import from_json, to_json
 from sk_dss.store import schema
-from sk_dss.store.rows import deletion
+from sk_dss.store.rows import deletion, for_each
 
 Series = Literal["daily", "monthly"]
 TABLES: dict[Series, sa.Table] = {"daily": schema.daily, "monthly": schema.monthly}
@@ -24,6 +24,8 @@ PERIOD: dict[Series, str] = {"daily": "date", "monthly": "month"}
 """The column that says which day or month a row is of."""
 
 _JSON = ("extra", "strengths")
+_NAMES = {series: frozenset(table.c.keys()) for series, table in TABLES.items()}
+_ARRAY_OF: dict[type, str] = {sa.Double: "float8", sa.Integer: "float8", sa.Text: "text", sa.Date: "date"}
 
 
 def _is_strength(name: str) -> bool:
@@ -41,7 +43,7 @@ def periods(series: Series, summary: PlantSummary | None, span: tuple[date, date
 
 def extra_names(series: Series, columns: Columns) -> list[str]:
     """Those of a plant's columns that are stored in ``extra``, since the table has none of their name."""
-    return sorted(name for name in columns.keys() - TABLES[series].c.keys() if not _is_strength(name))
+    return sorted(name for name in columns.keys() - _NAMES[series] if not _is_strength(name))
 
 
 def in_english(columns: Columns) -> Columns:
@@ -54,23 +56,47 @@ def in_english(columns: Columns) -> Columns:
     return columns | {"not_graded": words}
 
 
-def replace_from(connection: sa.Connection, series: Series, plant: str, columns: Columns, *, everything: bool) -> None:
-    """Put ``columns`` in place of the plant's rows from their first day or month on, or of ``everything`` it has."""
-    table, period, is_sqlite = TABLES[series], columns[PERIOD[series]], connection.dialect.name == "sqlite"
-    stale = deletion(table) if everything else _deletion_from_first(series)
-    connection.execute(stale, {"plant": plant, "first": period[:1].tolist()[0]})
-    own = {name: array for name, array in in_english(columns).items() if name in table.c}
+def replace_from(
+    connection: sa.Connection, series: Series, columns: Mapping[str, Columns], whole: Sequence[str]
+) -> None:
+    """Put each plant's ``columns`` in place of its rows from their first day or month on.
+
+    The ``whole`` plants keep none of their earlier rows either.
+    """
+    table = TABLES[series]
+    firsts = [{"plant": plant, "first": own[PERIOD[series]][:1].tolist()[0]} for plant, own in columns.items()]
+    for_each(connection, deletion(table), [{"plant": plant} for plant in whole])
+    for_each(connection, _deletion_from_first(series), firsts)
+    # SQLAlchemy's handling of each row would take longer than the database's.
+    insert = _insert_rows if connection.dialect.name == "sqlite" else _insert_arrays
+    for plant, own in columns.items():
+        insert(connection, table, plant, _as_stored(series, own))
+
+
+def _as_stored(series: Series, columns: Columns) -> Columns:
+    """The table's own columns, with days as text, and with all the others gathered as JSON."""
+    own = {name: array for name, array in in_english(columns).items() if name in _NAMES[series]}
+    own[PERIOD[series]] = own[PERIOD[series]].astype(str)
     if extra := {name: _unless_exact(name, columns) for name in extra_names(series, columns)}:
         own["extra"] = _objects(extra)
     if strengths := {name: columns[name].round(4) for name in columns if _is_strength(name)}:
         own["strengths"] = _objects(strengths, omit=0)
-    # SQLite stores NaN as NULL, and its driver binds it several times as fast as None.
-    null = np.nan if is_sqlite else None
-    values = {"plant": [plant] * len(period)} | {name: _cells(array, null) for name, array in own.items()}
-    # SQLAlchemy's handling of each row would take longer than the database's.
-    quote, mark = connection.dialect.identifier_preparer.quote, "?" if is_sqlite else "%s"
-    statement = f"INSERT INTO {table.name} ({', '.join(map(quote, values))}) VALUES ({', '.join([mark] * len(values))})"
-    connection.exec_driver_sql(statement, list(zip(*values.values(), strict=True)))
+    return own
+
+
+def _insert_rows(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns) -> None:
+    """For SQLite. It stores NaN as NULL, and its driver binds that several times as fast as None."""
+    cells = (np.where(pd.isna(each), np.nan, each) if each.dtype == object else each for each in columns.values())
+    statement = f"INSERT INTO {table.name} (plant, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})"
+    connection.exec_driver_sql(statement, list(zip(repeat(plant), *(each.tolist() for each in cells))))
+
+
+def _insert_arrays(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns) -> None:
+    """For PostgreSQL, which takes each column as one array. Its text is that of JSON, with braces for brackets."""
+    arrays = ", ".join(f"%s::{_ARRAY_OF[type(table.c[name].type)]}[]" for name in columns)
+    statement = f"INSERT INTO {table.name} (plant, {', '.join(columns)}) SELECT %s, * FROM unnest({arrays})"
+    texts = ("{" + to_json(each).decode()[1:-1] + "}" for each in columns.values())
+    connection.exec_driver_sql(statement, (plant, *texts))
 
 
 @cache
@@ -97,15 +123,6 @@ def with_ranges(columns: Columns, names: Iterable[str]) -> Columns:
     """The columns with the ends of their ranges, which are the value itself where none is given."""
     ends = ((end, columns[name]) for end, name in range_ends(names).items())
     return columns | {end: np.where(np.isnan(given := columns.get(end, value)), value, given) for end, value in ends}
-
-
-def _cells(array: np.ndarray, null: Any) -> list[Any]:
-    if array.dtype.kind == "M":
-        array = array.astype(str)
-    elif array.dtype.kind == "O" or (array.dtype.kind == "f" and null is None):
-        array = np.where(pd.isna(array), null, array)
-    cells: list[Any] = array.tolist()
-    return cells
 
 
 def _objects(columns: Columns, omit: float = np.nan) -> np.ndarray:

@@ -27,6 +27,8 @@ LEAST_WORK_S = {"fork": 0.25, "loky": 1.5}
 
 _MOST_WORKERS_ON_WINDOWS = 60
 _TASKS_PER_WORKER = 3
+_BATCHES_PER_WORKER = 12
+_ITEMS_AT_WORK = 40
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -41,6 +43,14 @@ class Pool:
     executor: Executor | None = None
     workers: int = 1
     wait: Callable[[Future[Any]], Any] = Future.result
+
+    def batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+        """The items in runs that share the cost of a task and of a query.
+
+        Each worker gets many, so that all finish together. With more workers they are shorter, to bound the memory.
+        """
+        size = max(1, min(len(items) // _BATCHES_PER_WORKER, _ITEMS_AT_WORK) // self.workers)
+        return (items[start : start + size] for start in range(0, len(items), size))
 
     def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         """The results in the tasks' order. Tasks are drawn only as workers are about to need them."""

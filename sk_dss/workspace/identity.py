@@ -23,7 +23,7 @@ def reconcile(workspace: Workspace) -> dict[str, Finding]:
     moves to an id such as ``riverside~1``, with its records and its tokens.
     """
     with workspace.database.reading() as connection:
-        stored, sources = plants.read_plants(connection), identities.source_keys(connection)
+        stored, sources = identities.read_registered(connection), identities.source_keys(connection)
     doubted = [key for key, plant in workspace.plants.items() if key in stored and is_in_doubt(plant, stored[key])]
     gone = [key for key in stored if key not in workspace.definitions]
     successors, notes = _find_successors(workspace, doubted, gone, sources)
@@ -65,7 +65,7 @@ def _find_successors(
 
 
 def _move_aside(connection: Connection, key: str) -> str:
-    taken = plants.read_plants(connection)
+    taken = identities.read_registered(connection)
     aside = next(name for number in count(1) if (name := f"{key}~{number}") not in taken)
     identities.rename(connection, key, aside)
     return aside

@@ -149,10 +149,11 @@ def stored_figures(
         has_days = {each.plant.id for each in to_rank}
         figures = [[_without_days(workspace, each)] * len(windows) for each in stored if each.id not in has_days]
         if pool is None:
-            figures += _figures(connection, rulebook, windows, to_rank)
+            for batch in Pool().batches(to_rank):
+                figures += _figures(connection, rulebook, windows, batch)
     if pool is not None:
         judge = partial(_figures_in_worker, workspace.database.url, rulebook, windows)
-        for share in pool.map(judge, [to_rank[start :: pool.workers] for start in range(pool.workers)]):
+        for share in pool.map(judge, pool.batches(to_rank)):
             figures += share
     return figures, rulebook
 
@@ -176,20 +177,20 @@ def _without_days(workspace: Workspace, stored: plants.StoredPlant) -> standings
 
 
 def _figures(
-    connection: Connection, rulebook: kpi.Rulebook, windows: Sequence[int], to_rank: list[_PlantToRank]
+    connection: Connection, rulebook: kpi.Rulebook, windows: Sequence[int], to_rank: Sequence[_PlantToRank]
 ) -> list[list[standings.PlantFigures]]:
-    figures = []
+    figures, keys = [], [each.plant.id for each in to_rank]
+    bills, suspects = items.read_bills(connection, keys), items.read_suspects(connection, keys)
     for each in to_rank:
         key, summary = each.plant.id, each.summary
-        bills = items.read_bills(connection, key)[key]
-        first = standings.needed_from(summary, bills, each.day, max(windows))
+        first = standings.needed_from(summary, bills[key], each.day, max(windows))
         graded = chain.GradedPlant(
             plant=each.plant,
             permit=each.permit,
             summary=summary,
             days=series.read_days(connection, key, first, each.day, standings.needed_columns(summary)),
-            bills=bills,
-            suspects=items.read_suspects(connection, key)[key],
+            bills=bills[key],
+            suspects=suspects[key],
             # The ranking needs the findings only to say why a plant has no energy data.
             findings=() if summary.last_energy_day else items.read_findings(connection, key)[key],
             records=stored_records(connection, each.plant) if standings.needs_records(summary, each.day) else None,
@@ -199,7 +200,7 @@ def _figures(
 
 
 def _figures_in_worker(
-    url: URL, rulebook: kpi.Rulebook, windows: Sequence[int], to_rank: list[_PlantToRank]
+    url: URL, rulebook: kpi.Rulebook, windows: Sequence[int], to_rank: Sequence[_PlantToRank]
 ) -> list[list[standings.PlantFigures]]:
     with reading_at(url) as connection:
         return _figures(connection, rulebook, windows, to_rank)

@@ -1,15 +1,16 @@
 """Gathering what the pages show from the store."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import cached_property
 
 from sk_dss import advice, chain, intake, kpi
 from sk_dss.chain.actions import known_on
 from sk_dss.chain.attention import Situation, plant_lines
 from sk_dss.chain.fleet import MONTH, WINDOWS, YEAR, as_frame
 from sk_dss.chain.incidents import Review, review
-from sk_dss.chain.peers import places_among
+from sk_dss.chain.peers import PeerPlace, places_among
 from sk_dss.chain.results import LoggedAlert
 from sk_dss.chain.solutions import TriedSolution
 from sk_dss.chain.standings import METER_RANGES
@@ -21,12 +22,14 @@ from sk_dss.kpi.benchmarks import marks_in_force
 from sk_dss.records import Columns
 from sk_dss.reports.views import USUAL_SPAN, FleetView, PlantDetails, PlantFacts, PlantView
 from sk_dss.store import Connection, actions, entries, items, models, plants, rankings, series
+from sk_dss.workers.pool import Pool
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.league import stored_peers
 from sk_dss.workspace.solutions import read_solutions
 
 _MOVEMENT_DAYS = (7, 1)
+_NO_STANDING = chain.Standing()
 _CHARTED_YEARS = 5
 _DAYS_BEFORE_FAULT = 90
 _RANKED = [kpi.RANKED_KPI + end for end in kpi.ENDS]
@@ -46,7 +49,7 @@ class Rankings:
 
     fleet: chain.FleetResult
     standings: Mapping[int, Sequence[chain.Standing]]
-    earlier: Mapping[str | None, int]
+    earlier: Mapping[str | None, int | None]
     earlier_day: date | None = None
 
     @classmethod
@@ -54,38 +57,78 @@ class Rankings:
         """Rankings that have just been worked out, with no earlier one."""
         return cls(fleet, {window: fleet.standings(window) for window in WINDOWS}, {})
 
+    @cached_property
+    def by_plant(self) -> dict[int, dict[str | None, chain.Standing]]:
+        """The ``standings`` by window and by plant."""
+        return {window: {row.plant: row for row in rows} for window, rows in self.standings.items()}
+
+    @cached_property
+    def count(self) -> int:
+        """The number of plants that have a yearly rank."""
+        return sum(row.rank is not None for row in self.standings[YEAR])
+
+    def moved(self, plant: str) -> int | None:
+        """The places that a plant has gained, if it had a rank then and has one now."""
+        then, now = self.earlier.get(plant), self.by_plant[YEAR].get(plant)
+        return then - now.rank if then and now and now.rank else None
+
 
 NO_RANKINGS = Rankings(chain.FleetResult({}), dict.fromkeys(WINDOWS, ()), {})
 
 
 def reported_rankings(connection: Connection, today: date) -> Rankings:
-    """The latest rankings, beside that of a week ago or, in a younger workspace, of yesterday."""
+    """The latest rankings, beside an earlier one."""
     standings = {window: rankings.read_ranking(connection, window) for window in WINDOWS}
     fleet = chain.FleetResult({window: as_frame(rows) for window, rows in standings.items()})
+    return beside_earlier(connection, Rankings(fleet, standings, {}), today)
+
+
+def beside_earlier(connection: Connection, ranked: Rankings, today: date) -> Rankings:
+    """The rankings with the ranks of a week ago or, in a younger workspace, of yesterday."""
     for day in (today - timedelta(back) for back in _MOVEMENT_DAYS):
-        if earlier := rankings.read_ranking(connection, YEAR, day):
-            return Rankings(fleet, standings, {each.plant: each.rank for each in earlier if each.rank}, day)
-    return Rankings(fleet, standings, {})
+        if earlier := rankings.read_ranks(connection, YEAR, day):
+            return replace(ranked, earlier=earlier, earlier_day=day)
+    return ranked
 
 
 def read_facts(
     workspace: Workspace, connection: Connection, ranked: Rankings, today: date, only: str | None = None
 ) -> dict[str, PlantFacts]:
     """What is stored of every defined plant, or of ``only`` one, by id."""
-    year, month = ({each.plant: each for each in ranked.standings[window]} for window in WINDOWS)
-    count = sum(each.rank is not None for each in year.values())
-    on_record, active_models = plants.read_plants(connection, only), models.read_active(connection, only)
-    bills, suspects = items.read_bills(connection, only), items.read_suspects(connection, only)
-    findings, scenarios = items.read_findings(connection, only), items.read_scenarios(connection, only)
-    alerts, applications = items.read_alerts(connection, only), items.read_applications(connection, only)
-    results, confirmations = entries.read_results(connection, only), entries.read_confirmations(connection, only)
-    losses, facts = actions.read_losses(connection, only), {}
+    batches = Pool().batches(list(workspace.definitions) if only is None else [only])
+    return {
+        each.id: each for batch in facts_in_batches(workspace, connection, ranked, today, batches) for each in batch
+    }
+
+
+def facts_in_batches(
+    workspace: Workspace, connection: Connection, ranked: Rankings, today: date, batches: Iterable[Sequence[str]]
+) -> Iterator[list[PlantFacts]]:
+    """What is stored of some plants. Each batch is read only when it is asked for."""
     peers = stored_peers(workspace, connection=connection)
     places = {} if peers is None else places_among(peers, ranked.standings[YEAR])
-    for key in workspace.definitions if only is None else [only]:
+    for keys in batches:
+        yield [_with_attention(each, today) for each in _facts(workspace, connection, ranked, places, today, keys)]
+
+
+def _facts(
+    workspace: Workspace,
+    connection: Connection,
+    ranked: Rankings,
+    places: Mapping[str | None, PeerPlace],
+    today: date,
+    keys: Sequence[str],
+) -> Iterator[PlantFacts]:
+    on_record, active_models = plants.read_plants(connection, keys), models.read_active(connection, keys)
+    bills, suspects = items.read_bills(connection, keys), items.read_suspects(connection, keys)
+    findings, scenarios = items.read_findings(connection, keys), items.read_scenarios(connection, keys)
+    alerts, applications = items.read_alerts(connection, keys), items.read_applications(connection, keys)
+    results, confirmations = entries.read_results(connection, keys), entries.read_confirmations(connection, keys)
+    losses = actions.read_losses(connection, keys)
+    for key in keys:
         plant, stored = workspace.plants.get(key), on_record.get(key, plants.StoredPlant(key))
-        standing, is_active = year.get(key, chain.Standing()), plant is None or plant.is_active(today)
-        facts[key] = PlantFacts(
+        is_active = plant is None or plant.is_active(today)
+        yield PlantFacts(
             id=key,
             name=plant.name if plant else stored.name or key,
             definition=plant,
@@ -93,10 +136,10 @@ def read_facts(
             error=stored.error if plant else str(workspace.definitions[key]),
             active=is_active,
             silent=is_active and _is_silent(workspace, stored.summary, today),
-            year=standing,
-            month=month.get(key, chain.Standing()),
-            ranked=count,
-            moved=ranked.earlier[key] - standing.rank if key in ranked.earlier and standing.rank else None,
+            year=ranked.by_plant[YEAR].get(key, _NO_STANDING),
+            month=ranked.by_plant[MONTH].get(key, _NO_STANDING),
+            ranked=ranked.count,
+            moved=ranked.moved(key),
             model=active_models.get(key),
             bills=bills[key],
             findings=findings[key],
@@ -112,7 +155,6 @@ def read_facts(
             rates=plant.rates_on(today) if plant else Rates(),
             among_peers=places.get(key),
         )
-    return {key: _with_attention(plant, today) for key, plant in facts.items()}
 
 
 def _limits(workspace: Workspace, plant: Plant | None, summary: chain.PlantSummary | None) -> tuple[Limit, ...]:

@@ -1,0 +1,79 @@
+"""A nation's fleet: simulated plants with five years of records each, on the database of SK_DSS_DATABASE_URL.
+
+    nation.py make FOLDER [PLANTS]    write the workspace, by default of 25,000 plants, up to four days ago
+    nation.py run FOLDER [OPTION...]  do `sk-dss run`, and print its time, its peak memory and the database's size
+    nation.py add-day FOLDER          append the next day to every plant's file; there are three such days
+
+A plant takes about 1.4 MB of disk. Needs Linux.
+"""
+
+import json
+import resource
+import sys
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import psutil
+from scale import USUAL, memory
+
+import sk_dss
+from sk_dss.simulation import random_plants, simulate
+
+SPARE_DAYS = 3
+EFFLUENT = ["cod_out_mg_l", "bod_out_mg_l", "tss_out_mg_l"]
+
+
+def make(folder, count=25_000):
+    """One plant in 20 reports its effluent, one in 100 breaks its permit, and one in 50 uses more energy of late."""
+    workspace, spare = sk_dss.init(folder), {}
+    root, yesterday = workspace.root, workspace.today() - timedelta(1)
+    (root / "sk-dss.toml").write_text("tariff_per_kwh = 0.2\n")
+    for number, plant in enumerate(random_plants(int(count))):
+        troubles = {"breaks_permit": number % 100 == 0, "energy_step": 0.3 * (number % 50 == 1), "step_days": 40}
+        records = simulate(plant.model_copy(update=troubles), yesterday, 1826 + SPARE_DAYS).records
+        lines = records[USUAL + EFFLUENT * (number % 20 == 0)].round(2).to_csv().splitlines(keepends=True)
+        spare[plant.id] = lines[-SPARE_DAYS:]
+        (root / f"data/{plant.id}.csv").write_text("".join(lines[:-SPARE_DAYS]))
+        (root / f"plants/{plant.id}.toml").write_text(
+            f'name = "Works {number + 1}"\nregion = "Region {number % 40 + 1}"\nsimulated = true\n\n'
+            f'[[source]]\npath = "data/{plant.id}.csv"\n'
+        )
+    (root / "spare-days.json").write_text(json.dumps(spare))
+
+
+def add_day(folder):
+    spare = json.loads((folder / "spare-days.json").read_text())
+    if not all(spare.values()):
+        sys.exit("there is no day left to add")
+    for plant, lines in spare.items():
+        with (folder / f"data/{plant}.csv").open("a") as records:
+            records.write(lines.pop(0))
+    (folder / "spare-days.json").write_text(json.dumps(spare))
+
+
+def run(folder, *options):
+    """The memory is that of the command and its workers together, with shared pages counted once."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen([sys.executable, "-m", "sk_dss", "-C", folder, "run", *options]) as child:
+        while child.poll() is None:
+            peak = max(peak, memory(child))
+            time.sleep(0.5)
+    seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    print(f"exit code {child.returncode}, {seconds:.0f} s, of CPU {used.ru_utime + used.ru_stime:.0f} s")
+    print(f"peak memory {peak / 1e6:.0f} MB, database {database_bytes(folder) / 1e9:.2f} GB")
+
+
+def database_bytes(folder):
+    database = sk_dss.Workspace(folder).database
+    if database.path:
+        return database.path.stat().st_size
+    with database.reading() as connection:
+        return connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar()
+
+
+if __name__ == "__main__":
+    steps = {"make": make, "run": run, "add-day": add_day}
+    if len(sys.argv) < 3 or sys.argv[1] not in steps:
+        sys.exit(__doc__)
+    steps[sys.argv[1]](Path(sys.argv[2]).resolve(), *sys.argv[3:])
