@@ -55,15 +55,21 @@ def tell(message: object) -> None:
     click.echo(message, err=True)
 
 
-def progress(doing: str, unit: str, items: Iterable[Any] | None = None, total: int | None = None) -> "tqdm[Any]":
+def progress(
+    doing: str, unit: str, items: Iterable[Any] | None = None, total: int | None = None, delay_s: float = 0
+) -> "tqdm[Any]":
     """A progress bar on standard error, which is wiped at the end. A log file or a pipe gets none.
 
     Loop over it to count ``items``. Or use it in a ``with`` block, and call its ``update()`` after each step.
+    It appears only once the work has taken ``delay_s`` seconds.
     """
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # its thread would keep worker processes from being forked
-    return tqdm(items, desc=doing, total=total, unit=unit, miniters=1, disable=None, leave=False)
+    # The size is fixed, since a terminal that reports no size of its own would get no bar.
+    return tqdm(
+        items, doing, total, unit=unit, delay=delay_s, miniters=1, disable=None, leave=False, ncols=79, nrows=24
+    )
 
 
 def tell_findings(findings: Iterable[Finding], plant: str = "") -> None:

@@ -1,33 +1,22 @@
 """The command that prints stored results."""
 
+import sys
 from contextlib import closing
 from datetime import date, datetime
+from functools import partial
 
 import click
 
-from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option, show, show_results
+from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option, progress, show, show_results
+
+_TABLES = (
+    *("daily", "monthly", "yearly", "monthly-totals", "bills"),
+    *("findings", "scenarios", "alerts", "applications", "suspect", "confirmations", "revisions"),
+)
 
 
 @click.command()
-@click.argument(
-    "table",
-    type=click.Choice(
-        [
-            *(
-                "daily",
-                "monthly",
-                "yearly",
-                "monthly-totals",
-                "bills",
-                "findings",
-                "scenarios",
-                "alerts",
-                "applications",
-            ),
-            *("suspect", "confirmations", "revisions"),
-        ]
-    ),
-)
+@click.argument("table", type=click.Choice(_TABLES))
 @plants_option
 @click.option("--from", "first", type=DAY, metavar="DATE", help="The first day.")
 @click.option("--until", "last", type=DAY, metavar="DATE", help="The last day.")
@@ -62,6 +51,8 @@ def export(
     if table not in SERIES:
         show_results(export(open_workspace(), table, only, *span), style)
         return
-    with closing(series_text(open_workspace(), SERIES[table], only, span, style, usable_cores())) as pieces:
+    # On a terminal the rows themselves show the progress. The delay keeps the bar out of what `head` prints.
+    counted = iter if sys.stdout.isatty() else partial(progress, "Exporting", "part", delay_s=1)
+    with closing(series_text(open_workspace(), SERIES[table], only, span, style, usable_cores(), counted)) as pieces:
         for piece in pieces:
             click.echo(piece.decode() if style == "table" else piece, nl=False)

@@ -1,8 +1,10 @@
 """The estimators' commands: retrain, models and backtest."""
 
+from functools import partial
+
 import click
 
-from sk_dss.cli.common import format_option, open_workspace, plants_option, show, tell
+from sk_dss.cli.common import format_option, open_workspace, plants_option, progress, show, tell
 from sk_dss.cli.daily import cluster_option, run_and_tell, workers_option
 
 
@@ -72,7 +74,7 @@ def backtest(plant: str, style: str) -> None:
     from sk_dss.daily.models import backtest
     from sk_dss.estimation.verdict import verdicts
 
-    result, page = backtest(open_workspace(), plant)
+    result, page = backtest(open_workspace(), plant, partial(progress, "Estimating", "round"))
     show(result.table, style)
     for verdict in verdicts(result):
         tell(verdict)

@@ -1,15 +1,11 @@
 """Commands that put a plant's records right: confirm and deliveries."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import click
 
 from sk_dss.cli.common import DAY, format_option, open_workspace, plants_option, show, tell
 from sk_dss.cli.daily import run_and_tell
-
-if TYPE_CHECKING:
-    from sk_dss.daily.job import RunResult
 
 
 @click.command()
@@ -57,7 +53,7 @@ def undo(delivery: int) -> None:
     """Put a plant's records back as they were without the delivery of this ID."""
     from sk_dss.daily.deliveries import undo_delivery
 
-    result: RunResult = undo_delivery(open_workspace(), delivery)
+    result = undo_delivery(open_workspace(), delivery)
     for plant, error in result.failed.items():
         tell(f"warning: {plant} could not be brought up to date: {error}")
     tell(f"Delivery {delivery} is undone. Put the source right too: as soon as it changes, it is read again.")

@@ -1,7 +1,7 @@
 """Commands for a first look: demo, assess, init and check."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,7 @@ from sk_dss.cli.common import (
     format_option,
     open_workspace,
     plants_option,
+    progress,
     show,
     show_results,
     source_options,
@@ -20,6 +21,9 @@ from sk_dss.cli.daily import run_and_tell
 from sk_dss.cli.questions import with_options
 from sk_dss.cli.ranking import show_ranking
 from sk_dss.findings import DataError
+
+if TYPE_CHECKING:
+    from sk_dss.workspace.starting import PlantCheck
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -83,14 +87,20 @@ def check(only: tuple[str, ...]) -> None:
     """Validate settings, rules and plants, and show how each column is understood."""
     from sk_dss.workspace.starting import check
 
-    codes = []
-    for result in check(open_workspace(), only):
-        if result.columns is not None:
-            click.echo(f"\n{result.plant}")
-            show(result.columns)
-        tell_findings(result.findings, result.plant)
-        if result.error:
-            tell(f"Error: {result.plant}: {result.error}")
+    workspace, codes = open_workspace(), []
+    bar = progress("Reading", "plant", check(workspace, only), total=len(only or workspace.definitions))
+    for result in bar:
+        with bar.external_write_mode():
+            _show_check(result)
         codes.append(result.error.exit_code if result.error else 0)
     tell(f"{codes.count(0)} of {len(codes)} plants can be read.")
     raise click.exceptions.Exit(3 if set(codes) == {0, 1} else max(codes, default=0))
+
+
+def _show_check(result: "PlantCheck") -> None:
+    if result.columns is not None:
+        click.echo(f"\n{result.plant}")
+        show(result.columns)
+    tell_findings(result.findings, result.plant)
+    if result.error:
+        tell(f"Error: {result.plant}: {result.error}")

@@ -1,6 +1,8 @@
 """A plant's models: their versions and scores, rolling back, and backtests."""
 
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -94,7 +96,9 @@ def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
 
 
 @public
-def backtest(workspace: Workspace, plant: str) -> tuple[estimation.Backtest, Path]:
+def backtest(
+    workspace: Workspace, plant: str, progress: Callable[[Sequence[Any]], Iterable[Any]] = iter
+) -> tuple[estimation.Backtest, Path]:
     """Hide some of a plant's samples and estimate them, beside the published recipe.
 
     Parameters
@@ -103,6 +107,8 @@ def backtest(workspace: Workspace, plant: str) -> tuple[estimation.Backtest, Pat
         The workspace.
     plant
         The plant's id.
+    progress
+        Wraps the list of the rounds of hiding and estimating, as ``tqdm`` does.
 
     Returns
     -------
@@ -111,7 +117,7 @@ def backtest(workspace: Workspace, plant: str) -> tuple[estimation.Backtest, Pat
     """
     definition = workspace.plant(plant)
     days = measurements(workspace.records(plant), definition).frame()
-    result = estimation.backtest(days, estimation_settings(definition, workspace.settings))
+    result = estimation.backtest(days, estimation_settings(definition, workspace.settings), progress=progress)
     path = workspace.root / "reports" / "backtests" / f"{plant}.html"
     write_backtest(path, definition.name, result)
     return result, path

@@ -1,7 +1,8 @@
 """Hide some of a plant's samples, estimate them, and set the result beside the published recipe's and the mean's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,12 @@ class Backtest:
     design: str
 
 
-def backtest(days: pd.DataFrame, settings: EstimationSettings, seed: int = 0) -> Backtest:
+def backtest(
+    days: pd.DataFrame,
+    settings: EstimationSettings,
+    seed: int = 0,
+    progress: Callable[[Sequence[Any]], Iterable[Any]] = iter,
+) -> Backtest:
     """Score the plant's method on hidden samples of days with flow. A hidden day loses both its COD and its BOD.
 
     Samples taken at least every three days are thinned to one a week, three times over. Sparser ones are hidden a
@@ -50,6 +56,8 @@ def backtest(days: pd.DataFrame, settings: EstimationSettings, seed: int = 0) ->
         Names the plant's method.
     seed : int
         Of the method's random choices. The same seed gives the same result.
+    progress : callable
+        Wraps the list of the rounds of hiding and estimating, as ``tqdm`` does.
 
     Returns
     -------
@@ -79,7 +87,7 @@ def backtest(days: pd.DataFrame, settings: EstimationSettings, seed: int = 0) ->
     own = RECIPE if settings.method == "thesis" else settings.method
     parts = [
         part.assign(trial=trial)
-        for trial, hidden in trials
+        for trial, hidden in progress(trials)
         for part in _estimates(days, hidden, sampled, settings, seed)
     ]
     hidden_days = pd.concat(parts, ignore_index=True)

@@ -1,12 +1,13 @@
 """The stored days or months as text, piece by piece, so that a fleet of any size takes little memory."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from sk_dss.reports.delimited import csv_header, csv_rows
-from sk_dss.reports.tables import as_text
+from sk_dss.reports.tables import as_records, as_text
 from sk_dss.reports.terminal import BRIEF_COLUMNS, brief_results
+from sk_dss.serial import to_json
 from sk_dss.store import URL, shown
 from sk_dss.store.database import reading_at
 from sk_dss.store.series import Series
@@ -33,14 +34,23 @@ class _Request:
             return csv_rows(list(columns.values()))
         table = shown.as_table(self.table, columns)
         if self.style == "json":
-            return as_text(table, "json")[1:-2].encode()
+            return to_json(as_records(table))[1:-1]
         return as_text(brief_results(table), "table").encode()
 
 
 def series_text(
-    workspace: Workspace, table: Series, only: Sequence[str], span: tuple[date, date], style: str, workers: int = 1
+    workspace: Workspace,
+    table: Series,
+    only: Sequence[str],
+    span: tuple[date, date],
+    style: str,
+    workers: int = 1,
+    progress: Callable[[Sequence[list[str]]], Iterable[list[str]]] = iter,
 ) -> Generator[bytes, None, None]:
-    """``daily`` or ``monthly`` in UTF-8. In the style "table", a long one repeats its header, between plants."""
+    """``daily`` or ``monthly`` in UTF-8. In the style "table", a long one repeats its header, between plants.
+
+    ``progress`` wraps the list of the pieces to make, as a progress bar does.
+    """
     chosen = workspace.chosen(only)
     with workspace.database.reading() as connection:
         names = shown.stored_names(connection, table, chosen)
@@ -48,10 +58,10 @@ def series_text(
     groups = list(_grouped({plant: len(periods) for plant, periods in stored.items()}))
     workspace.database.close()  # before forking
     wanted = [name for name in names if style != "table" or name in BRIEF_COLUMNS]
-    frames = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
-    opening, between, closing = frames[style]
+    joints = {"csv": (csv_header(names), b"", b""), "json": (b"[", b",", b"]\n"), "table": (b"", b"\n", b"")}
+    opening, between, closing = joints[style]
     with local_pool(workers_worth_starting(workers, len(groups) * _PIECE_S), [__name__]) as pool:
-        pieces = pool.map(_Request(workspace.database.url, table, span, wanted, style).piece, groups or [[]])
+        pieces = pool.map(_Request(workspace.database.url, table, span, wanted, style).piece, progress(groups or [[]]))
         yield opening
         for number, piece in enumerate(filter(None, pieces)):
             yield between if number else b""
