@@ -51,6 +51,7 @@ from .workspace.league import reported_ranking as reported_ranking
 from .workspace.receiving import import_exchange as import_exchange
 from .workspace.receiving import list_senders as list_senders
 from .workspace.receiving import remove_sender as remove_sender
+from .workspace.remapping import set_columns as set_columns
 from .workspace.sending import export_exchange as export_exchange
 from .workspace.solutions import add_solution as add_solution
 from .workspace.solutions import apply_solution as apply_solution

@@ -6,6 +6,7 @@ are recognised are in ``glossary.toml``.
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -135,6 +136,11 @@ def lookup(name: str) -> Variable | None:
 def is_stage_meter(name: str) -> bool:
     """Whether a variable is the electricity of one part of a plant: aeration, a pump or a sub-meter."""
     return name == "aeration_kwh" or (name.startswith(("pump_", "submeter_")) and name.endswith("_kwh"))
+
+
+def metered_pumps(names: Iterable[str]) -> list[str]:
+    """The ids of the pumps whose electricity is among these variables."""
+    return [found[1] for name in names if (found := re.fullmatch(r"pump_(\w+)_kwh", name))]
 
 
 def plain(text: str) -> str:

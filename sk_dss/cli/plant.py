@@ -1,6 +1,7 @@
 """Commands that manage the workspace's plants."""
 
 import os
+import shlex
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
@@ -11,6 +12,7 @@ import click
 from sk_dss.cli.common import (
     DAY,
     FILE,
+    format_option,
     open_workspace,
     pairs_option,
     show,
@@ -74,6 +76,7 @@ def add(root: Path, /, columns: dict[str, Any], source: dict[str, Any], **wishes
 
 def _show_added(added: "AddedPlant") -> None:
     from sk_dss.glossary import lookup
+    from sk_dss.reports.connecting import next_steps
     from sk_dss.reports.numbers import rounded
 
     def newest(name: str) -> str:
@@ -86,8 +89,14 @@ def _show_added(added: "AddedPlant") -> None:
     understood = added.understood.copy()
     if any(added.samples.values()):
         understood.insert(len(understood.columns) - 1, "newest days", understood["variable"].map(newest))
-    _show_columns([replace(added, understood=understood)])
+    left_out, guesses = added.left_out, added.guesses()
+    if any(guesses):
+        left_out = left_out.assign(perhaps=guesses)
+    _show_columns([replace(added, understood=understood, left_out=left_out)])
     tell_findings(finding for finding in added.findings if finding.code != "outlier")
+    guessed = {name: column for name, column in zip(guesses, left_out["column"], strict=True) if name}
+    for step in next_steps(added.plant, added.variables, guessed):
+        tell(step)
     if added.backup:
         tell(f"The plant keeps its other settings and its history. Its former definition is in {added.backup}.")
     tell(f"Wrote {added.path}, with records from {added.first_day} to {added.last_day}. Next: sk-dss run")
@@ -132,12 +141,28 @@ def _whole_failure(failed: list[tuple[str, SkDssError]]) -> DataError:
 def _show_columns(added: list["AddedPlant"]) -> None:
     from sk_dss.reports.terminal import tallied
 
-    hidden = [] if len(added) == 1 else ["source"]  # only some of many plants may have several
+    hidden = [] if len(added) == 1 else ["source", "values"]  # which differ from plant to plant
     show(tallied([each.understood.drop(columns=hidden, errors="ignore") for each in added]))
     if len(left_out := tallied([each.left_out.drop(columns=hidden, errors="ignore") for each in added])):
         click.echo("\nLeft out:")
         show(left_out)
-        tell('To use one of these, name it under [source.columns] in the definition, like nh4_in_mg_l = "HEADER".')
+        plant = shlex.quote(added[0].plant.id) if len(added) == 1 else "ID"
+        tell(f"To use one, give its header or its position, as in: sk-dss plant set {plant} 'nh4_in_mg_l=HEADER'")
+
+
+@plant.command("list")
+@format_option
+def list_(style: str) -> None:
+    """List the plants: their ids, what they are, how far their records reach, and why any has failed."""
+    from sk_dss.workspace.access import EVERYTHING
+    from sk_dss.workspace.tables import plant_table
+
+    workspace = open_workspace()
+    table = plant_table(workspace, EVERYTHING, list(workspace.definitions))
+    if style == "table":
+        table = table[["plant", "name", "region", "treatment", "first_day", "last_day", "retired", "error"]]
+        table = table.dropna(axis="columns", how="all") if len(table) else table
+    show(table, style)
 
 
 @plant.command("set")
@@ -154,6 +179,8 @@ def set_(
 ) -> None:
     """Set keys of a plant's definition, as in: plant set riverside region=North tariff_per_kwh=0.21.
 
+    A variable's name as a KEY says which column holds it, as in: plant set riverside cod_in_mg_l=6 "flow_m3=Q raw".
+
     KEY= removes a key. A TABLE with a row for each plant sets their region, process, treatment, capacity and tariff.
     A price that replaces another leaves earlier days as they were priced.
     """
@@ -162,7 +189,9 @@ def set_(
     names = [word for word in words if word not in pairs]
     if "=" in words or (pairs and list(words[: len(names)]) != names):
         raise click.UsageError('write KEY=VALUE with no spaces, or in quotes, as in: "name=River Side"')
-    if pairs and names and not (for_all or columns or source):
+    if pairs and len(names) == 1 and not (for_all or columns or source or since) and all(map(_is_column, pairs)):
+        _set_columns(names[0], toml_pairs(pairs))
+    elif pairs and names and not (for_all or columns or source):
         _set_for_some(names, toml_pairs(pairs), since)
     elif for_all and not names:
         _set_for_many(None, for_all | toml_pairs(pairs), columns, source, since)
@@ -170,6 +199,21 @@ def set_(
         _set_for_many(_table(names[0]), for_all, columns, source, since)
     else:
         raise click.UsageError("give a plant's ID and KEY=VALUE, or a TABLE, or --all KEY=VALUE")
+
+
+def _is_column(pair: str) -> bool:
+    from sk_dss.glossary import lookup
+
+    return lookup(pair.partition("=")[0].rpartition(":")[2].strip()) is not None
+
+
+def _set_columns(plant: str, columns: dict[str, Any]) -> None:
+    from sk_dss.workspace.remapping import set_columns
+
+    try:
+        _show_added(set_columns(open_workspace(), plant, columns))
+    except DataError as error:  # its hints are lines of a definition, which this command takes as they are
+        raise DataError(str(error)) from None
 
 
 def _table(name: str) -> Path:

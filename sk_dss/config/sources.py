@@ -38,6 +38,8 @@ class Column(Model):
     """A header or a position from 1. Several are added up. With none, the header is recognised as usual."""
     unit: str | None = None
     """The column's unit. It outranks the one in the file."""
+    instead_of: str | None = None
+    """The wrong unit that the file states. With it, there is no warning that ``unit`` overrules that one."""
     factor: float = 1.0
     """Multiplies the values, on top of the unit."""
     kind: Kind | None = None
@@ -58,6 +60,8 @@ class Column(Model):
     def _consistent(self) -> Self:
         if self.start and self.until and self.until < self.start:
             raise ValueError("until is before from")
+        if self.instead_of and not self.unit:
+            raise ValueError("instead_of needs the true unit beside it")
         if self.factor == 0:
             raise ValueError("factor must not be 0")
         return self

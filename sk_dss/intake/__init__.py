@@ -18,6 +18,7 @@ from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import NOTHING_FOUND, SOMETHING_FOUND, Cells, is_loggers_code, is_missing, read_numbers
 from sk_dss.intake.tables.dates import read_stamps
 from sk_dss.intake.tables.formats import about, read_file
+from sk_dss.intake.tables.guesses import guessed_variable
 from sk_dss.intake.tables.headers import meaning, roles, squeezed
 from sk_dss.intake.tables.matching import ColumnReading
 from sk_dss.intake.tables.mentions import columns_in
@@ -46,6 +47,7 @@ __all__ = [
     "continues",
     "conversion",
     "fetch",
+    "guessed_variable",
     "ingest",
     "is_loggers_code",
     "is_missing",

@@ -9,11 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import tomlkit
 
 from sk_dss import intake
-from sk_dss.chain.measuring import cleaned
+from sk_dss.chain.measuring import cleaned, measurements
 from sk_dss.config.base import read_toml, validate
 from sk_dss.config.plant import Plant, require_id
 from sk_dss.config.sources import parse_source
@@ -32,18 +33,26 @@ _SAMPLES = 3
 class AddedPlant:
     """A definition's file, the columns that its new sources use and leave out, and the plant's first and last day.
 
-    ``samples`` has the newest values of each variable that just one source gives, in the glossary's units. ``backup``
-    is a copy of what was replaced.
+    ``samples`` has the newest values of each variable that just one source gives, in the glossary's units, and
+    ``variables`` names all that the plant has. ``backup`` is a copy of what was replaced.
     """
 
     path: Path
+    plant: Plant
     understood: pd.DataFrame
     left_out: pd.DataFrame
     first_day: date
     last_day: date
     findings: tuple[Finding, ...]
     samples: dict[str, list[float]]
-    backup: Path | None
+    variables: set[str]
+    backup: Path | None = None
+
+    def guesses(self) -> list[str | None]:
+        """For each column that was left out, the variable that it may hold, if the plant lacks that one."""
+        columns = zip(self.left_out["column"], self.left_out["unit"], strict=True)
+        found = [intake.guessed_variable(column, unit or None) for column, unit in columns]
+        return [name if name not in self.variables and found.count(name) == 1 else None for name in found]
 
 
 @public
@@ -125,7 +134,6 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
     today = today_in(plant.timezone)
     fetched = intake.fetch(plant.sources, root, {}, today, shared)
     read = intake.ingest(plant.sources, fetched, {}, timezone=plant.timezone, today=today)
-    records, doubts = cleaned(read.records, plant)
 
     sources: list[int | str] = []
     columns: list[intake.ColumnReading] = []
@@ -137,7 +145,8 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
         if draft.extends:
             _require_a_variable(each["path"], own)
         sources.append(definitions.source_text(each, own))
-        columns += [dataclasses.replace(column, source=Path(each["path"]).name) for column in own]
+        columns += own
+    added = account_of(path, plant, read, columns)
     heading = dict(draft.heading)
     if "generates_power" not in written and any(column.variable == "energy_generated_kwh" for column in columns):
         heading["generates_power"] = True
@@ -147,15 +156,25 @@ def add_draft(root: Path, draft: Draft, shared: intake.SharedSources | None = No
         write_atomically(backup, path.read_bytes())
     write_atomically(path, edited.encode())
 
+    return dataclasses.replace(added, backup=backup)
+
+
+def account_of(path: Path, plant: Plant, read: intake.Intake, columns: Sequence[intake.ColumnReading]) -> AddedPlant:
+    """What was made of a plant's sources, with these of their ``columns``."""
+    records, doubts = cleaned(read.records, plant)
     first, last = records.days.index[[0, -1]].date
+    table = pd.DataFrame(columns, columns=[field.name for field in dataclasses.fields(intake.ColumnReading)])
+    if table["source"].nunique() > 1:
+        table["source"] = [Path(source).name for source in table["source"]]
+    else:
+        table = table.drop(columns="source")
+    is_used = table["variable"] != ""
+    understood, left_out = table[is_used].drop(columns="values"), table[~is_used].drop(columns="variable")
+    measured = measurements(records, plant)
+    variables = {name for name, values in measured.values.items() if not np.isnan(values).all()}
+    variables |= {bill.variable for bill in measured.bills}
     return AddedPlant(
-        path,
-        *_accounts(columns, len(draft.sources) > 1),
-        first,
-        last,
-        (*read.findings, *doubts),
-        _samples(read),
-        backup,
+        path, plant, understood, left_out, first, last, (*read.findings, *doubts), _samples(read), variables
     )
 
 
@@ -205,16 +224,10 @@ def _describes(column: intake.ColumnReading, table: Mapping[str, Any]) -> bool:
     return column.column in where or bool(intake.roles(column.column) & {"name", "region", "process"})
 
 
-def _accounts(columns: Sequence[intake.ColumnReading], by_source: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The columns that were understood, and those that were left out."""
-    account = pd.DataFrame(columns, columns=["source", "column", "variable", "unit", "note"])
-    account = account if by_source else account.drop(columns="source")
-    used = account["variable"] != ""
-    return account[used], account[~used].drop(columns=["variable", "unit"])
-
-
 def _samples(read: intake.Intake) -> dict[str, list[float]]:
     """Before the quality checks, which would hide the very values that a wrong unit gives."""
     givers = Counter(variable for variable, _ in {(each.variable, each.source) for each in read.columns})
-    days = read.records.days
-    return {name: days[name].dropna().tail(_SAMPLES).tolist() for name in days.columns if givers[name] == 1}
+    newest = {str(name): column.dropna().tolist() for name, column in read.records.days.items()}
+    for bill in sorted(read.records.bills, key=lambda bill: bill.end):
+        newest.setdefault(bill.variable, []).append(bill.value)
+    return {name: values[-_SAMPLES:] for name, values in newest.items() if givers[name] == 1}

@@ -30,7 +30,7 @@ def with_keys(path: Path, text: str, keys: Mapping[str, Any]) -> str:
     # unless the key is in a table.
     first_table = _FIRST_TABLE.search(text)
     for end in (first_table.start() if first_table else len(text), len(text)):
-        with suppress(ValueError):  # as both libraries' errors of syntax are
+        with suppress(ValueError, KeyError):  # wrong syntax, or a source that is not in the head
             document = tomlkit.parse(text[:end])
             _assign(document, keys, lambda value: tomlkit.value(inline(value)))
             if tomllib.loads(edited := document.as_string() + text[end:]) == wanted:
@@ -91,6 +91,8 @@ def _assign(document: Any, keys: Mapping[str, Any], as_item: Callable[[Any], Any
     for dotted, value in keys.items():
         *way, key = dotted.split(".")
         table, new = document, value
+        if way[:1] == ["source"]:  # as in source.0.columns.flow_m3
+            table, way = table["source"][int(way[1])], way[2:]
         while way and isinstance(table.get(way[0]), Mapping):
             table = table[way.pop(0)]
         if value is None:

@@ -14,11 +14,12 @@ from sk_dss.config.plant import Plant, id_for
 from sk_dss.config.prices import PRICES, Prices, changed
 from sk_dss.config.sources import FileSource
 from sk_dss.findings import ConfigError, DataError, Finding
-from sk_dss.glossary import lookup
+from sk_dss.glossary import lookup, metered_pumps
 from sk_dss.reports.files import write_atomically
 from sk_dss.workspace.definitions import with_keys, with_values
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.price_history import as_written, with_past
+from sk_dss.workspace.remapping import read_sources
 
 _TEXTS = ("name", "region", "process", "permit")
 
@@ -70,8 +71,9 @@ def set_keys(
 ) -> dict[str, dict[str, Any]]:
     """Write the keys into these plants' definitions, or into none if any is wrong. Returns what each plant got.
 
-    A key may lead into a table, as ``pumps.inlet.head_m`` does. An empty text removes a key. A price that
-    replaces another holds ``since`` a day, by default today. A plant's first price holds on all days.
+    A key may lead into a table, as ``pumps.inlet.head_m`` does, and ``pumps.*.head_m`` is for each pump. An empty
+    text removes a key. A price that replaces another holds ``since`` a day, by default today. A plant's first price
+    holds on all days.
     """
     for plant in set(plants) - workspace.definitions.keys():
         raise ConfigError(unknown("plant", plant, list(workspace.definitions)))
@@ -85,9 +87,11 @@ def _typed(keys: Mapping[str, Any]) -> dict[str, Any]:
         top = key.partition(".")[0]
         if top == "id":
             raise ConfigError("a plant's id is the name of its file: `sk-dss plant rename` changes it")
-        if top not in Plant.model_fields and (top in ("source", *FileSource.model_fields) or lookup(top)):
+        if top not in Plant.model_fields and lookup(top):
+            raise ConfigError(f"{key} is a variable: set the columns of one plant at a time, and apart from other keys")
+        if top not in Plant.model_fields and top in ("source", *FileSource.model_fields):
             raise ConfigError(
-                f"{key} belongs to a source. Edit the definition, or give --source or --column to "
+                f"{key} belongs to a source. Edit the definition, or give --source to "
                 "`sk-dss plant add FILE --to ID --replace`"
             )
         if top not in Plant.model_fields:
@@ -119,6 +123,7 @@ def _write(
     for key, own in keys.items():
         path = workspace.root / "plants" / f"{key}.toml"
         former = read_toml(path)
+        own = _for_each_pump(workspace, key, own)
         wanted = with_values(former, own)
         plant = validate(Plant, {"id": key, "name": key} | wanted, f"cannot set for {key}")
         if plant.permit not in workspace.permits:
@@ -130,6 +135,21 @@ def _write(
     for path, text in texts.items():
         write_atomically(path, text.encode())
     return written
+
+
+def _for_each_pump(workspace: Workspace, plant: str, keys: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The keys, with one for each metered pump in place of such as ``pumps.*.head_m``."""
+    if not any(key.startswith("pumps.*.") for key in keys):
+        return keys
+    pumps, spelt_out = metered_pumps(read_sources(workspace, workspace.plant(plant)).records.days.columns), {}
+    for key, value in keys.items():
+        if not key.startswith("pumps.*."):
+            spelt_out[key] = value
+        elif pumps:
+            spelt_out |= {key.replace("*", pump, 1): value for pump in pumps}
+        else:
+            raise ConfigError(f"{plant} has no pump with a meter, such as pump_p1_kwh")
+    return spelt_out
 
 
 def _is_number(value: object) -> bool:

@@ -166,3 +166,61 @@ def test_a_wrong_key_changes_nothing(cli, definition, words, cause):
     before = definition.read_text()
     assert cause in cli("plant", "set", *words.split(), exit_code=2).stderr
     assert definition.read_text() == before
+
+
+def test_a_column_is_set_in_the_source_that_has_it_and_comments_stay(cli, definition, folder):
+    (folder / "more.csv").write_text("Date,BOD in (mg/l),X7\n2024-02-01,300,600\n2024-02-02,250,500\n")
+    assert re.search(r"X7 .*600, 500", cli("plant", "add", "more.csv", "--to", "r").stdout)
+    before = definition.read_text()
+    assert "say which source" in cli("plant", "set", "r", "cod_in_mg_l=3", exit_code=2).stderr
+    assert "unknown column 'X8'" in cli("plant", "set", "r", "more.csv:cod_in_mg_l=X8", exit_code=1).stderr
+    assert "apart from other keys" in cli("plant", "set", "r", "cod_in_mg_l=X7", "region=A", exit_code=2).stderr
+    assert definition.read_text() == before
+
+    cli("plant", "set", "r", "cod_in_mg_l=X7")
+    assert [source["columns"] for source in written(definition)["source"]] == [{"flow_m3": "Q"}, {"cod_in_mg_l": "X7"}]
+    assert "# from the drawing" in definition.read_text()
+    assert days(cli)["pe"].tolist() == [5000, 5000]
+    cli("plant", "set", "r", "cod_in_mg_l=")
+    assert written(definition)["source"][1]["columns"] == {}
+
+
+def test_a_renamed_column_is_joined_to_its_stored_days(cli, definition, folder):
+    cli("run")
+    (folder / "scada.csv").write_text("Date,Q2 (m3/d),Electricity (kWh)\n2024-02-03,900,380\n")
+    cli("plant", "set", "r", 'flow_m3=[{column="Q"}, {column="Q2"}]')
+    assert days(cli)["flow_m3"].tolist() == [1000, 1200, 900]
+
+
+def test_pumps_and_misspelt_headers_are_offered_and_the_offer_can_be_pasted(cli, folder):
+    (folder / "p.csv").write_text(
+        "Date,Inflow (m3/d),Pump flow 1.1 (m3/d),Pump efficiency 1.1 (kW),Pump speed 1.1 (Hz),Phosphoruss out (mg/l),"
+        "Phosphoruss limit (mg/l)\n2024-02-01,1000,1000,2,50,1,2\n"
+    )
+    told = cli("plant", "add", "p.csv").stderr
+    assert "it still needs cod_in_mg_l or bod_in_mg_l, and energy_kwh" in told
+    told = cli(*shlex.split(re.search(r"take those columns with: sk-dss (.*)", told)[1])).stderr
+    cli(*shlex.split(re.search(r"has its head, as in: sk-dss (.*)", told)[1]))
+    assert list(written(folder / "plants" / "p.toml")["source"][0]["columns"]) == [
+        "pump_1_1_m3",
+        "pump_1_1_kwh",
+        "tp_out_mg_l",
+    ]
+    assert days(cli)["pump_1_1_wh_per_m3_m"].tolist() == pytest.approx([2 * 24 * 1000 / (1000 * 8)])
+
+
+def test_a_unit_that_is_known_to_be_wrong_in_the_file_gives_no_warning(cli, definition):
+    def warns(entry):
+        return "says that it is in m3/d" in cli("plant", "set", "r", f'flow_m3={{column="Q", {entry}}}').stderr
+
+    assert warns('unit="m3/h"')
+    assert warns('unit="m3/h", instead_of="L/s"')
+    assert not warns('unit="m3/h", instead_of="m³/day"')
+
+
+def test_the_list_has_each_plant_and_why_one_is_broken(cli, definition, folder):
+    (folder / "plants" / "s.toml").write_text('name = "S"')
+    cli("run", exit_code=3)
+    listed = cli("plant", "list").stdout
+    assert re.search(r"r +River Side .*2024-02-01 +2024-02-02", listed)
+    assert re.search(r"\ns .*\[\[source\]\]", listed)

@@ -66,6 +66,11 @@ def _vocabulary() -> _Vocabulary:
     )
 
 
+def known_words() -> list[str]:
+    """All the words of which a header can be made up."""
+    return list(_vocabulary().ideas)
+
+
 def role_headers(*roles: str) -> list[str]:
     """The usual headers of the columns with these roles."""
     return [header for role in roles for header in sorted(_vocabulary().roles[role])]

@@ -77,7 +77,8 @@ class Matching:
 class ColumnReading:
     """How a source's column was understood: its variable and unit, or an empty variable if it was left out.
 
-    ``note`` says, in English, how the column was read or why it was left out.
+    ``note`` says, in English, how the column was read or why it was left out. A column that was left out has
+    its first few ``values``, by which to tell what it holds.
     """
 
     source: str
@@ -85,6 +86,7 @@ class ColumnReading:
     variable: str
     unit: str
     note: str
+    values: str = ""
 
 
 def written(entry: Column) -> dict[str, object]:
@@ -283,6 +285,8 @@ def overruled_units(match: Match, headings: Sequence[Heading]) -> list[Finding]:
     for term in match.terms if match.entry.unit else ():
         heading, variable = headings[term.index], lookup(match.variable.name) or match.variable
         if not heading.unit or not (stated := conversion(heading.unit, per_volume(variable, heading.unit))):
+            continue
+        if match.entry.instead_of and stated == conversion(match.entry.instead_of, per_volume(variable, heading.unit)):
             continue
         is_same_kind = per_volume(variable, heading.unit).unit == match.variable.unit
         scales = (term.conversion.scale, term.conversion.scale * match.entry.factor)
