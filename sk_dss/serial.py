@@ -1,6 +1,6 @@
 """JSON, as the whole product writes it; and messages in a form that suits it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Any
 
@@ -11,9 +11,12 @@ from pydantic import BaseModel
 from sk_dss.findings import Message, Value
 
 
-def to_json(value: object) -> bytes:
-    """A value as JSON in UTF-8. It may hold dates, dataclasses, settings and arrays. NaN and infinity become null."""
-    return orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+def to_json(value: object, otherwise: Callable[[Any], object] | None = None) -> bytes:
+    """A value as JSON in UTF-8. It may hold dates, dataclasses, settings and arrays. NaN and infinity become null.
+
+    A function given as ``otherwise`` makes plain data of any other kind of value.
+    """
+    return orjson.dumps(value, otherwise or _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
 
 
 def from_json(text: str | bytes) -> Any:

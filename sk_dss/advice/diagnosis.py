@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from sk_dss import fuzzy
 from sk_dss.glossary import ELECTRICITY
-from sk_dss.kpi import PlantBlock, Scheme, strength_column, window_kpis, with_grades
+from sk_dss.kpi import PlantBlock, Scheme, block_inputs, lacking, window_values
 from sk_dss.records import Bill, Columns
 
 MIN_DEGREE = 0.5  # a scenario is reported when it is more true than not
@@ -40,21 +41,23 @@ def diagnose(days: Columns, bills: Sequence[Bill], scheme: Scheme) -> list[Scena
         for key, block in scheme.blocks.items()
         if any(rule.scenario for rule in block.written.rules) and not block.guessed
     }
-    needed = {name: scheme.indicators[name] for block in waiting.values() for name in block.inputs.values()}
-    scheme = replace(scheme, indicators=needed, blocks=dict(waiting))
+    scheme = scheme.limited_to(name for block in waiting.values() for name in block.inputs.values())
     for length in diagnosis_windows(bills):
-        graded = with_grades(window_kpis(days, bills, days["date"][-1].item(), length, scheme), scheme)
+        kpis = window_values(days, bills, length, scheme)
         for key, block in list(waiting.items()):
-            if block.score in graded and not np.isnan(graded[block.score][0]):
-                found += _scenarios(key, waiting.pop(key), graded)
+            if lacking(block, kpis, scheme):
+                continue
+            inference = fuzzy.infer(block.engine, block_inputs(block, kpis, scheme))
+            if not np.isnan(inference.output[0]):
+                found += _scenarios(key, waiting.pop(key), inference.strengths[:, 0].tolist())
     return sorted(found, key=lambda scenario: -scenario.degree)
 
 
-def _scenarios(key: str, block: PlantBlock, graded: Columns) -> Iterator[Scenario]:
+def _scenarios(key: str, block: PlantBlock, of_rules: Sequence[float]) -> Iterator[Scenario]:
     strengths: dict[str, dict[str, float]] = defaultdict(dict)
-    for rule in block.written.rules:
+    for rule, strength in zip(block.written.rules, of_rules, strict=True):
         if rule.scenario:
-            strengths[rule.scenario][rule.name] = float(graded[strength_column(key, rule.name)][0])
+            strengths[rule.scenario][rule.name] = strength
     for scenario, rules in strengths.items():
         degree = min(sum(rules.values()), 1) if block.engine.operators == "product-sum" else max(rules.values())
         if degree >= MIN_DEGREE:

@@ -59,6 +59,6 @@ def _recent_kpis(
     names = {name for block in blocks for name in block.inputs.values()}
     recent: dict[str, float] = {}
     for length in reversed(diagnosis_windows(measured.bills)) if names else ():
-        kpis = kpi.window_kpis(days, measured.bills, measured.dates[-1].item(), length, scheme.limited_to(names))
+        kpis = kpi.window_values(days, measured.bills, length, scheme.limited_to(names))
         recent |= {name: float(kpis[name][0]) for name in names if name in kpis and not np.isnan(kpis[name][0])}
     return recent

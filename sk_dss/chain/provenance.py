@@ -66,9 +66,10 @@ class LearntFrom:
         }
         if _checksum(measured, older, had) != self.checksum:
             return False
+        older_rows = slice(np.searchsorted(measured.dates, stop))
         for name in measured.values.keys() & _LEARNT:
             then = np.count_nonzero(had.get(name, ()))
-            now = np.count_nonzero(~np.isnan(measured.values[name][measured.dates < stop]))
+            now = np.count_nonzero(~np.isnan(measured.values[name][older_rows]))
             if now - then > (0 if name == "flow_m3" else max(LATE_VALUES, LATE_SHARE * then)):
                 return False
         for name, by_day in self.recent.items():
@@ -81,14 +82,18 @@ class LearntFrom:
 
 def _values(measured: Measurements, name: str, days: np.ndarray) -> np.ndarray:
     """A variable on any days; NaN where there is none."""
-    rows = (days - measured.dates[0]).astype(int)
+    return _on_rows(measured, name, (days - measured.dates[0]).astype(int))
+
+
+def _on_rows(measured: Measurements, name: str, rows: np.ndarray) -> np.ndarray:
     if name not in measured.values:
-        return np.full(len(days), np.nan)
+        return np.full(len(rows), np.nan)
     inside = (rows >= 0) & (rows < len(measured.dates))
     return np.where(inside, measured.values[name].take(rows, mode="clip"), np.nan)
 
 
 def _checksum(measured: Measurements, days: np.ndarray, had: dict[str, np.ndarray]) -> int:
     """In single precision, so that the same readings summed in another order are the same."""
-    values = [_values(measured, name, days[marked]) for name, marked in sorted(had.items())]
-    return zlib.crc32(np.nan_to_num(np.concatenate([[], *values]), nan=-1e30).astype("<f4").tobytes())
+    rows = (days - measured.dates[0]).astype(int)
+    values = np.concatenate([[], *(_on_rows(measured, name, rows[marked]) for name, marked in sorted(had.items()))])
+    return zlib.crc32(np.where(np.isnan(values), -1e30, values).astype("<f4").tobytes())

@@ -7,7 +7,7 @@ from sk_dss.kpi.grades import block_inputs, grade_word, lacking, score, strength
 from sk_dss.kpi.indicators import central, computable, implausible, row_kpis
 from sk_dss.kpi.inputs import DERIVED, ENDS, GRAMS_PER_PE, Basis, freeze_basis, with_loads
 from sk_dss.kpi.nitrogen import total_nitrogen
-from sk_dss.kpi.periods import period_kpis, window_kpis, window_start
+from sk_dss.kpi.periods import period_kpis, window_kpis, window_start, window_values
 from sk_dss.kpi.pumps import pump_inputs
 from sk_dss.kpi.remarks import not_graded, pump_findings, withheld_findings
 from sk_dss.kpi.rulebook import RANKED_BLOCK, Rulebook, compile_rulebook
@@ -49,6 +49,7 @@ __all__ = [
     "total_nitrogen",
     "window_kpis",
     "window_start",
+    "window_values",
     "with_grades",
     "with_loads",
     "withheld_findings",

@@ -1,6 +1,6 @@
 """KPIs of months, bills and ranking windows: totals over totals, on the days that have every input."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Self
@@ -117,7 +117,6 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
     for meter in doubted.keys() & from_bills.keys():
         doubted[meter][:, from_bills[meter]] = 1
     has_real_flow = days["flow_origin"] != "filled"
-    has_sound_load = has_real_flow & ~_withheld(days, scheme)
     result: Columns = {
         "first_day": starts,
         "last_day": ends,
@@ -130,11 +129,7 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
     if "energy_kwh" in days:
         result["energy_kwh_d"] = periods.means(~np.isnan(days["energy_kwh"]), days["energy_kwh"])[0]
         result["energy_basis"] = _energy_basis(days, billed, periods)
-    for name, indicator in computable(days, scheme):
-        # The ranked KPI withholds its implausible days itself, so that they can be counted.
-        counted, withheld = _counted_days(
-            indicator, days, has_real_flow if name == RANKED_KPI else has_sound_load, scheme
-        )
+    for name, indicator, counted, withheld in _countable(days, scheme):
         result |= _period_kpi(name, indicator, days, counted, from_bills, doubted, periods, scheme)
         if name == RANKED_KPI:
             result["coverage"] = periods.count(counted) / periods.lengths
@@ -144,6 +139,16 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
 
 def _daily_inputs(indicator: Indicator, scheme: Scheme) -> list[str]:
     return [column for column in indicator.inputs.values() if column not in scheme.constants]
+
+
+def _countable(days: Columns, scheme: Scheme) -> Iterator[tuple[str, Indicator, np.ndarray, np.ndarray]]:
+    """Each KPI that the days allow, with its ``_counted_days``."""
+    has_real_flow = days["flow_origin"] != "filled"
+    has_sound_load = has_real_flow & ~_withheld(days, scheme)
+    for name, indicator in computable(days, scheme):
+        # The ranked KPI withholds its implausible days itself, so that they can be counted.
+        has_load = has_real_flow if name == RANKED_KPI else has_sound_load
+        yield name, indicator, *_counted_days(indicator, days, has_load, scheme)
 
 
 def _counted_days(
@@ -265,6 +270,20 @@ def window_kpis(days: Columns, bills: Sequence[Bill], end: date, length: int, sc
     """
     starts, ends = np.array([[window_start(end, length, bills)], [end]], "datetime64[D]")
     return period_kpis(days, bills, starts, ends, scheme)
+
+
+def window_values(days: Columns, bills: Sequence[Bill], length: int, scheme: Scheme) -> Columns:
+    """The values that ``window_kpis`` gives the KPIs up to the last day, without the work of finding their ranges."""
+    end = days["date"][-1].item()
+    starts, ends = np.array([[window_start(end, length, bills)], [end]], "datetime64[D]")
+    periods, days = _Periods.of(days["date"], starts, ends), with_bills(days, bills, starts, ends)[0]
+    values = {}
+    for name, indicator, counted, _ in _countable(days, scheme):
+        columns = _daily_inputs(indicator, scheme)
+        means = periods.means(counted, *(days[column] for column in columns))
+        value = central(indicator, dict(zip(columns, means, strict=True)), scheme)
+        values[name] = np.where(implausible(indicator, value), np.nan, value)
+    return values
 
 
 def _half_width(

@@ -41,7 +41,7 @@ def benchmark_lines(x: Sized, benchmark: BenchmarkRange | None) -> list[Figure]:
     """The good and the poor mark, with the area between them."""
     if benchmark is None:
         return []
-    good, poor = (np.resize(end, len(x)) for end in (benchmark.good, benchmark.poor))
+    good, poor = (short(np.full(len(x), end, float)) for end in (benchmark.good, benchmark.poor))
     line = {"x": x, "mode": "lines", "hoverinfo": "skip"}
     filled = {"fill": "tonexty", "fillcolor": _BENCHMARK_FILL}
     return [

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date
 from functools import cache
 from importlib.util import find_spec
@@ -35,7 +34,7 @@ def asset_path(name: str) -> Path:
 
 def as_json(value: object) -> Markup:
     """JSON that is safe inside a script element; NaN becomes null."""
-    return Markup(to_json(json_value(value)).decode().replace("<", "\\u003c"))
+    return Markup(to_json(value, json_value).decode().replace("<", "\\u003c"))
 
 
 def _stacked(texts: tuple[str, str]) -> Markup:
@@ -59,6 +58,8 @@ def _for_templates(translate: Callable[..., str]) -> Callable[..., str]:
 
     @jinja2.pass_eval_context
     def with_escaping(context: EvalContext, /, *texts: object, **values: object) -> str:
+        if not values:
+            return Markup(translate(*texts)) if context.autoescape else translate(*texts)
         values = {name: _printed(value) for name, value in values.items()}
         if not context.autoescape:
             return translate(*texts, **values)
@@ -78,9 +79,8 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
         finalize=_printed,
+        bytecode_cache=sentences.compiled_templates(),
     )
-    with suppress(OSError, RuntimeError):  # there is no temporary folder to keep them in
-        templates.bytecode_cache = jinja2.FileSystemBytecodeCache()  # compiling takes as long as twenty pages
     templates.filters.update(json=as_json, cell=cell, shell=shlex.quote)
     templates.filters.update(day=language.day_words, month=language.month_words, spec=language.formatted)
     templates.filters.update(

@@ -51,7 +51,7 @@ def _sentence(message: Message, write_day: Callable[[date], str]) -> str:
     if isinstance(message, Finding):
         values = {"variable": message.variable, "start": message.start, "end": message.end} | values
     context = {name: _quoted(value, write_day) for name, value in values.items()}
-    return _environment(current_language()).get_template(message.code).render(context).strip()
+    return _template(current_language(), message.code).render(context).strip()
 
 
 def _quoted(value: object, write_day: Callable[[date], str]) -> object:
@@ -107,12 +107,34 @@ def _with_decimal_mark(printed: object) -> object:
     return with_marks(str(printed)) if isinstance(printed, float) else printed
 
 
+def compiled_templates() -> jinja2.BytecodeCache | None:
+    """Keeps templates between commands, since compiling takes as long as twenty pages. It needs a temporary folder."""
+    try:
+        return jinja2.FileSystemBytecodeCache()
+    except (OSError, RuntimeError):
+        return None
+
+
 @cache
-def _environment(language: str) -> jinja2.Environment:
+def _template(language: str, code: str) -> jinja2.Template:
+    return _environment().get_template(f"{language}/{code}")
+
+
+def _text(name: str) -> str:
+    language, code = name.split("/", 1)
     with in_language(language):
-        texts = jinja2.DictLoader({code: translations().pgettext(code, text) for code, text in catalogue().items()})
-    # Nothing is escaped here: the pages escape what this gives.
-    environment = jinja2.Environment(loader=texts, undefined=jinja2.StrictUndefined, finalize=_with_decimal_mark)
+        return translations().pgettext(code, catalogue()[code])
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    """Nothing is escaped here: the pages escape what this gives."""
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_text),
+        undefined=jinja2.StrictUndefined,
+        finalize=_with_decimal_mark,
+        bytecode_cache=compiled_templates(),
+    )
     environment.filters.update(number=number, span=span, label=label, unit=unit, term=term, spec=formatted, about=about)
-    environment.globals.update(period=period)
+    environment.globals = {"period": period}
     return environment

@@ -39,7 +39,7 @@ def placeholders(text, context):
     if context == TERM:
         return commands | set(re.findall(ANY_ID, text))
     if context in sentences.catalogue():
-        environment = sentences._environment("en")
+        environment = sentences._environment()
         environment.compile(text)
         return commands | jinja2.meta.find_undeclared_variables(environment.parse(text))
     fields = {f"{{{name}:{spec}}}" for _, name, spec, _ in Formatter().parse(text) if name is not None}
