@@ -60,7 +60,7 @@ def circumstances(
 
 
 def _mean_mg_l(book: Ledger, pollutant: str, rows: np.ndarray) -> Floats:
-    if (load := book.quantities.get(f"{pollutant}_in_kg")) is None:
+    if (load := book.load(pollutant, "in")) is None:
         return np.full(len(rows), np.nan)
     kg, m3 = (sums(np.where(load.known, each.values, 0), rows) for each in (load, book.quantities["flow_m3"]))
     is_known = (sums(load.known, rows) >= _LEAST_KNOWN * np.diff(rows)[:, 0]) & (m3 > 0)

@@ -1,19 +1,21 @@
 """How plants stand to the recast directive: its renewable shares, its audits, and its limits on N and P."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import pandas as pd
 
 from sk_dss import advice
-from sk_dss.accounts.totals import table
+from sk_dss.accounts.totals import renewable_share
 from sk_dss.config.directive import Known, Obligation
 from sk_dss.config.permits import Permit
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.records import Columns
 
 RECAST_PERMIT = "eu_2024"
+NUTRIENT_COLUMNS = ("flow_m3", "flow_out_m3", "tin_out_mg_l", "tn_in_mg_l", "tn_out_mg_l", "tp_in_mg_l", "tp_out_mg_l")
+"""The daily columns that ``nutrient_verdict`` needs."""
 
 
 @dataclass(frozen=True)
@@ -86,22 +88,20 @@ def nutrient_verdict(days: Columns, permit: Permit, end: date, pe: float) -> adv
     nutrients = tuple(limit for limit in permit.limits_at(pe) if limit.pollutant in ("tn", "tp"))
     if not nutrients:
         return None
-    wanted = {name: column for name, column in days.items() if name.startswith(("flow_", "tn_", "tin_", "tp_"))}
+    wanted = {name: days[name] for name in NUTRIENT_COLUMNS if name in days}
     samples = pd.DataFrame(wanted, pd.DatetimeIndex(days["date"]))
     return advice.compliance(samples, permit.model_copy(update={"limits": nutrients}), end, pe)
 
 
-def milestones(obligations: Iterable[Obligation], parts: pd.DataFrame, sizes: Mapping[str, float]) -> list[Milestone]:
+def milestones(obligations: Iterable[Obligation], plants: Sequence[tuple[float, Columns]]) -> list[Milestone]:
     """Each renewable share that is asked for, beside that of the plants which it concerns.
 
     Parameters
     ----------
     obligations : iterable of Obligation
         Those of ``kpi_rules/directive.toml``.
-    parts : pandas.DataFrame
-        From ``totals.joined``, with one year of each plant.
-    sizes : mapping of str to float
-        Each plant's size in PE, by id.
+    plants : sequence of tuple
+        Each plant's size in PE, and the ``totals.renewable_parts`` of one year.
 
     Returns
     -------
@@ -111,12 +111,11 @@ def milestones(obligations: Iterable[Obligation], parts: pd.DataFrame, sizes: Ma
     targets = sorted((each for each in obligations if each.renewable_share_pct is not None), key=lambda each: each.by)
     found = []
     for target in targets:
-        concerned = parts[parts["plant"].map(sizes) >= target.from_pe]
-        known = concerned[concerned["renewable_of_kwh"] > 0]
-        share = short = None
-        if len(known):
-            share = Ranged.of(table(known.assign(period=""), ["period"]).iloc[0], "renewable_share_pct")
-            wanted = (target.renewable_share_pct or 0) / 100 * known["renewable_of_kwh"].sum()
-            short = max(float(wanted - known["renewable_kwh"].sum()), 0.0)
+        concerned = [parts for pe, parts in plants if pe >= target.from_pe]
+        known = [parts for parts in concerned if parts["renewable_of_kwh"][0] > 0]
+        short = None
+        if share := renewable_share(known):
+            used = sum(float(parts["renewable_of_kwh"][0]) for parts in known)
+            short = max((target.renewable_share_pct or 0) - share.value, 0) / 100 * used
         found.append(Milestone(target, share, short, len(known), len(concerned) - len(known)))
     return found

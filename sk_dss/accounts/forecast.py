@@ -8,6 +8,7 @@ these are averaged by how well each set explains the past. Every figure here is 
 
 from dataclasses import dataclass
 from functools import cache
+from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ _LEAST_COVERAGE = 0.2  # a month with less is passed over
 
 # The standard deviation of each part, as a share of the usual level. Two plants in three are within a factor e of it.
 _USUAL_SIZES = {"season": 0.05, "wander_in_a_year": 0.05, "spells": 0.03, "noise": 0.02}
+_UNSEEN_SEASON = 0.06  # the further doubt in a month of the year that the records have never shown
 _SPELL_MEMORY = 0.7  # the share of a spell that is left a month later
 _WIDEST_SWING = 0.2
 _SETS = 128
@@ -109,19 +111,22 @@ def predict(means: Floats, coverage: Floats, ahead: int) -> Prediction | None:
     scale = max(level, float(means[known].std()) / _WIDEST_SWING, 1e-9)
     wanted, count = np.arange(len(means) - 1, len(means) + ahead), len(known)
     prior = _covariances(np.concatenate([known, wanted]), np.concatenate([coverage[known], np.ones(len(wanted))]))
-    past, cross, future = prior[:, :count, :count], prior[:, :count, count:], prior[:, count:, count:]
-
-    observed = (means[known] - level) / scale
-    solved = np.linalg.solve(past, np.concatenate([np.tile(observed[:, None], (_SETS, 1, 1)), cross], axis=2))
-    log_likelihood = -(solved[:, :, 0] @ observed + np.linalg.slogdet(past).logabsdet) / 2
+    # With the covariance as L L', the past is L times independent surprises, and the future carries those on.
+    lower = np.linalg.cholesky(prior)
+    past, carried, ahead_alone = lower[:, :count, :count], lower[:, count:, :count], lower[:, count:, count:]
+    surprises = _forward_solved(past, (means[known] - level) / scale)
+    log_likelihood = -(surprises**2).sum(axis=1) / 2 - np.log(np.diagonal(past, axis1=1, axis2=2)).sum(axis=1)
     weights = np.exp(log_likelihood - log_likelihood.max())
     weights /= weights.sum()
 
-    by_set = np.einsum("sk,skm->sm", solved[:, :, 0], cross)
+    by_set = np.vecdot(carried, surprises[:, None])
     expected = weights @ by_set
-    within = np.tensordot(weights, future - cross.transpose(0, 2, 1) @ solved[:, :, 1:], 1)
+    within = np.tensordot(weights, ahead_alone @ ahead_alone.mT, 1)
     between = (by_set - expected).T * weights @ (by_set - expected)
-    return Prediction(np.maximum(level + scale * expected, 0), scale**2 * (within + between))
+    # Months that have been calm do not show that the other seasons are.
+    unseen = _UNSEEN_SEASON * ~np.isin(wanted % 12, known % 12)
+    seasons = np.outer(unseen, unseen) * _SPELL_MEMORY ** np.abs(wanted[:, None] - wanted)
+    return Prediction(np.maximum(level + scale * expected, 0), scale**2 * (within + between + seasons))
 
 
 def backtest(means: Floats, coverage: Floats) -> Backtest | None:
@@ -151,6 +156,14 @@ def backtest(means: Floats, coverage: Floats) -> Backtest | None:
     return Backtest(len(truth), relative_mae(truth, values), relative_mae(truth, last_year), cover)
 
 
+def _forward_solved(lower: Floats, values: Floats) -> Floats:
+    """For each lower triangle L, the x with L x = values. NumPy has no solver that makes use of a triangle."""
+    solved = np.zeros(lower.shape[:2])
+    for row, value in enumerate(values):
+        solved[:, row] = (value - np.vecdot(lower[:, row], solved)) / lower[:, row, row]
+    return solved
+
+
 def _covariances(months: np.ndarray, coverage: Floats) -> Floats:
     """For each set of sizes, the covariance of these months before anything is known of them."""
     apart, harmonics = np.abs(months[:, None] - months), np.arange(1, 7)
@@ -162,14 +175,14 @@ def _covariances(months: np.ndarray, coverage: Floats) -> Floats:
         "spells": _SPELL_MEMORY**apart,
         "noise": np.diag(1 / coverage),
     }
-    unknown_level = 1.0
-    return np.asarray(unknown_level + np.tensordot(_sizes() ** 2, np.array([parts[name] for name in _USUAL_SIZES]), 1))
+    covariances = np.tensordot(_sizes() ** 2, np.array([parts[name] for name in _USUAL_SIZES]), 1)
+    covariances += 1  # the level itself is unknown
+    return covariances
 
 
 @cache
 def _sizes() -> Floats:
-    """Log-normal about the usual sizes. Halton's sequence spreads the sets more evenly than chance would."""
-    from scipy.stats import norm, qmc
-
-    quantiles = qmc.Halton(len(_USUAL_SIZES), scramble=False).random(_SETS + 1)[1:]
-    return np.asarray(np.array(list(_USUAL_SIZES.values())) * np.exp(norm.ppf(quantiles)))
+    """Log-normal about the usual sizes. Multiples of primes' roots spread the sets more evenly than chance would."""
+    quantiles = np.outer(np.arange(1, _SETS + 1), np.sqrt([2, 3, 5, 7])) % 1
+    scores = np.vectorize(NormalDist().inv_cdf)(quantiles)
+    return np.asarray(np.array(list(_USUAL_SIZES.values())) * np.exp(scores))

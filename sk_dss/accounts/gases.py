@@ -91,8 +91,8 @@ def gases(
     heat = book.total("heat_bought_kwh", rows, plant.prices_on("heat_kg_co2_per_kwh", book.dates))
     always = {
         "co2e_grid_kg": book.total("energy_bought_kwh", rows, plant.prices_on("grid_kg_co2_per_kwh", book.dates)),
-        "co2e_n2o_treatment_kg": nitrous_oxide(book.total("tn_in_kg", rows), factors["n2o_treatment"], n2o),
-        "co2e_n2o_discharge_kg": nitrous_oxide(book.total("tn_out_kg", rows), factors["n2o_discharge"], n2o),
+        "co2e_n2o_treatment_kg": nitrous_oxide(book.load_total("tn", "in", rows), factors["n2o_treatment"], n2o),
+        "co2e_n2o_discharge_kg": nitrous_oxide(book.load_total("tn", "out", rows), factors["n2o_discharge"], n2o),
         "co2e_ch4_treatment_kg": methane(_bod(book, "in", rows).less(sludge), factors["ch4_treatment"], ch4),
         "co2e_ch4_discharge_kg": methane(_bod(book, "out", rows), factors["ch4_discharge"], ch4),
     }
@@ -136,5 +136,7 @@ def _dry_sludge(book: Ledger, rows: np.ndarray) -> Amount:
 
 
 def _bod(book: Ledger, side: str, rows: np.ndarray) -> Amount:
-    bod = book.total(f"bod_{side}_kg", rows)
-    return bod.plus(book.total(f"cod_{side}_kg", rows).scaled(np.where(np.isnan(bod.value), 1 / COD_PER_BOD, np.nan)))
+    bod = book.load_total("bod", side, rows)
+    if not (is_unknown := np.isnan(bod.value)).any():
+        return bod
+    return bod.plus(book.load_total("cod", side, rows).scaled(np.where(is_unknown, 1 / COD_PER_BOD, np.nan)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from sk_dss import kpi
 from sk_dss.accounts.amounts import Amount
-from sk_dss.accounts.loads import load_between_samples
+from sk_dss.accounts.loads import FEWEST_SAMPLES, load_between_samples
 from sk_dss.accounts.quantities import REACH_DAYS, Quantity, rows_of, with_bills_shared, with_gaps_estimated
 from sk_dss.config.plant import Plant
 from sk_dss.estimation.period_errors import USUAL_PAUSE_CORRELATION
@@ -21,35 +21,64 @@ INVOICED = "energy_invoiced"
 """The variable that holds what the supplier charged for electricity."""
 
 DAILY_SHARE = 0.5  # supplies that are booked on fewer days than this are deliveries; product default
-_TOTALLED = ("flow_m3", "pe", "biogas_m3", *ELECTRICITY, *(name for name in SUPPLIES if name != INVOICED))
-_LOADS = (("tn", "in"), ("tn", "out"), ("bod", "in"), ("bod", "out"), ("cod", "in"), ("cod", "out"))
+_FUEL_AND_HEAT = ("natural_gas_kwh", "natural_gas_m3", "diesel_l", "heat_bought_kwh")
+_BESIDE_ENERGY = ("heat_kwh", "heat_generated_kwh", "heat_exported_kwh", "sludge_dry_kg", "sludge_cake_kg")
+_TOTALLED = ("flow_m3", "biogas_m3", *ELECTRICITY, *_FUEL_AND_HEAT, *_BESIDE_ENERGY)
+
+ENERGY_COLUMNS = (
+    *("flow_m3", *ELECTRICITY, "energy_basis", *_FUEL_AND_HEAT, INVOICED),
+    *("biogas_m3", "methane_pct", "digester_feed_m3"),  # the signs of an engine that has no meter
+)
+"""The daily columns that a ledger needs for the energy and its cost."""
 
 STORED_COLUMNS = (
-    *_TOTALLED,
-    *(f"{substance}_{side}_mg_l" for substance, side in _LOADS),
-    *("energy_basis", "energy_kwh_low", "energy_kwh_high", "cod_load_kg_d_sd", "bod_load_kg_d_sd"),
-    *("methane_pct", "digester_feed_m3", "sludge_solids_pct", INVOICED),
+    *(*ENERGY_COLUMNS, *_BESIDE_ENERGY, "energy_kwh_low", "energy_kwh_high"),
+    *(f"{substance}_{side}_mg_l" for substance in ("tn", "bod", "cod") for side in ("in", "out")),
+    *("cod_load_kg_d_sd", "bod_load_kg_d_sd", "sludge_solids_pct"),
 )
-"""The daily columns that a ledger is made from."""
+"""Those that it needs for all totals."""
 
 
 @dataclass(frozen=True)
 class Ledger:
-    """A plant's ``quantities`` on consecutive ``dates``, by the glossary's names, and loads such as ``tn_in_kg``.
+    """A plant's ``quantities`` on consecutive ``dates``, by the glossary's names.
 
     ``days`` has its stored columns on the same dates, as they were measured. ``invoiced`` is what its supplier charged.
+    ``basis`` tells how alike the errors of its estimated loads are.
     """
 
     dates: np.ndarray
     quantities: Mapping[str, Quantity]
     days: Columns
     invoiced: Quantity
+    basis: kpi.Basis
 
     def total(self, name: str, rows: np.ndarray, weights: Floats | float = 1.0) -> Amount:
         """``Quantity.total`` of a quantity; NaN if the plant does not have it."""
-        if name not in self.quantities:
-            return Amount.of(np.full(len(rows), np.nan))
-        return self.quantities[name].total(rows, weights)
+        return _total(self.quantities.get(name), rows, weights)
+
+    def load_total(self, substance: str, side: str, rows: np.ndarray) -> Amount:
+        """The same of a ``load``."""
+        return _total(self.load(substance, side), rows)
+
+    def load(self, substance: str, side: str) -> Quantity | None:
+        """A load in kg a day: the stored model's, or else by the samples nearby; None if it is not measured."""
+        days, correlations = self.days, self.basis.correlation
+        name, modelled = f"{substance}_{side}_mg_l", f"{substance}_load_kg_d"
+        if name not in days or "flow_m3" not in days:
+            return None
+        if side == "in" and substance in correlations and f"{modelled}_sd" in days:
+            load, sd = days["flow_m3"] * days[name] / 1000, days[f"{modelled}_sd"]
+        else:
+            load, sd = load_between_samples(days["flow_m3"], days[name], side)
+        if np.count_nonzero(~np.isnan(load)) <= np.count_nonzero(sd == 0) < FEWEST_SAMPLES:  # and nothing between them
+            return None
+        correlation = correlations.get(substance) or next(iter(correlations.values()), USUAL_PAUSE_CORRELATION)
+        return replace(_quantity(load, np.empty((0, 2), int), self.dates), sd=sd, correlation=correlation)
+
+
+def _total(quantity: Quantity | None, rows: np.ndarray, weights: Floats | float = 1.0) -> Amount:
+    return quantity.total(rows, weights) if quantity else Amount.of(np.full(len(rows), np.nan))
 
 
 def needed_span(first: date, last: date) -> tuple[date, date]:
@@ -96,11 +125,8 @@ def ledger(days: Columns, bills: Sequence[Bill], plant: Plant, basis: kpi.Basis,
             quantities[name] = _quantity(*with_bills_shared(metered, dates, own), dates)
     if "energy_kwh" in quantities:
         quantities |= _implied(quantities, kpi.generates_power(plant, _numbers(days), bills), dates)
-    for substance, side in _LOADS:
-        if load := _load(days, substance, side, basis):
-            quantities[f"{substance}_{side}_kg"] = load
     charged, rows = with_bills_shared(days.get(INVOICED, nothing), dates, [b for b in bills if b.variable == INVOICED])
-    return Ledger(dates, quantities, days, Quantity(np.nan_to_num(charged), ~np.isnan(charged), rows))
+    return Ledger(dates, quantities, days, Quantity(np.nan_to_num(charged), ~np.isnan(charged), rows), basis)
 
 
 def _on_dates(days: Columns, dates: np.ndarray) -> Columns:
@@ -155,18 +181,3 @@ def _implied(quantities: Mapping[str, Quantity], has_engines: bool, dates: np.nd
         surplus = np.where(known, np.maximum(sum(each.values for each in made) - used.values, 0), np.nan)
         implied["energy_exported_kwh"] = _quantity(surplus, none.bills, dates) if made else none
     return implied
-
-
-def _load(days: Columns, substance: str, side: str, basis: kpi.Basis) -> Quantity | None:
-    """A load in kg a day: the stored model's, or else by the samples nearby; None if it is not measured."""
-    name, modelled = f"{substance}_{side}_mg_l", f"{substance}_load_kg_d"
-    if name not in days or "flow_m3" not in days:
-        return None
-    if side == "in" and substance in basis.correlation and f"{modelled}_sd" in days:
-        load, sd = days["flow_m3"] * days[name] / 1000, days[f"{modelled}_sd"]
-    else:
-        load, sd = load_between_samples(days["flow_m3"], days[name], side)
-    if np.count_nonzero(~np.isnan(load)) <= np.count_nonzero(sd == 0) < 4:  # a few samples, and nothing between them
-        return None
-    correlation = basis.correlation.get(substance) or next(iter(basis.correlation.values()), USUAL_PAUSE_CORRELATION)
-    return replace(_quantity(load, np.empty((0, 2), int), days["date"]), sd=sd, correlation=correlation)

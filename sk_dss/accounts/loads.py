@@ -5,6 +5,7 @@ Every figure here is a product default.
 
 import numpy as np
 
+from sk_dss.accounts.quantities import sums_around
 from sk_dss.metrics import Floats
 
 FEWEST_SAMPLES = 4
@@ -46,26 +47,30 @@ def load_between_samples(flow_m3: Floats, sampled_mg_l: Floats, side: str) -> tu
     is_sampled, is_positive = ~np.isnan(measured), measured > 0
     log_flow, log_mg_l = np.log(flow), np.log(np.where(is_positive, sampled_mg_l, np.nan))
 
-    evenly, x, y = np.ones(2 * REACH_DAYS + 1), log_flow, log_mg_l
-    count, *totals = (_around(np.where(is_positive, each, 0), evenly) for each in (1.0, x, y, x * x, x * y, y * y))
+    x, y = log_flow, log_mg_l
+    terms = np.where(is_positive, [np.ones(len(flow)), x, y, x * x, x * y, y * y], 0)
+    count, *totals = sums_around(terms, REACH_DAYS)
     mean_x, mean_y, mean_xx, mean_xy, mean_yy = np.array(totals) / np.maximum(count, 1)
     sxx, sxy, syy = count * [mean_xx - mean_x**2, mean_xy - mean_x * mean_y, mean_yy - mean_y**2]
     prior = (USUAL_SPREAD / DILUTION_SD) ** 2
     power = (sxy + prior * USUAL_DILUTION[side]) / (sxx + prior)
     spread = np.sqrt((syy - 2 * power * sxy + power**2 * sxx + 3 * USUAL_SPREAD**2) / (count + 2))
 
-    # The level is a ratio of totals, which has no bias from logarithms. Each sample is moved to the day's own flow.
-    days, samples = np.arange(len(flow))[:, None], np.flatnonzero(is_sampled)
-    first = np.searchsorted(samples, days[:, 0] - REACH_DAYS)
-    near_count = np.searchsorted(samples, days[:, 0] + REACH_DAYS, "right") - first
-    place = np.arange(near_count.max(initial=0))
-    near = samples.take(first[:, None] + place, mode="clip")
-    weights = np.exp(-np.abs(near - days) / MEMORY_DAYS) * (place < near_count[:, None])
-    like_today = (weights * np.exp((1 + power[:, None]) * (log_flow[near] - log_flow[:, None]))).sum(axis=1)
-    estimated = (weights * measured[near]).sum(axis=1) / np.where(near_count >= FEWEST_SAMPLES, like_today, np.nan)
+    estimated, days = np.full(len(flow), np.nan), np.flatnonzero(~np.isnan(flow) & ~is_sampled)
+    estimated[days] = _by_samples_nearby(days, power[days], measured, log_flow)
     return np.where(is_sampled, measured, estimated), np.where(is_sampled, 0, estimated * spread)
 
 
-def _around(values: Floats, weights: Floats) -> Floats:
-    """For each day, the weighted sum of the values around it."""
-    return np.convolve(values, weights)[REACH_DAYS:-REACH_DAYS]
+def _by_samples_nearby(days: np.ndarray, power: Floats, measured: Floats, log_flow: Floats) -> Floats:
+    """The load of some days, as a ratio of totals, which has no bias from logarithms.
+
+    Each sample is moved to the day's own flow by that day's ``power``.
+    """
+    samples = np.flatnonzero(~np.isnan(measured))
+    first = np.searchsorted(samples, days - REACH_DAYS)
+    count = np.searchsorted(samples, days + REACH_DAYS, "right") - first
+    place = np.arange(count.max(initial=0))
+    near = samples.take(first[:, None] + place, mode="clip")
+    weights = np.exp(np.abs(near - days[:, None]) / -MEMORY_DAYS) * (place < count[:, None])
+    like_today = np.vecdot(weights, np.exp((1 + power[:, None]) * (log_flow[near] - log_flow[days, None])))
+    return np.asarray(np.vecdot(weights, measured[near]) / np.where(count >= FEWEST_SAMPLES, like_today, np.nan))

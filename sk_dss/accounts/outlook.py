@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +92,9 @@ def outlook(
             continue
         until = book.dates[book.quantities[name].known][-1].item()
         frame = _Months(book, plant, months, until)
-        to_come = frame.forecast(name)
+        # A plant with no power of its own buys what it uses, and one forecast does for both.
+        is_as_used = USED in courses and _is_same(book.quantities[name], book.quantities[USED])
+        to_come = courses[USED].to_come if is_as_used else frame.forecast(name)
         saving = _saving([each.kwh for each in planned if name == BOUGHT or not each.is_generation], frame.days_to_come)
         share = np.minimum(to_come.values / np.maximum(saving.values, 1e-9), 1)  # no more is saved than is taken
         so_far = frame.recorded(book.total(name, frame.rows))
@@ -100,6 +102,10 @@ def outlook(
         if name == BOUGHT:
             courses[COST] = _cost(frame, to_come, saving, share)
     return courses
+
+
+def _is_same(one: Quantity, other: Quantity) -> bool:
+    return np.array_equal(one.known, other.known) and np.array_equal(one.values, other.values, equal_nan=True)
 
 
 def monthly_means(quantity: Quantity, dates: np.ndarray, until: date) -> tuple[Floats, Floats]:
@@ -120,17 +126,17 @@ class _Months:
     months: Sequence[Period]
     until: date
 
-    @property
+    @cached_property
     def rows(self) -> np.ndarray:
         """The ledger's rows of each month's recorded days."""
         recorded = [month.within(self.plant.commissioned or date.min, self.until) for month in self.months]
         return np.maximum.accumulate(rows_of(self.book.dates, recorded), axis=1)
 
-    @property
+    @cached_property
     def dates(self) -> np.ndarray:
         return np.arange(np.datetime64(self.months[0].first), np.datetime64(self.months[-1].last) + DAY)
 
-    @property
+    @cached_property
     def days_to_come(self) -> Floats:
         return self.sum_to_come(np.ones(len(self.dates)))
 

@@ -15,7 +15,7 @@ from sk_dss.estimation.period_errors import USUAL_PAUSE_CORRELATION
 from sk_dss.kpi.missing_days import DRIFT_DAYS, KnownDays
 from sk_dss.kpi.period_ranges import USUAL_METER_SCATTER
 from sk_dss.metrics import Z90, Floats
-from sk_dss.records import DAY, Bill
+from sk_dss.records import DAY, MONTH, Bill
 
 REACH_DAYS = 366  # a missing day is estimated from nothing further away
 FEWEST_KNOWN = 10  # days, to estimate the others from
@@ -31,6 +31,13 @@ def rows_of(dates: np.ndarray, periods: Sequence[Period] | Sequence[Bill]) -> np
 def sums(values: np.ndarray, rows: np.ndarray) -> Floats:
     """The sum of the values in each span of ``rows``; NaN if one of them is."""
     return np.asarray(np.add.reduceat(np.append(values, 0.0), rows.ravel())[::2] * (rows[:, 1] > rows[:, 0]))
+
+
+def sums_around(values: np.ndarray, reach: int) -> Floats:
+    """For each day, the sum of the values within ``reach`` days of it. The days are along the last axis."""
+    running = np.concatenate([np.zeros((*values.shape[:-1], 1)), values.cumsum(axis=-1)], axis=-1)
+    days = np.arange(values.shape[-1])
+    return np.asarray(running.take(days + reach + 1, -1, mode="clip") - running.take(days - reach, -1, mode="clip"))
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ class Quantity:
         value = np.where(is_reached, sums(weighted, rows), np.nan)
         estimated = sums(np.where(self.known, 0, weighted), rows)
         has_gaps = (estimated > 0) & ~np.isnan(value)
-        variance = self._parting_variance(rows, weighted)
+        variance = self._parting_variance(rows, weighted) if len(self.bills) else np.zeros(len(rows))
         if has_gaps.any():
             variance[has_gaps] += (estimated[has_gaps] * self._share_in_doubt(rows[has_gaps])) ** 2
         if self.sd is not None:
@@ -95,7 +102,7 @@ class Quantity:
 
     def _share_in_doubt(self, rows: np.ndarray) -> Floats:
         """Half the width of the 90 % range of each span's missing days, as a share of their estimate."""
-        windows = np.array([_window(self.known, *each) for each in rows])
+        windows = _windows(self.known, rows)
         inside = [first + np.flatnonzero(self.known[first:stop]) for first, stop in windows]
         period, known_rows = np.arange(len(rows)).repeat(list(map(len, inside))), np.concatenate(inside)
         lengths, values = np.diff(windows)[:, 0], self.values[known_rows]
@@ -103,7 +110,7 @@ class Quantity:
         mean = pattern.mean(values)
         is_billed = ((known_rows[:, None] >= self.bills[:, 0]) & (known_rows[:, None] < self.bills[:, 1])).any(axis=1)
         # Few days, billed days, and days of one season alone do not show how far the others scatter.
-        is_far = np.convolve(self.known, np.ones(2 * DRIFT_DAYS + 1), "same") == 0
+        is_far = sums_around(self.known, DRIFT_DAYS) == 0
         far_share = sums(is_far, windows) / (lengths - pattern.count)
         billed_share = pattern.mean(np.asarray(is_billed, float))
         without_scatter = np.max([pattern.count < FEWEST_KNOWN, billed_share, far_share], axis=0)
@@ -112,14 +119,18 @@ class Quantity:
         return np.asarray(half_width / np.where(mean > 0, mean * (lengths - pattern.count), np.inf))
 
 
-def _window(known: np.ndarray, first: int, stop: int) -> tuple[int, int]:
-    """The rows that a span's missing days are estimated from: the span, widened if it has too few known days."""
-    if np.count_nonzero(known[first:stop]) >= FEWEST_KNOWN:
-        return first, stop
-    rows = np.flatnonzero(known)
-    distances = np.sort(np.maximum(first - rows, rows + 1 - stop))[:FEWEST_KNOWN]
-    reach = min(2 * int(distances.max(initial=0)), REACH_DAYS)
-    return max(first - reach, 0), min(stop + reach, len(known))
+def _windows(known: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """The rows that each span's missing days are estimated from: the span, widened if it has too few known days."""
+    rows, first, stop = np.flatnonzero(known), spans[:, :1], spans[:, 1:]
+    if not len(rows):
+        return spans
+    # The nearest known days are among the few before the span, within it, and after it.
+    nearby = np.searchsorted(rows, first) + np.arange(-FEWEST_KNOWN, 2 * FEWEST_KNOWN)
+    near, exists = rows.take(nearby, mode="clip"), (nearby >= 0) & (nearby < len(rows))
+    distances = np.where(exists, np.maximum(first - near, near + 1 - stop), np.inf)
+    farthest = np.sort(distances)[:, min(FEWEST_KNOWN, len(rows)) - 1]
+    reach = np.clip(2 * farthest, 0, REACH_DAYS).astype(int)
+    return np.asarray(np.clip(spans + np.outer(reach, [-1, 1]), 0, len(known)))
 
 
 def with_gaps_estimated(values: Floats, dates: np.ndarray) -> Floats:
@@ -139,14 +150,13 @@ def with_gaps_estimated(values: Floats, dates: np.ndarray) -> Floats:
     numpy.ndarray
         Still NaN in a month with no known day within a year of it.
     """
-    known, filled = ~np.isnan(values), values.copy()
-    months = dates.astype("datetime64[M]")
-    lacking = np.unique(months[~known])
-    for first, stop in zip(np.searchsorted(months, lacking), np.searchsorted(months, lacking, "right"), strict=True):
-        window = slice(*_window(known, first, stop))
-        if len(around := values[window][known[window]]):
-            filled[first:stop][~known[first:stop]] = around.mean()
-    return filled
+    known = ~np.isnan(values)
+    starts = np.arange(dates[0], dates[-1].astype("datetime64[M]") + 2 * MONTH, dtype="datetime64[M]")
+    edges = np.searchsorted(dates, starts.astype("datetime64[D]"))
+    windows = _windows(known, np.column_stack([edges[:-1], edges[1:]]))
+    count = sums(known, windows)
+    means = sums(np.where(known, values, 0), windows) / np.where(count > 0, count, np.nan)
+    return np.where(known, values, means.repeat(np.diff(edges)))
 
 
 def with_bills_shared(metered: Floats, dates: np.ndarray, bills: Sequence[Bill]) -> tuple[Floats, np.ndarray]:

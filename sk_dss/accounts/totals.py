@@ -14,7 +14,7 @@ from sk_dss.accounts.ledger import Ledger
 from sk_dss.accounts.quantities import rows_of, sums
 from sk_dss.config.gases import Factor
 from sk_dss.config.plant import Plant
-from sk_dss.glossary import ELECTRICITY
+from sk_dss.glossary import ELECTRICITY, GENERATED
 from sk_dss.kpi import ENDS
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.metrics import Floats
@@ -61,10 +61,7 @@ def plant_parts(book: Ledger, plant: Plant, periods: Sequence[Period], factors: 
     amounts["energy_kwh"] = _with_meter_doubt(amounts["energy_kwh"], book, rows)
     amounts["fuel_kwh"] = natural_gas(book, rows).plus(book.total("diesel_l", rows, KWH_PER_L_DIESEL))
     missing = {name: np.isnan(amounts[name].value) for name in ELECTRICITY[:3]}
-    has_both = np.where(missing["energy_kwh"] | missing["energy_generated_kwh"], np.nan, 1)
-    from_biogas = amounts["energy_generated_kwh"].scaled(plant.engine_biogas_pct / 100)
-    amounts["renewable_kwh"] = from_biogas.plus(amounts["energy_solar_kwh"]).scaled(has_both)
-    amounts["renewable_of_kwh"] = amounts["energy_kwh"].scaled(has_both)
+    amounts |= _renewable(amounts, plant)
     for more, lacking in (costs(book, plant, rows), gases(book, plant, factors, rows)):
         amounts, missing = amounts | more, missing | lacking
 
@@ -80,10 +77,37 @@ def plant_parts(book: Ledger, plant: Plant, periods: Sequence[Period], factors: 
         "submetered_days": _submetered_days(book, rows),
         "parted_bills": np.max([each.parted(rows) for each in billed], axis=0),
     }
+    return columns | _as_parts(amounts) | {_MISSING + name: flags for name, flags in missing.items()}
+
+
+def renewable_parts(book: Ledger, plant: Plant, period: Period) -> Columns:
+    """Those of a period's ``plant_parts`` that ``renewable_share`` needs."""
+    rows = rows_of(book.dates, [period])
+    return _as_parts(_renewable({name: book.total(name, rows) for name in ("energy_kwh", *GENERATED)}, plant))
+
+
+def renewable_share(plants: Sequence[Columns]) -> Ranged | None:
+    """The share of some plants together, in per cent, from their ``renewable_parts``; None if that of none is known."""
+    if not plants:
+        return None
+    share = Ranged(*map(float, _share({name: np.nansum([each[name] for each in plants]) for name in plants[0]})))
+    return None if np.isnan(share.value) else share
+
+
+def _renewable(electricity: Mapping[str, Amount], plant: Plant) -> dict[str, Amount]:
+    """The renewable power and the use that it is a share of. Both are NaN unless both are known."""
+    used, generated = electricity["energy_kwh"], electricity["energy_generated_kwh"]
+    has_both = np.where(np.isnan(used.value + generated.value), np.nan, 1)
+    renewable = generated.scaled(plant.engine_biogas_pct / 100).plus(electricity["energy_solar_kwh"])
+    return {"renewable_kwh": renewable.scaled(has_both), "renewable_of_kwh": used.scaled(has_both)}
+
+
+def _as_parts(amounts: Mapping[str, Amount]) -> Columns:
+    columns: Columns = {}
     for name, amount in amounts.items():
         columns |= {name: amount.value, f"{name}_variance": amount.doubt**2}
         columns |= {f"{name}_below": amount.below, f"{name}_above": amount.above}
-    return columns | {_MISSING + name: flags for name, flags in missing.items()}
+    return columns
 
 
 def _with_meter_doubt(used: Amount, book: Ledger, rows: np.ndarray) -> Amount:
@@ -104,7 +128,7 @@ def _submetered_days(book: Ledger, rows: np.ndarray) -> np.ndarray:
 
 
 def joined(plants: Sequence[Columns]) -> pd.DataFrame:
-    """The ``plant_parts`` of at least one plant, as one frame."""
+    """The parts of at least one plant, as one frame."""
     return pd.DataFrame({name: np.concatenate([each[name] for each in plants]) for name in plants[0]})
 
 

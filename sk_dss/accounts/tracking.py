@@ -10,10 +10,12 @@ import pandas as pd
 from sk_dss.accounts.budgets import TOTALS, Status, days_in, phased, status
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.outlook import COST, USED, Course
+from sk_dss.accounts.totals import joined
 from sk_dss.config.planning import Budget
 from sk_dss.kpi import ENDS
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.metrics import Z90, Floats
+from sk_dss.records import Columns
 
 SHARED_ERROR = 0.3  # the correlation of two plants' errors, since they share the weather; product default
 FIGURES = (*TOTALS, "energy_kwh_with_actions", "cost_with_actions")
@@ -21,27 +23,28 @@ FIGURES = (*TOTALS, "energy_kwh_with_actions", "cost_with_actions")
 _LAST_YEAR, _THIS_YEAR = slice(-24, -12), slice(-12, None)
 
 
-def forecast_parts(plant: str, courses: Mapping[str, Course], spans: Mapping[str, slice]) -> pd.DataFrame:
+def forecast_parts(plant: str, courses: Mapping[str, Course], spans: Mapping[str, slice]) -> Columns:
     """A plant's totals over some ``spans`` of its months, by their labels, in a form that ``forecast_table`` adds."""
     predictions = {name: course.whole for name, course in courses.items()}
     predictions |= {f"{name}_with_actions": courses[name].with_actions for name in (USED, COST) if name in courses}
-    columns: dict[str, object] = {"plant": plant, "period": list(spans)}
+    columns: Columns = {"plant": np.full(len(spans), plant, object), "period": np.array(list(spans), object)}
     for name in FIGURES:
-        totals = [predictions[name].total(rows) if name in predictions else (np.nan, np.nan) for rows in spans.values()]
-        value, sd = np.array(totals).T
-        course = courses.get(name.removesuffix("_with_actions"))
-        least = np.array([course.least[rows].sum() if course else np.nan for rows in spans.values()])
-        columns |= {name: value, f"{name}_sd": sd + 0 * value, f"{name}_least": np.minimum(least, value)}
-    recorded = [courses[USED].so_far.total(rows)[0] if USED in courses else np.nan for rows in spans.values()]
-    return pd.DataFrame(columns | {"energy_recorded_kwh": recorded})
+        value = sd = least = np.full(len(spans), np.nan)
+        if name in predictions:
+            value, sd = np.array([predictions[name].total(rows) for rows in spans.values()]).T
+            least = np.array([courses[name.removesuffix("_with_actions")].least[rows].sum() for rows in spans.values()])
+        sd = np.where(np.isnan(value), np.nan, sd)
+        columns |= {name: value, f"{name}_sd": sd, f"{name}_variance": sd**2, f"{name}_least": np.minimum(least, value)}
+    recorded = [courses[USED].so_far.values[rows].sum() if USED in courses else np.nan for rows in spans.values()]
+    return columns | {"energy_recorded_kwh": np.where(np.isnan(columns[USED]), np.nan, recorded)}
 
 
-def forecast_table(parts: Sequence[pd.DataFrame], by: Sequence[str]) -> pd.DataFrame:
+def forecast_table(parts: Sequence[Columns], by: Sequence[str]) -> pd.DataFrame:
     """Add up plants' forecasts, and give each total its 90 % range.
 
     Parameters
     ----------
-    parts : sequence of pandas.DataFrame
+    parts : sequence of dict of numpy.ndarray
         From ``forecast_parts``.
     by : sequence of str
         ``["plant", "period"]``, or ``["period"]`` to add the plants up. Their errors are taken to correlate by 0.3.
@@ -52,10 +55,7 @@ def forecast_table(parts: Sequence[pd.DataFrame], by: Sequence[str]) -> pd.DataF
         Those columns, each of ``FIGURES`` with ``_low`` and ``_high``, and ``energy_recorded_kwh``, the part that is no
         forecast. ``plants`` counts those in the energy's total, and ``plants_priced`` those in the cost's.
     """
-    frame = pd.concat(parts or [forecast_parts("", {}, {"": slice(0)})[:0]], ignore_index=True)
-    frame = frame.assign(**{f"{name}_variance": frame[f"{name}_sd"] ** 2 for name in FIGURES})
-    frame["energy_recorded_kwh"] += 0 * frame[USED]
-    groups = frame.groupby(list(by), sort=False)
+    groups = joined(parts or [forecast_parts("", {}, {})]).groupby(list(by), sort=False)
     added = groups.sum(min_count=1, numeric_only=True)
     columns: dict[str, pd.Series] = {}
     for name in FIGURES:

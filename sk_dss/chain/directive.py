@@ -7,7 +7,8 @@ from datetime import date, timedelta
 from sk_dss import advice
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.directive import Audit, Milestone, milestones, next_audit, nutrient_verdict
-from sk_dss.accounts.totals import joined, known, table
+from sk_dss.accounts.ledger import Ledger
+from sk_dss.accounts.totals import renewable_parts, renewable_share
 from sk_dss.chain.results import PlantSummary
 from sk_dss.config.directive import Obligation
 from sk_dss.config.permits import Permit
@@ -20,7 +21,7 @@ from sk_dss.records import Columns
 class PlantDuties:
     """A plant in the ``year`` that it is judged on. ``pe`` is its legal size, or None if nothing shows it.
 
-    ``audit`` and ``nutrients`` are None for a plant that is too small for them. ``parts`` has that year's totals.
+    ``audit`` and ``nutrients`` are None for a plant that is too small for them. ``parts`` has its renewable power.
     """
 
     plant: Plant
@@ -30,13 +31,17 @@ class PlantDuties:
     nutrients: advice.Compliance | None
     parts: Columns
 
+    @property
+    def share(self) -> Ranged | None:
+        """Its renewable share, in per cent."""
+        return renewable_share([self.parts])
+
 
 @dataclass(frozen=True)
 class FleetDuties:
-    """The ``plants``, the largest first, with their renewable ``shares`` in per cent, and the ``milestones``."""
+    """The ``plants``, the largest first, and the ``milestones``."""
 
     plants: Sequence[PlantDuties]
-    shares: Sequence[Ranged | None]
     milestones: Sequence[Milestone]
     permit: Permit
 
@@ -46,30 +51,25 @@ def year_to(day: date) -> Period:
     return Period(str(day.year), day - timedelta(364), day)
 
 
+def legal_size(plant: Plant, summary: PlantSummary) -> float | None:
+    """The size in PE that decides what a plant owes."""
+    return plant.legal_pe or summary.legal_pe or summary.basis.long_run_pe
+
+
 def plant_duties(
-    plant: Plant,
-    summary: PlantSummary,
-    days: Columns,
-    parts: Columns,
-    year: Period,
-    obligations: Iterable[Obligation],
-    permit: Permit,
+    plant: Plant, summary: PlantSummary, book: Ledger, day: date, obligations: Iterable[Obligation], permit: Permit
 ) -> PlantDuties:
-    """What the directive asks of a plant, from its stored ``days`` and the ``parts`` of its totals in a ``year``."""
-    pe = plant.legal_pe or summary.legal_pe or summary.basis.long_run_pe
+    """What the directive asks of a plant, by the year up to a ``day`` on which it operated."""
+    year, pe = year_to(day).within(plant.commissioned or date.min, day), legal_size(plant, summary)
+    parts = renewable_parts(book, plant, year)
     if pe is None:
         return PlantDuties(plant, year, None, None, None, parts)
     audit = next_audit(obligations, pe, plant.last_audit)
-    return PlantDuties(plant, year, pe, audit, nutrient_verdict(days, permit, year.last, pe), parts)
+    return PlantDuties(plant, year, pe, audit, nutrient_verdict(book.days, permit, day, pe), parts)
 
 
 def fleet_duties(plants: Iterable[PlantDuties], obligations: Iterable[Obligation], permit: Permit) -> FleetDuties:
     """The plants together."""
     plants = sorted(plants, key=lambda each: (-(each.pe or 0), each.plant.id))
-    if not plants:
-        return FleetDuties((), (), (), permit)
-    parts = joined([each.parts for each in plants])
-    rows = {row.plant: row for row in table(parts, ["plant"]).itertuples()}
-    shares = [known(rows[each.plant.id], "renewable_share_pct") for each in plants]
-    sizes = {each.plant.id: each.pe or 0.0 for each in plants}
-    return FleetDuties(plants, shares, milestones(obligations, parts, sizes), permit)
+    sized = [(each.pe or 0.0, each.parts) for each in plants]
+    return FleetDuties(plants, milestones(obligations, sized) if plants else (), permit)

@@ -11,7 +11,7 @@ from sk_dss.accounts.budgets import TOTALS, fleet_budget
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.forecast import Backtest
 from sk_dss.accounts.outlook import Course
-from sk_dss.accounts.totals import joined, table
+from sk_dss.accounts.totals import renewable_share
 from sk_dss.accounts.tracking import BudgetLine, Progress, budget_lines, forecast_parts, forecast_table
 from sk_dss.chain.period_results import PeriodResult
 from sk_dss.config.planning import Budget
@@ -30,10 +30,10 @@ def two_years(year: Period) -> list[Period]:
 
 @dataclass(frozen=True)
 class TwelveMonths:
-    """A plant's latest twelve months, on which ratios are judged: their ``kpis``, and their ``totals`` as parts."""
+    """A plant's latest twelve months, on which ratios are judged: their ``kpis``, and their ``renewable_parts``."""
 
     kpis: PeriodResult
-    totals: Columns
+    renewable: Columns
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class PlantYear:
     """A plant's forecast ``parts`` for the months of ``two_years`` and for the year, and its ``progress`` in totals."""
 
     plant: Plant
-    parts: pd.DataFrame
+    parts: Columns
     progress: Mapping[str, Progress]
     latest: TwelveMonths | None
 
@@ -103,7 +103,9 @@ def year_plan(year: Period, plants: Sequence[PlantYear], joint: Budget | None) -
         year=year,
         plants={each.plant.id: each.plant for each in plants},
         together=forecast_table([each.parts for each in counted], ["period"]),
-        each=forecast_table([each.parts[-1:] for each in counted], ["plant", "period"]),
+        each=forecast_table(
+            [{name: each.parts[name][-1:] for name in each.parts} for each in counted], ["plant", "period"]
+        ),
         left_out=[each.plant.id for each in plants if not each.has("energy_kwh")],
         lines=lines,
     )
@@ -115,8 +117,7 @@ def _progress(plants: Sequence[PlantYear]) -> dict[str, Progress]:
     if not (latest := [each.latest for each in plants if each.latest]):
         return progress
     until = min(each.kpis.last_day for each in latest)
-    totals = table(joined([each.totals for each in latest]), ["period"]).iloc[0]
-    if share := Ranged.of(totals, SHARE):
+    if share := renewable_share([each.renewable for each in latest]):
         progress[SHARE] = Progress(until, share)
     if graded := [each.kpis.kpis for each in latest if {RANKED_KPI, "pe"} <= each.kpis.kpis.keys()]:
         per_pe = np.average([each[RANKED_KPI] for each in graded], 0, [each["pe"].value for each in graded])

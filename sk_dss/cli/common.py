@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -110,7 +110,9 @@ def open_workspace() -> "Workspace":
     """The workspace that -C names."""
     from sk_dss.workspace.folder import Workspace
 
-    return Workspace(click.get_current_context().obj)
+    workspace = Workspace(click.get_current_context().obj)
+    workspace.progress = partial(progress, "Working", "plant", delay_s=0.3)
+    return workspace
 
 
 def toml_value(text: str) -> Any:

@@ -48,14 +48,14 @@ def duty_frame(duties: FleetDuties, words: Callable[[Message], str] = str) -> pd
             "name": each.plant.name,
             "as_of": each.year.last,
             "legal_pe": each.pe,
-            **as_cells(renewable_share_pct=share),
+            **as_cells(renewable_share_pct=each.share),
             "audit_due": each.audit.due if each.audit else None,
             "audit_known": words(how_known(each.audit.known)) if each.audit else None,
             "nutrient_limits": each.nutrients.status if each.nutrients else None,
             "nutrient_summary": words(each.nutrients.note) if each.nutrients else None,
             "recast_limits_from": each.plant.recast_limits_from,
         }
-        for each, share in zip(duties.plants, duties.shares, strict=True)
+        for each in duties.plants
     ]
     names = ["plant", "name", "as_of", "legal_pe", *with_ends(_SHARE), "audit_due", "audit_known"]
     names += ["nutrient_limits", "nutrient_summary", "recast_limits_from"]

@@ -147,9 +147,10 @@ def _query(series: Series, names: tuple[str, ...]) -> sa.Select[Any]:
 def read_days(
     connection: sa.Connection, plant: str, first: date = date.min, last: date = date.max, names: Iterable[str] = ()
 ) -> Columns:
-    """A plant's stored days: at least the columns in ``names``, or all but the rules' strengths.
+    """A plant's stored days: the columns in ``names``, or all but the rules' strengths.
 
-    A column of numbers that is empty throughout is left out.
+    The name "extra" stands for all that the table has no column for. A column of numbers that is empty throughout is
+    left out.
     """
     return _with_every_day(_read(connection, "daily", names, plant=plant, first=first, last=last))
 
@@ -162,8 +163,8 @@ def read_months(
 
 
 def _read(connection: sa.Connection, series: Series, names: Iterable[str], **where: object) -> Columns:
-    table = TABLES[series]
-    wanted = [name if name in table.c else "extra" for name in names]
+    table, names = TABLES[series], list(names)
+    wanted = [name if name in _NAMES[series] else "extra" for name in names]
     wanted = wanted or [column.name for column in table.c if column.name not in ("plant", "strengths")]
     selected = tuple(dict.fromkeys([PERIOD[series], *wanted]))
     rows = connection.execute(_query(series, selected), where).all()
@@ -171,7 +172,7 @@ def _read(connection: sa.Connection, series: Series, names: Iterable[str], **whe
     columns: Columns = {}
     for name, cells in zip(selected, by_column, strict=True):
         if name in _JSON:
-            columns |= _spread(cells)
+            columns |= _spread(cells, () if name in names else names)
         elif name == "date":
             columns[name] = np.array(cells, "datetime64[D]")
         elif isinstance(table.c[name].type, sa.Text):
@@ -196,10 +197,14 @@ def _placed(column: np.ndarray, periods: np.ndarray, every: np.ndarray) -> np.nd
     return whole
 
 
-def _spread(cells: Sequence[str | None]) -> Columns:
-    if not any(cells):
-        return {}
-    rows: list[dict[str, float]] = [from_json(cell) if cell else {} for cell in cells]
-    names = sorted(set().union(*rows))
+def _spread(cells: Sequence[str | None], wanted: Sequence[str]) -> Columns:
+    """JSON objects as a column for each key, or for those that are ``wanted``, with the ends of their ranges."""
+    rows: list[dict[str, float]] = from_json(f"[{','.join(cell or '{}' for cell in cells)}]")
+    stems = set(map(_without_end, wanted))
+    names = sorted(name for name in set().union(*rows) if not stems or _without_end(name) in stems)
     columns = {name: np.array([row.get(name, np.nan) for row in rows], float) for name in names}
     return with_ranges(columns, names)
+
+
+def _without_end(name: str) -> str:
+    return name.removesuffix("_low").removesuffix("_high")

@@ -1,6 +1,6 @@
 """Totals of energy, cost and greenhouse gases, worked out from the stored days and bills when they are asked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -11,7 +11,7 @@ from sk_dss.accounts import calendar, circumstances
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.ledger import STORED_COLUMNS, Ledger, ledger, needed_span
 from sk_dss.accounts.totals import columns_of_table, joined, plant_parts, table
-from sk_dss.chain import PlantSummary
+from sk_dss.chain import GradedPlant, PlantSummary
 from sk_dss.config.base import unknown
 from sk_dss.config.plant import Plant
 from sk_dss.findings import ConfigError
@@ -45,20 +45,38 @@ class Account:
         part = period.within(plant.commissioned or date.min, min(self.until, closed))
         return part if part.days > 0 and part.first <= last and part.last >= first else None
 
-    def ledger(self, connection: Connection, periods: Sequence[Period], further: Sequence[str] = ()) -> Ledger:
-        """Its daily quantities, for totals over these periods. Its ``days`` have some ``further`` columns too."""
+    def ledger(
+        self, connection: Connection, periods: Sequence[Period], names: Sequence[str] = STORED_COLUMNS
+    ) -> Ledger:
+        """Its daily quantities, for totals over these periods, from the stored columns of these ``names``."""
         span = min(each.first for each in periods), max(each.last for each in periods)
-        days = series.read_days(connection, self.plant.id, *needed_span(*span), (*STORED_COLUMNS, *further))
+        days = series.read_days(connection, self.plant.id, *needed_span(*span), names)
         return ledger(days, self.bills, self.plant, self.summary.basis, span)
 
+    def graded(self, workspace: Workspace, connection: Connection, days: Columns) -> GradedPlant:
+        """Some of its stored ``days``, with all that it takes to judge any year among them."""
+        key = self.plant.id
+        return GradedPlant(
+            plant=self.plant,
+            permit=workspace.permits[self.plant.permit],
+            summary=self.summary,
+            days=days,
+            bills=self.bills,
+            suspects=items.read_suspects(connection, key)[key],
+            findings=items.read_findings(connection, key)[key],
+            records=stored_records(connection, self.plant),
+        )
 
-def read_accounts(workspace: Workspace, connection: Connection, chosen: Sequence[str]) -> Iterator[Account]:
+
+def read_accounts(workspace: Workspace, connection: Connection, chosen: Sequence[str]) -> list[Account]:
     """Those of some plants that have stored records and a valid definition."""
     on_record, bills = plants.read_plants(connection, sole(chosen)), items.read_bills(connection, sole(chosen))
     yesterday = workspace.today() - timedelta(1)
-    for key in chosen:
-        if key in on_record and key in workspace.plants and (summary := on_record[key].summary):
-            yield Account(workspace.plant(key), summary, bills[key], max(yesterday, summary.last_day))
+    return [
+        Account(workspace.plants[key], summary, bills[key], max(yesterday, summary.last_day))
+        for key in chosen
+        if key in on_record and key in workspace.plants and (summary := on_record[key].summary)
+    ]
 
 
 def parts_of(workspace: Workspace, account: Account, book: Ledger, periods: Sequence[Period]) -> Columns:
@@ -116,7 +134,7 @@ def totals(
         )
     parts, beside, for_benchmark = [], [], (per, by) == ("year", "plant")
     with workspace.database.reading() as connection:
-        for account in read_accounts(workspace, connection, chosen):
+        for account in workspace.progress(read_accounts(workspace, connection, chosen)):
             every = calendar.months(*account.recorded) if per == "month" else calendar.years(*account.recorded, starts)
             wanted = (each for each in every if each.last >= span[0] and each.first <= span[1])
             if periods := list(filter(None, map(account.own_part, wanted))):

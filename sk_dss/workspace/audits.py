@@ -5,22 +5,22 @@ from pathlib import Path
 
 from sk_dss.accounts import calendar
 from sk_dss.accounts.calendar import Period
+from sk_dss.accounts.directive import next_audit
 from sk_dss.accounts.quantities import rows_of
 from sk_dss.accounts.totals import joined, table
 from sk_dss.chain.audit import Audit
-from sk_dss.chain.results import GradedPlant
+from sk_dss.chain.directive import legal_size
 from sk_dss.findings import ConfigError, Message
 from sk_dss.reports.audit import audit_page
 from sk_dss.reports.audit_tables import AuditTables, audit_tables
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.language import in_language
-from sk_dss.store import items, models, series
+from sk_dss.store import models, series
 from sk_dss.workspace.accounts import Account, parts_of, read_accounts
 from sk_dss.workspace.actions import read_actions
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.describing import set_keys
-from sk_dss.workspace.directive import duties_of
-from sk_dss.workspace.folder import Workspace, stored_records
+from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.forecasts import year_named
 
 _YEARS_SHOWN = 5
@@ -39,7 +39,7 @@ def read_audit(workspace: Workspace, plant: str, year: int | str | None, baselin
     """The audit of a year; by default of the last whole one, against the frozen baseline if there is one."""
     definition, actions = workspace.plant(plant), read_actions(workspace, [plant])
     with workspace.database.reading() as connection:
-        account = next(read_accounts(workspace, connection, [plant]), None)
+        account = next(iter(read_accounts(workspace, connection, [plant])), None)
         if account is None or not (years := audited_years(workspace, account)):
             raise ConfigError(Message("audit_no_energy", {"plant": plant}))
         whole = [each for each in years if each.last - _NEARLY_OVER <= account.recorded[1]]
@@ -51,23 +51,15 @@ def read_audit(workspace: Workspace, plant: str, year: int | str | None, baselin
             raise ConfigError(Message("audit_baseline_later", {"baseline": base.label, "year": audited.label}))
         shown = list(filter(None, map(account.own_part, years[: years.index(audited) + 1][-_YEARS_SHOWN:])))
         book = account.ledger(connection, shown)
-        due = duties_of(workspace, account, book, shown[-1].last).audit
-        stored = GradedPlant(
-            plant=definition,
-            permit=workspace.permits[definition.permit],
-            summary=account.summary,
-            days=series.read_days(connection, plant),
-            bills=account.bills,
-            suspects=items.read_suspects(connection, plant)[plant],
-            findings=items.read_findings(connection, plant)[plant],
-            records=stored_records(connection, definition),
-        )
+        stored = account.graded(workspace, connection, series.read_days(connection, plant))
         scheme = account.summary.scheme(workspace.rules_in_force(connection), definition)
         model = models.read_active(connection, plant).get(plant)
     totals = table(joined([parts_of(workspace, account, book, shown)]), ["period"])
     if not totals["energy_kwh"].iloc[-1] > 0:
         raise ConfigError(Message("audit_year_without_energy", {"year": audited.label}))
     biogas_m3 = float(book.total("biogas_m3", rows_of(book.dates, shown[-1:])).value[0])
+    size = legal_size(definition, account.summary) if workspace.settings.reports.directive else None
+    due = next_audit(workspace.obligations, size, definition.last_audit) if size else None
     labels = [each.label for each in years]
     return Audit(stored, scheme, audited, totals, biogas_m3, base, actions, model, labels, due)
 

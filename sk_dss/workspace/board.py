@@ -11,6 +11,8 @@ from pathlib import Path
 from sk_dss import kpi
 from sk_dss.accounts import calendar
 from sk_dss.accounts.budgets import fleet_budget
+from sk_dss.accounts.directive import NUTRIENT_COLUMNS
+from sk_dss.accounts.ledger import STORED_COLUMNS
 from sk_dss.accounts.regression import NEEDED_COLUMNS
 from sk_dss.chain.actions import Worth
 from sk_dss.chain.board import Scope, board, plant_period
@@ -150,12 +152,13 @@ def read_board(workspace: Workspace, period: calendar.Period, chosen: Sequence[s
     with workspace.database.reading() as connection:
         rulebook = workspace.rulebook.limited_to([kpi.RANKED_KPI])
         applications = items.read_applications(connection, sole(chosen))
-        for account in read_accounts(workspace, connection, chosen):
+        for account in workspace.progress(read_accounts(workspace, connection, chosen)):
             plant, summary = account.plant, account.summary
             if not (own := account.own_part(scope.period)):
                 continue
             periods = list(filter(None, map(account.own_part, scope.periods)))
-            book = account.ledger(connection, periods, (*needed_columns(summary), *NEEDED_COLUMNS))
+            names = (*STORED_COLUMNS, *needed_columns(summary), *NEEDED_COLUMNS, *NUTRIENT_COLUMNS)
+            book = account.ledger(connection, periods, names)
             parts = parts_of(workspace, account, book, periods)
             found.append(plant_period(plant, book, account.bills, parts, summary.scheme(rulebook, plant)))
             if settings.reports.directive and plant.is_active(scope.period.last):

@@ -11,14 +11,16 @@ from sk_dss.accounts import calendar
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.ledger import Ledger
 from sk_dss.accounts.outlook import outlook
+from sk_dss.accounts.totals import renewable_parts
 from sk_dss.accounts.tracking import budget_table
+from sk_dss.chain.standings import needed_columns
 from sk_dss.chain.year_plan import SHARE, PlantYear, TwelveMonths, YearPlan, two_years, year_plan
 from sk_dss.config.base import validate
 from sk_dss.config.planning import Budget
 from sk_dss.findings import ConfigError
 from sk_dss.reports.files import write_atomically
 from sk_dss.store import Connection, series
-from sk_dss.workspace.accounts import Account, parts_of, read_accounts
+from sk_dss.workspace.accounts import Account, read_accounts
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.definitions import with_keys
 from sk_dss.workspace.describing import set_keys
@@ -32,12 +34,12 @@ def read_year_plan(workspace: Workspace, chosen: Sequence[str], year: int | str 
     """A year of some plants; by default the one in which their records go on. Only the whole fleet has its budget."""
     planned, plants, accuracy = planned_savings(workspace, chosen), [], None
     with workspace.database.reading() as connection:
-        accounts = list(read_accounts(workspace, connection, chosen))
+        accounts = read_accounts(workspace, connection, chosen)
         last = last_record(accounts)
         usual = calendar.year_of(last + timedelta(1) if last else workspace.today(), workspace.settings.year_starts)
         period = usual if year is None else year_named(workspace, year)
         months, joint = two_years(period), workspace.settings.budget.get(int(period.label)) if is_fleet else None
-        for account in accounts:
+        for account in workspace.progress(accounts):
             plant = account.plant
             if not plant.is_active(period.first) or (plant.commissioned and plant.commissioned > period.last):
                 continue
@@ -60,9 +62,11 @@ def _twelve_months(
     period = year if last == year.last else Period(year.label, last - timedelta(364), last)
     if (own := account.own_part(period)) is None:
         return None
-    days = series.read_days(connection, plant.id, kpi.window_start(last, period.days, account.bills), last)
-    kpis = chain.period_result(days, account.bills, summary.scheme(workspace.rulebook, plant), last, period.days)
-    return TwelveMonths(kpis, parts_of(workspace, account, book, [own]))
+    first = kpi.window_start(last, period.days, account.bills)
+    days = series.read_days(connection, plant.id, first, last, needed_columns(summary))
+    scheme = summary.scheme(workspace.rulebook, plant).limited_to(["pe", kpi.RANKED_KPI])
+    kpis = chain.period_result(days, account.bills, scheme, last, period.days)
+    return TwelveMonths(kpis, renewable_parts(book, plant, own))
 
 
 @public

@@ -6,11 +6,11 @@ from datetime import date
 
 import pandas as pd
 
-from sk_dss.accounts.directive import RECAST_PERMIT
-from sk_dss.accounts.ledger import Ledger
+from sk_dss.accounts.directive import NUTRIENT_COLUMNS, RECAST_PERMIT
+from sk_dss.accounts.ledger import ENERGY_COLUMNS, Ledger
 from sk_dss.chain.directive import FleetDuties, PlantDuties, fleet_duties, plant_duties, year_to
 from sk_dss.reports.directive import duty_frame, milestone_frame
-from sk_dss.workspace.accounts import Account, parts_of, read_accounts
+from sk_dss.workspace.accounts import Account, read_accounts
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace
 
@@ -53,18 +53,18 @@ def read_duties(workspace: Workspace, chosen: Sequence[str], on: date) -> FleetD
     """Of those among some plants that operate ``on`` a day, and have records by then."""
     found = []
     with workspace.database.reading() as connection:
-        for account in read_accounts(workspace, connection, chosen):
+        for account in workspace.progress(read_accounts(workspace, connection, chosen)):
             year = account.own_part(year_to(min(on, account.summary.last_day)))
             if year and account.plant.is_active(on):
-                found.append(duties_of(workspace, account, account.ledger(connection, [year]), year.last))
+                book = account.ledger(connection, [year], (*ENERGY_COLUMNS, *NUTRIENT_COLUMNS))
+                found.append(duties_of(workspace, account, book, year.last))
     return together(workspace, found)
 
 
 def duties_of(workspace: Workspace, account: Account, book: Ledger, day: date) -> PlantDuties:
     """A plant's, in the year up to a day on which it operated."""
-    year = year_to(day).within(account.plant.commissioned or date.min, day)
-    parts, permit = parts_of(workspace, account, book, [year]), workspace.permits[RECAST_PERMIT]
-    return plant_duties(account.plant, account.summary, book.days, parts, year, workspace.obligations, permit)
+    permit = workspace.permits[RECAST_PERMIT]
+    return plant_duties(account.plant, account.summary, book, day, workspace.obligations, permit)
 
 
 def together(workspace: Workspace, plants: Sequence[PlantDuties]) -> FleetDuties:

@@ -1,12 +1,13 @@
 """A workspace: a folder of plant definitions, with its settings, rules and database."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from sk_dss import intake
@@ -71,11 +72,13 @@ class Workspace:
     """A folder with ``plants/*.toml``. Each file is read when first needed, and once; ``reread`` sees edits.
 
     The database is that of ``database_url``, else that of SK_DSS_DATABASE_URL, else a SQLite file in the folder.
+    Long queries, such as ``totals``, go through the plants by ``progress``: set it to ``tqdm`` to see a bar.
     """
 
     def __init__(self, root: str | Path = ".", database_url: str | URL | None = None) -> None:
         self.root = Path(root).resolve()
         self.database_url = database_url or os.environ.get(DATABASE_VARIABLE) or sqlite_url(self.root)
+        self.progress: Callable[[Sequence[Any]], Iterable[Any]] = iter
         if not (self.root / "plants").is_dir():
             raise ConfigError(f"{self.root} is not a workspace: it has no folder plants/. `sk-dss init` makes one.")
 

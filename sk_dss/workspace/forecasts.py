@@ -10,7 +10,7 @@ import pandas as pd
 from sk_dss.accounts import calendar
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.forecast import MEMORY_MONTHS, Backtest, backtest
-from sk_dss.accounts.ledger import Ledger
+from sk_dss.accounts.ledger import ENERGY_COLUMNS, Ledger
 from sk_dss.accounts.outlook import USED, PlannedSaving, monthly_means, outlook
 from sk_dss.accounts.tracking import forecast_parts, forecast_table
 from sk_dss.config.base import unknown
@@ -44,7 +44,7 @@ def ledger_with_past(connection: Connection, account: Account, months: Sequence[
     """A plant's quantities in some months, and in those that a forecast learns from."""
     first, last = account.recorded
     remembered = min(last, account.summary.last_energy_day or last) - timedelta(31 * MEMORY_MONTHS)
-    return account.ledger(connection, [Period("", max(first, remembered), last), *months])
+    return account.ledger(connection, [Period("", max(first, remembered), last), *months], ENERGY_COLUMNS)
 
 
 def last_record(accounts: Sequence[Account]) -> date | None:
@@ -101,9 +101,9 @@ def forecast(
     chosen = workspace.chosen(only)
     planned, parts = planned_savings(workspace, chosen), []
     with workspace.database.reading() as connection:
-        accounts = list(read_accounts(workspace, connection, chosen))
+        accounts = read_accounts(workspace, connection, chosen)
         newest = last_record(accounts) if by == "fleet" else None
-        for account in accounts:
+        for account in workspace.progress(accounts):
             plant, last = account.plant, newest or account.recorded[1]
             ahead = calendar.months(period.first, period.last) if period else _months_after(last, months)
             if not plant.is_active(ahead[0].first):
@@ -146,7 +146,7 @@ def backtest_forecast(workspace: Workspace, only: Sequence[str] = ()) -> pd.Data
     with workspace.database.reading() as connection:
         rows = [
             (account.plant.id, *found)
-            for account in read_accounts(workspace, connection, workspace.chosen(only))
+            for account in workspace.progress(read_accounts(workspace, connection, workspace.chosen(only)))
             if (found := past_accuracy(account, ledger_with_past(connection, account)))
         ]
     return pd.DataFrame(rows, columns=["plant", *Backtest._fields])

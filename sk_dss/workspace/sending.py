@@ -3,7 +3,7 @@
 import json
 import re
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
@@ -12,11 +12,10 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from sk_dss import chain
 from sk_dss.chain.fleet import YEAR
 from sk_dss.chain.peers import implausible, shared_figures
 from sk_dss.chain.results import Application
-from sk_dss.chain.standings import TREATS_TOO_LITTLE
+from sk_dss.chain.standings import KPIS, TREATS_TOO_LITTLE, needed_columns, needed_from, plant_figures
 from sk_dss.config.base import listed, load_rules, unknown
 from sk_dss.config.exchange import (
     CODE_DIGITS,
@@ -33,8 +32,8 @@ from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError, Message
 from sk_dss.intake.tables.exchange import faults, is_exchange_file
 from sk_dss.reports.files import write_atomically
-from sk_dss.store import entries, exchange, items, plants
-from sk_dss.workspace import league
+from sk_dss.store import Connection, entries, exchange, items, series
+from sk_dss.workspace.accounts import Account, read_accounts
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace
 
@@ -95,13 +94,16 @@ def export_exchange(
     for key in set(solutions := listed(solutions)) - own.keys():
         raise ConfigError(f"{unknown('solution of your own', key, list(own))}. A starter solution needs no sharing.")
     with workspace.database.reading() as connection:
-        stored, applications = plants.read_plants(connection), items.read_applications(connection)
-    summaries = {key: summary for key in chosen if key in stored and (summary := stored[key].summary)}
-    rows, left_out = _plant_years(workspace, summaries, years)
-    left_out |= {key: str(Message("no_records")) for key in chosen if key not in summaries}
+        accounts, applications = read_accounts(workspace, connection, chosen), items.read_applications(connection)
+        rows, reasons = _plant_years(workspace, connection, accounts, years)
+    left_out = {
+        key: reasons.get(key) or str(Message("no_records" if key in workspace.plants else "wrong_definition"))
+        for key in chosen
+        if key not in rows
+    }
     if not rows:
-        reasons = "".join(f"\n{key}: {reason}" for key, reason in list(left_out.items())[:10])
-        raise ConfigError(f"no plant could be ranked in a calendar year that has ended{reasons}")
+        why = "".join(f"\n{key}: {reason}" for key, reason in list(left_out.items())[:10])
+        raise ConfigError(f"no plant could be ranked in a calendar year that has ended{why}")
 
     with workspace.database.writing() as connection:
         sender, edition = exchange.next_edition(connection, _new_code)
@@ -162,22 +164,26 @@ def _own_solutions(workspace: Workspace) -> dict[str, Solution]:
 
 
 def _plant_years(
-    workspace: Workspace, summaries: Mapping[str, chain.PlantSummary], count: int
+    workspace: Workspace, connection: Connection, accounts: Sequence[Account], count: int
 ) -> tuple[dict[str, list[PlantYear]], dict[str, str]]:
-    """By plant, the years that can be shared, as yet with no pseudonym; and why each other plant has none."""
-    reasons = {key: str(Message("no_energy")) for key in summaries}
+    """By plant, the years that can be shared, as yet with no pseudonym; and why a plant would have none."""
+    years, rulebook = _last_years(workspace, accounts, count), workspace.rules_in_force(connection).limited_to(KPIS)
+    reasons: dict[str, str] = {}
     candidates: list[tuple[str, PlantYear]] = []
-    barred: dict[str, str] = {}
-    for year, figures in _yearly_figures(workspace, summaries, count):
-        key = str(figures.plant)
-        if summaries[key].treats_too_little:  # its earlier years may look well, but it is nobody's peer now
-            barred[key] = str(Message(TREATS_TOO_LITTLE))
-        elif key in workspace.plants and not (plant := workspace.plants[key]).is_active(workspace.today()):
-            barred[key] = str(Message("retired", {"day": plant.retired}))
-        elif figures.reason:
-            reasons[key] = f"in {year}: {figures.reason}"
-        else:
-            shared = shared_figures(figures, summaries[key].basis) | {"year": year, "pseudonym": "0" * CODE_DIGITS}
+    for account in workspace.progress(accounts):
+        key, summary = account.plant.id, account.summary
+        if barred := _why_barred(account, workspace.today()):
+            reasons[key] = str(barred)
+            continue
+        first = needed_from(summary, account.bills, date(years[0], 12, 31), YEAR)
+        days = series.read_days(connection, key, first, date(years[-1], 12, 31), needed_columns(summary))
+        graded = account.graded(workspace, connection, days)
+        for year in years:
+            (figures,) = plant_figures(graded, rulebook, date(year, 12, 31), [YEAR], True, workspace.today())
+            if figures.reason:
+                reasons[key] = f"in {year}: {figures.reason}"
+                continue
+            shared = shared_figures(figures, summary.basis) | {"year": year, "pseudonym": "0" * CODE_DIGITS}
             try:
                 candidates.append((key, PlantYear.model_validate(shared)))
             except ValidationError as error:
@@ -189,21 +195,25 @@ def _plant_years(
             reasons[key] = f"in {row.year}: {refused[position]}"
         else:
             rows.setdefault(key, []).append(row)
-    return rows, {key: reason for key, reason in (reasons | barred).items() if key not in rows}
+    return rows, reasons
 
 
-def _yearly_figures(
-    workspace: Workspace, summaries: Mapping[str, chain.PlantSummary], count: int
-) -> Iterator[tuple[int, chain.Standing]]:
-    """The plants' figures in the last years that have ended and have records, oldest first."""
-    if not (ends := [each.last_energy_day for each in summaries.values() if each.last_energy_day]):
-        return
+def _why_barred(account: Account, today: date) -> Message | None:
+    """Why none of a plant's years is shared."""
+    if account.summary.treats_too_little:  # its earlier years may look well, but it is nobody's peer now
+        return Message(TREATS_TOO_LITTLE)
+    if not account.plant.is_active(today):
+        return Message("retired", {"day": account.plant.retired})
+    return None if account.summary.last_energy_day else Message("no_energy")
+
+
+def _last_years(workspace: Workspace, accounts: Sequence[Account], count: int) -> range:
+    """The last years that have ended and have records."""
+    if not (ends := [each.summary.last_energy_day for each in accounts if each.summary.last_energy_day]):
+        return range(0)
     newest = min(workspace.today().year - 1, max(ends).year - (max(ends).month <= 6))  # a year needs half of its days
-    oldest = min(newest, max(newest - count + 1, min(each.first_day.year for each in summaries.values())))
-    for year in range(oldest, newest + 1):
-        for (figures,) in league.stored_figures(workspace, [YEAR], date(year, 12, 31))[0]:
-            if figures.plant in summaries:
-                yield year, figures
+    oldest = max(newest - count + 1, min(each.summary.first_day.year for each in accounts))
+    return range(min(oldest, newest), newest + 1)
 
 
 def _shared(key: str, solution: Solution) -> SharedSolution:
