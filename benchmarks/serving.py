@@ -68,6 +68,8 @@ def measure(client: httpx.Client, count: int, state: str) -> None:
     paths = {
         "health check": "/api/v1/health",
         "ranking": "/api/v1/ranking",
+        "attention": "/api/v1/attention",
+        "actions": "/api/v1/actions",
         "a plant's year": f"/api/v1/plants/p{{}}/daily?from={END - timedelta(364)}",
         "a plant's page": "/plants/p{}.html",
     }

@@ -4,7 +4,8 @@ Usage: timings.py [PLANTS in the small fleet, default 10]
 
 All inputs are simulated. The fleets have five years of records; a third of their plants meter their stages too. A
 command's figures are those of its largest process, start-up included. A function runs in a fork of this process, and
-its memory is what it adds to it. Needs Linux. `schedule` only starts these commands, and `serving.py` times `serve`.
+its memory is what it adds to it. Commands that read no input are timed once.
+Needs Linux. `schedule` only starts these commands, and `serving.py` times `serve`.
 """
 
 import multiprocessing
@@ -31,13 +32,15 @@ from sk_dss.web.app import create_app
 from sk_dss.workspace.folder import today_in
 
 END = today_in("UTC") - timedelta(1)
-APPLIED = END - timedelta(200)
-COMMANDS = f"""--help
-init .
-check
+APPLIED, SPIKE = END - timedelta(200), END - timedelta(20)
+YEAR = END.year - 1
+WITHOUT_INPUT = ["--help", "init empty", "rules check", "rules plot", "impute methods", "enose example example.csv"]
+WITHOUT_INPUT += ["demo demo"]
+COMMANDS = f"""check
 run
 NEXT DAY
 run
+plant set --all tariff_per_kwh=0.2
 run --rebuild
 retrain
 rank
@@ -51,13 +54,23 @@ export findings
 explain p0
 status
 attention
+attention --on {APPLIED}
+confirm p0 energy_kwh {SPIKE}
 actions
+actions set p0 blowers --status planned
 stages
+what-if p0 --oxygen 1.5
 export yearly
 forecast
-report period {END.year - 1}
+budget set {YEAR} --energy 1e8
+budget --year {YEAR}
+directive
+report period {YEAR}
 report audit p0
+baseline p2 {YEAR}
 exchange export shared.json
+deliveries list
+deliveries undo {{last_delivery}}
 models list
 models show p0
 models activate p0 1
@@ -65,8 +78,6 @@ backtest p0
 solutions add Title --text Text --scenario energy_high
 solutions apply title p0 {APPLIED}
 solutions list
-rules check
-rules plot
 report pages
 report workbook
 tokens create writer --write
@@ -78,10 +89,12 @@ db upgrade
 db copy
 plant rename p1 renamed
 plant add long.csv
-plant set --all tariff_per_kwh=0.2
-init together
 -C together plant add all.csv
 -C together run
+-C together exchange import shared.json --name other
+-C together rank --peers
+-C together exchange list
+-C together exchange remove other
 assess long.csv --format csv
 benchmark yearly.csv --format csv
 impute fill long.csv --output filled.csv
@@ -94,8 +107,7 @@ enose features nose.csv
 enose explore nose.csv
 enose train nose.csv
 enose classify nose.csv
-enose recalibrate nose.csv --output recalibrated.model
-demo demo""".splitlines()
+enose recalibrate nose.csv --output recalibrated.model""".splitlines()
 FUNCTIONS = {
     "check": lambda workspace: list(sk_dss.check(workspace)),
     "run": sk_dss.run,
@@ -103,6 +115,15 @@ FUNCTIONS = {
     "reported_ranking": sk_dss.reported_ranking,
     "export daily": lambda workspace: sk_dss.export(workspace, "daily"),
     "explain": lambda workspace: sk_dss.explain(workspace, "p0"),
+    "attention": sk_dss.attention,
+    "actions": sk_dss.actions,
+    "what_if": lambda workspace: sk_dss.what_if(workspace, "p0", oxygen_mg_l=1.5),
+    "totals": sk_dss.totals,
+    "forecast": sk_dss.forecast,
+    "directive": sk_dss.directive,
+    "audit": lambda workspace: sk_dss.audit(workspace, "p0"),
+    "enter": lambda workspace: sk_dss.enter(workspace, "p0", APPLIED, {"cod_in_mg_l": 612}),
+    "regrade": lambda workspace: sk_dss.regrade(workspace, "p0"),
     "list_models": sk_dss.list_models,
     "load_model": lambda workspace: sk_dss.load_model(workspace, "p0"),
     "activate_model": lambda workspace: sk_dss.activate_model(workspace, "p0", 1),
@@ -114,7 +135,25 @@ FUNCTIONS = {
     "assess": lambda workspace: sk_dss.assess(workspace.root / "long.csv"),
     "benchmark": lambda workspace: sk_dss.benchmark(workspace.root / "yearly.csv"),
 }
-PAGES = ["/", f"/?on={APPLIED}", "/plants/p0.html"]
+PAGES = ["/", "/actions.html", "/plants/p0.html", "/enter/p0.html", "/audits/p0.html", "/workbook.xlsx"]
+PAGES += ["/forecast.html", "/accounts.html", f"/accounts.xlsx?period={YEAR}"]
+PAGES += [f"/?on={APPLIED}", f"/plants/p0.html?on={SPIKE}", f"/workbook.xlsx?on={APPLIED}"]
+PLANT, SOLUTION = "/api/v1/plants/p0", {"title": "Third", "text": "Text", "scenarios": ["energy_high"]}
+WRITES = [
+    ("POST", f"{PLANT}/lab-results", {"day": str(END), "variable": "cod_in_mg_l", "value": 612}),
+    ("DELETE", f"{PLANT}/lab-results/{END}/cod_in_mg_l", None),
+    ("POST", f"{PLANT}/entries", {"day": str(END), "values": {"cod_in_mg_l": 612, "bod_out_mg_l": "<3"}}),
+    ("DELETE", f"{PLANT}/confirmations/{SPIKE}/energy_kwh", None),
+    ("POST", f"{PLANT}/confirmations", {"variable": "energy_kwh", "day": str(SPIKE)}),
+    ("POST", f"{PLANT}/exclusions", {"variable": "energy_kwh", "first": str(SPIKE), "last": str(END), "reason": "Off"}),
+    ("DELETE", f"{PLANT}/exclusions/{SPIKE}/energy_kwh", None),
+    ("PATCH", f"{PLANT}/actions/blowers", {"status": "done"}),
+    ("POST", "/api/v1/solutions", SOLUTION),
+    ("PUT", "/api/v1/solutions/third", SOLUTION),
+    ("POST", f"{PLANT}/applications", {"solution": "third", "day": str(APPLIED)}),
+    ("DELETE", f"{PLANT}/applications/{APPLIED}/third", None),
+    ("DELETE", "/api/v1/solutions/third", None),
+]
 
 # A child's peak memory starts at its parent's, so commands are started from a small process.
 LAUNCHER = """import resource, subprocess, sys, time
@@ -123,13 +162,22 @@ subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"""
 
 
-def write_fleet(root, count, last):
+def write_fleet(root, count):
+    """Write all but the last day, and return each file's last line. The first plant has a fault and a suspect value."""
     sk_dss.init(root)
+    sk_dss.init(root / "together")
+    last_lines = {}
     for number, pe in enumerate(np.geomspace(1e3, 5e5, count)):
         stages = ("aeration", "submeters") if number % 3 == 0 else ()
-        plant = SimulatedPlant(id=f"p{number}", pe=pe, kwh_per_pe_year=35 + number % 40, equipment=stages)
-        simulate(plant, END, 1826).records.round(2)[:last].to_csv(root / f"data/p{number}.csv")
+        fault = "blower_inefficient" if number == 0 else None
+        plant = SimulatedPlant(id=f"p{number}", pe=pe, kwh_per_pe_year=35 + number % 40, equipment=stages, fault=fault)
+        records, path = simulate(plant, END, 1826).records.round(2), root / f"data/p{number}.csv"
+        if fault:
+            records.loc[str(SPIKE), "energy_kwh"] *= 10
+        records[:-1].to_csv(path)
+        last_lines[path] = records[-1:].to_csv(header=False)
         (root / f"plants/p{number}.toml").write_text(f'[[source]]\npath = "data/p{number}.csv"')
+    return last_lines
 
 
 def write_files(root, scale):
@@ -182,15 +230,8 @@ def time_endpoints(root):
     )
     app = create_app(sk_dss.Workspace(root, f"sqlite:///{root}/sk-dss.sqlite"))
     client = TestClient(app, "http://127.0.0.1", headers={"Authorization": f"Bearer {token.strip()}"})
-    gets = [
-        path.format(plant="p0", period=END.year - 1) for path, verbs in app.openapi()["paths"].items() if "get" in verbs
-    ]
-    requests = [("GET", path, None) for path in [*gets, *PAGES]] + [
-        ("POST", "/api/v1/plants/p0/lab-results", {"day": str(END), "variable": "cod_in_mg_l", "value": 612}),
-        ("DELETE", f"/api/v1/plants/p0/lab-results/{END}/cod_in_mg_l", None),
-        ("POST", "/api/v1/solutions", {"title": "Third", "text": "Text", "scenarios": ["energy_high"]}),
-        ("POST", "/api/v1/plants/p0/applications", {"solution": "third", "day": str(APPLIED)}),
-    ]
+    gets = [path.format(plant="p0", period=YEAR) for path, verbs in app.openapi()["paths"].items() if "get" in verbs]
+    requests = [("GET", path, None) for path in [*gets, *PAGES]] + WRITES
     return {
         f"{verb} {path}": measured(lambda v=verb, p=path, b=body: client.request(v, p, json=b).raise_for_status())
         for verb, path, body in requests
@@ -203,15 +244,16 @@ def forked(function, *arguments):
 
 
 def time_all(root, count, scale):
-    write_fleet(root, count * scale, -1)
+    last_lines = write_fleet(root, count * scale)
     write_files(root, scale)
-    times = {}
+    times = {f"sk-dss {line}": time_command(root, line) for line in WITHOUT_INPUT if scale == 1}
     for line in COMMANDS:
         if line == "NEXT DAY":
-            write_fleet(root, count * scale, None)
+            for path, last_line in last_lines.items():
+                path.write_text(path.read_text() + last_line)
         else:
             name = f"sk-dss {line}" + (", the next day" if f"sk-dss {line}" in times else "")
-            times[name] = time_command(root, line)
+            times[name] = time_command(root, line.format(last_delivery=2 * count * scale))
     times |= {f"sk_dss.{name}": forked(time_function, root, name) for name in FUNCTIONS}
     return pd.DataFrame(times | forked(time_endpoints, root), ["s", "MB"]).T
 
