@@ -4,13 +4,12 @@ Usage: rank_ranges.py [FLEETS, default 10] [PLANTS, default 30]
 """
 
 import sys
-import tempfile
 from datetime import date
-from pathlib import Path
 
 import pandas as pd
 
-import sk_dss
+from sk_dss import Plant, Settings, load_rulebook
+from sk_dss.chain import Records, run_fleet, run_plant
 from sk_dss.kpi import RANKED_KPI, Basis, scheme_for
 from sk_dss.simulation import random_plants, simulate_fleet
 
@@ -18,21 +17,19 @@ from sk_dss.simulation import random_plants, simulate_fleet
 def trial(seed, count, window=365):
     """A fleet's ranking, with the true figures beside it."""
     fleet = simulate_fleet(random_plants(count, seed), date(2025, 12, 31), seed=seed)
-    with tempfile.TemporaryDirectory() as scratch:
-        root = sk_dss.init(scratch).root
-        for name, simulation in fleet.items():
-            simulation.records.filter(regex="^(?!pump|submeter)").to_csv(root / "data" / f"{name}.csv")
-            Path(root, "plants", f"{name}.toml").write_text(f'[[source]]\npath = "data/{name}.csv"')
-        workspace = sk_dss.Workspace(root, f"sqlite:///{root / 'trial.sqlite'}")
-        sk_dss.run(workspace)
-        table = sk_dss.rank(workspace, window).dropna(subset="rank").set_index("plant")
-        workspace.database.engine.dispose()
+    settings, rulebook = Settings(), load_rulebook()
+    plants = {name: Plant(id=name, name=name) for name in fleet}
+    results = [
+        run_plant(Records(simulation.records.filter(regex="^(?!pump|submeter)")), plants[name], settings, rulebook)
+        for name, simulation in fleet.items()
+    ]
+    table = run_fleet(results, settings, rulebook, [window]).rankings[window].dropna(subset="rank").set_index("plant")
     for name in table.index:
         truth = fleet[name].truth
         year = truth[: table.loc[name, "as_of"]].tail(window)
         kpi = 365 * year["energy_kwh"].sum() / year["pe"].sum()
         basis = Basis("cod", truth["pe"].mean(), truth["flow_m3"].mean())
-        scheme = scheme_for(workspace.rulebook, workspace.plant(name), basis)
+        scheme = scheme_for(rulebook, plants[name], basis)
         table.loc[name, "true_position"] = scheme.indicators[RANKED_KPI].benchmark.position(kpi)
     return table.assign(
         inside=table["true_position"].rank().between(table["rank_low"], table["rank_high"]),
