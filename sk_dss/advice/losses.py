@@ -77,6 +77,7 @@ class Gap:
     pe: float
     as_of: date
     is_extrapolated: bool = False
+    allows_for_nitrogen: bool = True
 
 
 def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stages: Sequence[str] = ()) -> Loss | None:
@@ -109,6 +110,7 @@ def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stage
         "now": round(gap.kwh_per_pe_year),
         "good": round(gap.good),
         "is_extrapolated": gap.is_extrapolated,
+        "only_carbon": not gap.allows_for_nitrogen,
         "has_faults": rest != gap.kwh,
         "stages": [Message("stage", {"stage": stage}) for stage in high_stages],
     }

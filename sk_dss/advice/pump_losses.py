@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sk_dss.advice.case import REACH, SMALLEST_CHANGE, Basis, Case, Loss
-from sk_dss.advice.performance import Performance, has_recovered, worsening
+from sk_dss.advice.performance import MONTH, Performance, has_recovered, worsening
 from sk_dss.config.plant import Pump
 from sk_dss.findings import Message, Value
 from sk_dss.kpi.pumps import WH_PER_M3_M
@@ -47,7 +47,9 @@ def _gap_to_twin(case: Case, key: str, stage: Performance) -> Loss | None:
     twin = min(sound, key=sound.__getitem__, default=None)
     if twin is None or not now > (1 + _SMALLEST_TWIN_GAP) * sound[twin] or has_recovered(stage, now, sound[twin]):
         return None
-    evidence = Message("loss_pump_twin", _efficiencies(key, now, sound[twin]) | {"twin": twin})
+    days = min(_recent_days(case, each) for each in (key, twin))
+    values: dict[str, Value] = {"twin": twin, "few_days": days if days < MONTH else None}
+    evidence = Message("loss_pump_twin", _efficiencies(key, now, sound[twin]) | values)
     return _standing(key, evidence, REACH.times(now - sound[twin]), stage, "twin")
 
 
@@ -66,9 +68,14 @@ def _standing(key: str, evidence: Message, gap: Ranged, stage: Performance, basi
 
 def _recent_level(case: Case, key: str) -> float:
     """A pump's kWh per m3 and m in the last 90 days; NaN if it hardly ran."""
+    stage, days = case.stages.get(f"pump_{key}"), _recent_days(case, key)
+    return stage.level(len(stage) - days) if stage and days >= _FEWEST_TWIN_DAYS else np.nan
+
+
+def _recent_days(case: Case, key: str) -> int:
+    """On how many of the last 90 days a pump ran."""
     stage = case.stages.get(f"pump_{key}")
-    start = stage.row_of(case.stages.dates[-_TWIN_DAYS:][0].item()) if stage else 0
-    return stage.level(start) if stage and len(stage) - start >= _FEWEST_TWIN_DAYS else np.nan
+    return int(len(stage) - stage.row_of(case.stages.dates[-_TWIN_DAYS:][0].item())) if stage else 0
 
 
 def _are_twins(one: Pump, other: Pump) -> bool:

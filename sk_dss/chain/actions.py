@@ -1,7 +1,7 @@
 """From the plants' priced faults, and what people have decided about them, to the list of what to do."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from statistics import median
 from typing import Literal, Self
@@ -22,6 +22,7 @@ from sk_dss.kpi.ranged import Ranged
 Status = Literal["open", "planned", "done", "dismissed"]
 
 _REMEDY_FOR_GAP = {"modelled": "meter_large_users", "high": "aeration_control"}  # by the verdict on aeration
+_REMEDY_BY_BASIS: dict[str | None, str] = {"twin": "pump_lead_with_best", "benchmark": "pump_match_duty"}
 _REMEDY_FOR_REST = "survey_the_rest"
 
 
@@ -95,6 +96,8 @@ class Action:
         """The fault in a few words."""
         loss = self.loss
         pump = loss.action.removeprefix("pump_") if loss.action.startswith("pump_") else None
+        if loss.basis == "twin":
+            return Message("fault_beside_twin", {"pump": pump})
         return Message("fault", {"scenario": loss.scenario, "pump": pump, "rule": loss.evidence.values.get("rule")})
 
     @property
@@ -112,6 +115,7 @@ def gap_of(standing: Standing, summary: PlantSummary, tracked: Iterable[TrackedL
     if summary.treats_too_little:
         return None
     gap = Gap(kwh, row.energy_kwh_per_pe_year, row.benchmark_good, row.pe, row.as_of, bool(row.outside_fit))
+    gap = replace(gap, allows_for_nitrogen=summary.basis.removes_nitrogen)
     # A fault that has ended still accounts for its days in the year.
     faults = [(each.loss, each.ended) for each in tracked if each.loss.action != GAP]
     return unexplained(gap, faults, [each.stage for each in summary.balance if each.verdict == "high"])
@@ -163,7 +167,7 @@ def remedies_for(
 ) -> list[TriedSolution]:
     """The chosen remedy; then those that have proved most; then those that are meant for this fault above all."""
     scenario, chosen = tracked.loss.scenario, tracked.plan.solution
-    first = _remedy_for_gap(summary.balance) if tracked.loss.action == GAP else None
+    first = _remedy_for_gap(summary.balance) if tracked.loss.action == GAP else _REMEDY_BY_BASIS.get(tracked.loss.basis)
     fitting = suitable(solutions, [scenario], summary.treats_too_little)
     fitting += [each for each in solutions if each.id == chosen and each not in fitting]
     return sorted(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
+import pandas as pd
 
 from sk_dss import estimation, kpi
 from sk_dss.chain.measuring import Measurements
@@ -54,6 +55,21 @@ def graded_months(days: Columns, bills: Sequence[Bill], choice: ModelChoice, sch
     del graded["first_day"], graded["last_day"]
     status = np.full(len(months), choice.status(), dtype=object)
     return {"month": months.astype(str), "model_status": status} | graded
+
+
+def without_praise(days: Columns, months: Columns, treats_too_little: Sequence[bool]) -> tuple[Columns, Columns]:
+    """Without the score of each month in which the plant treated too little, since less treatment takes less energy."""
+    if not any(treats_too_little):
+        return days, months
+    failing = np.array(treats_too_little)
+    on_days = np.isin(days["date"].astype("datetime64[M]"), months["month"][failing].astype("datetime64[M]"))
+    scores = [f"score{end}" for end in kpi.ENDS]
+    days, months = (
+        table | {name: np.where(rows, np.nan, table[name]) for name in scores if name in table}
+        for table, rows in ((days, on_days), (months, failing))
+    )
+    had_score = on_days & pd.isna(days["not_graded"])
+    return days | {"not_graded": np.where(had_score, "treats_too_little", days["not_graded"])}, months
 
 
 def graded_bills(days: Columns, bills: Sequence[Bill], wanted: Sequence[Bill], scheme: kpi.Scheme) -> Columns:

@@ -54,16 +54,17 @@ def amounts(entries: Sequence[Entry]) -> Iterator[Amount]:
             yield Amount(entry, entry.day, entry.day, entry.value)
 
 
-def with_entries(records: Records, entries: Sequence[Entry]) -> Records:
+def with_entries(records: Records, entries: Sequence[Entry], until: date = date.min) -> Records:
     """The records with the entries in place of what the sources gave.
 
-    A meter's value lengthens the records to its day. A lab result for a later day waits until they reach it.
+    A meter's value lengthens the records to its day. So does ``until``. A lab result for a later day waits until
+    they reach it, or it would hide that a source has stopped.
     """
     given = [each for each in amounts(entries) if each.is_usable]
     if not given or records.days.empty:
         return records
     index = records.days.index
-    last = max([index[-1].date(), *(each.end for each in given if is_metered(each.entry.variable))])
+    last = max([index[-1].date(), until, *(each.end for each in given if is_metered(each.entry.variable))])
     days = records.days.reindex(pd.date_range(index[0], last, name=index.name, unit=index.unit))
     # Where a day has both a total and the increase of a counter, the total comes last, and counts.
     of_days = {(each.entry.variable, each.start): each for each in given if each.days == 1}
@@ -77,6 +78,13 @@ def with_entries(records: Records, entries: Sequence[Entry]) -> Records:
     samples = tuple(sample for sample in records.samples if (sample.variable, sample.day) not in of_days)
     bills = [Bill(each.entry.variable, each.start, each.end, each.value) for each in given if each.days > 1]
     return replace(records, days=days, samples=samples, bills=(*records.bills, *bills))
+
+
+def later_results(plant: Plant, entered: Entered, last_day: date) -> list[Entry]:
+    """The lab results that were entered for days after the records' ``last_day``, and are not excluded."""
+    later = [each for each in entered.results if each.day > last_day and not is_metered(each.variable)]
+    excluded = exclusions(plant, entered) if later else []
+    return [each for each in later if not any(period.touches(each.variable, each.day, each.day) for period in excluded)]
 
 
 def exclusions(plant: Plant, entered: Entered) -> list[Exclusion]:

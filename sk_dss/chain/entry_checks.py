@@ -107,6 +107,8 @@ def _effect(
             return False, Message("effect_excluded", {"start": each.start, "end": each.until, "reason": each.reason})
     if not amount.is_usable:
         return False, Message("effect_days_apart", {"days": amount.days})
+    if end > last_day and entry.variable.endswith("_out_mg_l"):
+        return True, Message("effect_tested")
     if end == today:
         return False, Message("effect_today")
     if end > last_day and not is_metered(entry.variable):

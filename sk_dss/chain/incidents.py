@@ -10,6 +10,7 @@ import pandas as pd
 from sk_dss import advice, glossary
 from sk_dss.advice.abrupt import FALL, LONGEST_DAYS, RISE, Direction, abrupt_change
 from sk_dss.advice.exceedances import exceedances
+from sk_dss.chain import entering
 from sk_dss.chain.measuring import Measurements, cleaned, measurements
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
@@ -19,7 +20,7 @@ from sk_dss.quality.silence import Reporter, usual_gap_if_overdue
 from sk_dss.records import Entered, Records, Suspect
 
 INCIDENTS = ("effluent_over_limit", "permit_failing", "abrupt_fall", "abrupt_rise", "gone_quiet")
-"""The codes of the findings that ``incidents`` gives."""
+"""The codes of the findings that ``over_limits`` and ``incidents`` give."""
 
 AERATION = ("aeration_kwh", "air_m3")
 
@@ -47,20 +48,35 @@ def review(records: Records, plant: Plant, permit: Permit, entered: Entered) -> 
     measured = measurements(sound, plant)
     last_day = measured.dates[-1].item()
     verdict = advice.compliance(advice.each_sample(sound), permit, last_day, plant.legal_pe)
-    findings = (*doubts, *incidents(sound, measured, doubts, plant, verdict))
+    over = over_limits(sound, plant, permit, verdict, entered)
+    findings = (*doubts, *over, *incidents(sound, measured, doubts, plant, verdict))
     return Review(last_day, measured.last_energy_day(), verdict, sound.suspects, findings, measured)
+
+
+def over_limits(
+    sound: Records, plant: Plant, permit: Permit, verdict: advice.Compliance, entered: Entered
+) -> list[Finding]:
+    """Effluent that is over its limit, by the ``verdict`` on the records' last day.
+
+    A result that was entered for a later day is tested too, since it needs no flow, and an alarm must not wait for one.
+    """
+    end = sound.days.index[-1].date()
+    if later := entering.later_results(plant, entered, end):
+        end = max(each.day for each in later)
+        sound = entering.with_entries(sound, later, end)
+        verdict = advice.compliance(advice.each_sample(sound), permit, end, plant.legal_pe)
+    return exceedances(advice.each_sample(sound), verdict, end)
 
 
 def incidents(
     sound: Records, measured: Measurements, doubts: Sequence[Finding], plant: Plant, verdict: advice.Compliance | None
 ) -> list[Finding]:
-    """Effluent over its limit, abrupt changes in energy, and what has gone quiet. The urgent ones are errors.
+    """Abrupt changes in energy, and what has gone quiet. The urgent ones are errors.
 
     ``sound`` and ``doubts`` are what ``cleaned`` gives, and ``verdict`` is the permit's on the last day.
     """
     excluded = [finding for finding in doubts if finding.code == "excluded"]
     return [
-        *(exceedances(advice.each_sample(sound), verdict, measured.dates[-1].item()) if verdict else ()),
         *_abrupt_changes(_with_suspect_energy(sound, measured, plant)),
         *_silences(measured, excluded, plant, verdict),
     ]

@@ -11,14 +11,14 @@ from sk_dss import advice, glossary, kpi
 from sk_dss.advice.diagnosis import diagnose, diagnosis_windows
 from sk_dss.advice.losses import find_losses
 from sk_dss.chain import changes
-from sk_dss.chain.days import between, graded_days, graded_months
-from sk_dss.chain.incidents import incidents
+from sk_dss.chain.days import between, graded_days, graded_months, without_praise
+from sk_dss.chain.incidents import incidents, over_limits
 from sk_dss.chain.measuring import Measurements, cleaned, guessed_units, measurements
 from sk_dss.chain.models import ModelState, choose_model
 from sk_dss.chain.pricing import application, case_of
 from sk_dss.chain.remarks import plant_findings
 from sk_dss.chain.results import Checkpoint, PlantResult, PlantSummary
-from sk_dss.chain.solutions import safe_to_act_on
+from sk_dss.chain.solutions import counted_once, safe_to_act_on
 from sk_dss.config.base import unknown
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
@@ -97,6 +97,7 @@ def run_plant(
     verdicts = _compliance_by_month(sound, plant, permit, months["month"]) if permit else []
     if verdicts:
         months["compliance"] = np.array([verdict.status for verdict in verdicts], dtype=object)
+        changed, months = without_praise(changed, months, [verdict.treats_too_little for verdict in verdicts])
     treats_too_little = bool(verdicts) and verdicts[-1].treats_too_little
     scenarios = safe_to_act_on(diagnose(days, measured.bills, scheme), treats_too_little)
     case = case_of(measured, plant, scheme, scenarios, days)
@@ -122,6 +123,8 @@ def run_plant(
     )
     remarks = plant_findings(measured, plant, choice.model, between(days, year_ago), scheme)
     amiss = incidents(sound, measured, doubts, plant, verdicts[-1] if verdicts else None)
+    if permit:
+        amiss = [*over_limits(sound, plant, permit, verdicts[-1], entered), *amiss]
     return PlantResult(
         plant=plant,
         permit=permit,
@@ -137,7 +140,7 @@ def run_plant(
         scenarios=tuple(scenarios),
         losses=tuple(find_losses(case, open_alert, may_cut_air=not treats_too_little)),
         alerts=watched.alerts,
-        applications=tuple(application(case.stages, each) for each in entered.solutions),
+        applications=counted_once([application(case.stages, each) for each in entered.solutions]),
         model_state=choice.state,
         trained=choice.trained,
         comparison=choice.comparison,

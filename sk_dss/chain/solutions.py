@@ -1,14 +1,16 @@
 """Which solutions suit a plant, and what each has saved across the fleet."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sk_dss import kpi
 from sk_dss.advice.diagnosis import Scenario
+from sk_dss.advice.measurement import PERIOD, Saving
 from sk_dss.chain.results import Application
 from sk_dss.config.solutions import Solution
+from sk_dss.findings import Message
 from sk_dss.kpi.ranged import Ranged
 
 ALERT_SCENARIO = "energy_rise"
@@ -24,6 +26,8 @@ _STAGES = {
     "low_gas_yield": "gas",
     **dict.fromkeys(["pump_fault", "pump_wearing", "pump_inefficient"], "pumps"),
 }
+
+_WIDTH = {"aeration": 1, "pumps": 1, "plant": 2, None: 2}  # of the meters that hold others
 
 LESS_AIR_SCENARIO = "over_aerating"
 """The scenario whose remedy is less air."""
@@ -86,6 +90,36 @@ def suitable(
     for scenario in scenarios:
         matching |= {solution.id: solution for solution in allowed if scenario in solution.scenarios}
     return sorted(matching.values(), key=lambda solution: -solution.proven_share)
+
+
+def counted_once(applications: Sequence[Application]) -> tuple[Application, ...]:
+    """A plant's applications, with no saving claimed twice.
+
+    Two remedies within 120 days of each other, on one meter or on meters of which one holds the other, would both claim
+    the same kWh. The claim stays with the one on the narrower meter, and else with the earlier.
+    """
+    counted: list[Application] = []
+    yielded = {}
+    for each in sorted(applications, key=lambda each: (_WIDTH.get(each.saving.stage, 0), each.applied, each.solution)):
+        if not each.saving.claimed:
+            continue
+        if other := next((other for other in counted if _share_a_saving(other, each)), None):
+            note = Message("saving_counted_with_other", {"day": other.applied})
+            yielded[each.solution, each.applied] = replace(each, saving=Saving(note, days=each.saving.days))
+        else:
+            counted.append(each)
+    return tuple(yielded.get((each.solution, each.applied), each) for each in applications)
+
+
+def _share_a_saving(narrow: Application, wide: Application) -> bool:
+    part, whole = narrow.saving.stage, wide.saving.stage
+    is_held = (
+        part == whole
+        or (part, whole) == ("blowers", "aeration")
+        or (whole == "pumps" and str(part).startswith("pump_"))
+        or (whole in (None, "plant") and part not in ("engine", "gas"))
+    )
+    return is_held and abs((wide.applied - narrow.applied).days) < PERIOD
 
 
 def tried_solutions(

@@ -57,7 +57,9 @@ def stage_verdict_words(verdict: str) -> str:
 
 
 def meter_advice(balance: tuple[StageEnergy, ...]) -> str | None:
-    """Which meter to fit next."""
+    """Which meter to fit next. There is a rest only where the whole plant's consumption is known."""
+    if balance and not any(each.stage == "rest" or each.metered is not None for each in balance):
+        return _("The plant's electricity bills, or its main meter, would settle most.")
     return _(_METER_ADVICE[stage]) if (stage := meter_to_fit(balance)) else None
 
 
@@ -131,6 +133,10 @@ def nothing_to_do(view: PlantView) -> str:
     facts = view.facts
     if facts.treats_too_little:
         return _("Mend the treatment first. No way to save energy is suggested until the permit is met.")
+    if facts.summary and facts.summary.last_energy_day is None:
+        return _("No saving can be looked for until the plant's electricity is known. Its bills are enough.")
+    if facts.model is None:
+        return _("No saving can be looked for until the plant's load is known. That takes six samples of COD or BOD.")
     if not (view.details and view.details.recent.coverage > 0):
         return _("No action can be suggested: the plant lacks recent days with both energy and a load.")
     if facts.attention or facts.open_alerts:

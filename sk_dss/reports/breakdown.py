@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sk_dss import kpi
 from sk_dss.chain import Standing
 from sk_dss.chain.period_results import FiredRule, ranked_rules
+from sk_dss.glossary import metered_pumps
 from sk_dss.reports.language import N_, _, term
 from sk_dss.reports.numbers import figure
 from sk_dss.reports.standing_words import points
@@ -47,9 +48,10 @@ def meter_label(meter: str | None) -> str:
         return _("Not metered apart")
     if meter in _METERS:
         return _(_METERS[meter])
+    if pumps := metered_pumps([meter]):
+        return term(f"Pump {pumps[0]}")
     name = meter.removeprefix("submeter_") if meter.startswith("submeter_") else meter.removeprefix("energy_")
-    label = name.removesuffix("_kwh").replace("_", " ").capitalize()
-    return term(label) if meter.startswith("pump_") else label
+    return name.removesuffix("_kwh").replace("_", " ").capitalize()
 
 
 def rules_behind(year: Standing, scheme: kpi.Scheme) -> list[FiredRule]:

@@ -84,6 +84,8 @@ def verdict(plant: PlantFacts, last_year: PeriodResult | None) -> str:
             grade=term(str(year.grade)),
         )
     ]
+    if year.compliance == "failed":
+        sentences.append(_("That grade is for energy alone: one sample was high enough to fail the permit."))
     if year.percentile is not None:
         sentences.append(_("About {percent:.0f} % of like plants use less.", percent=year.percentile))
     if place := plant.among_peers:

@@ -13,7 +13,7 @@ from sk_dss.chain.actions import plant_actions
 from sk_dss.chain.measuring import measurements
 from sk_dss.chain.pricing import application, stages_of
 from sk_dss.chain.results import Application
-from sk_dss.chain.solutions import TriedSolution, known_scenarios, suitable, tried_solutions
+from sk_dss.chain.solutions import TriedSolution, counted_once, known_scenarios, suitable, tried_solutions
 from sk_dss.config.base import listed, load_rules, unknown, validate
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import ConfigError, Message
@@ -221,9 +221,11 @@ def apply_solution(
     measured = measured_application(workspace, plant, Applied(solution, day, known[solution].stage))
     with workspace.database.writing() as connection:
         items.remove_application(connection, plant, solution, mistaken)
-        for other in items.read_applications(connection, plant)[plant]:
+        others = items.read_applications(connection, plant)[plant]
+        for other in others:
             if other.solution == solution and 0 < abs((other.applied - day).days) < PERIOD:
                 raise FieldError(Message("application_twin", {"day": other.applied, "days": PERIOD}), "day")
+        measured = counted_once([*(each for each in others if each.solution != solution), measured])[-1]
         items.add_application(connection, plant, measured)
     return measured.saving
 

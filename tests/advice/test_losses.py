@@ -80,6 +80,13 @@ def test_two_faults_on_one_meter_share_its_loss(first, second):
     assert sum(each.kwh.value for each in found.values()) == pytest.approx(yearly, rel=0.12)
 
 
+def test_a_twin_that_has_hardly_run_is_said_to_be_weak_evidence():
+    records = simulated(fault="pump_inefficient").records.copy()
+    assert "only" not in str(losses(records)["pump_p1"].evidence)
+    records.loc[records.index[:-5], ["pump_p2_kwh", "pump_p2_m3"]] = 0
+    assert "has run on only 5 days" in str(losses(records)["pump_p1"].evidence)
+
+
 def test_a_standing_gap_is_priced_against_the_twin_or_else_the_benchmark():
     records = simulated(fault="pump_inefficient").records
     with_twin, alone = (losses(each)["pump_p1"] for each in (records, records.drop(columns="pump_p2_kwh")))

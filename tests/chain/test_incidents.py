@@ -85,7 +85,7 @@ def test_each_of_a_days_samples_is_tested():
     samples = (Sample("cod_out_mg_l", END, 400), Sample("cod_out_mg_l", END, 30))
     (over,) = found(plant_days(), samples=samples)
     assert (over.values["mg_l"], over.severity) == (400, "error")
-    assert "none may exceed 250 mg/L" in over.message
+    assert "one was over 250 mg/L" in over.message
 
 
 @pytest.mark.parametrize(("mg_l", "count"), [(18, 0), (30, 1)])

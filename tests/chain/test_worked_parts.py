@@ -1,6 +1,7 @@
 """Meters' shares, far results, solutions' records and yearly tables, on figures that can be worked out by hand."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from steady import RULES, SETTINGS
 from sk_dss.advice import Saving
 from sk_dss.chain.inputs import Share, energy_supply, energy_uses, usual_level_if_far
 from sk_dss.chain.results import Application
-from sk_dss.chain.solutions import suitable, tried_solutions
+from sk_dss.chain.solutions import counted_once, suitable, tried_solutions
 from sk_dss.chain.yearly import rank_years
 from sk_dss.config.base import load_rules
 from sk_dss.config.rules import Benchmark
@@ -83,3 +84,23 @@ def test_a_plant_that_treats_too_little_gets_no_solution_that_risks_its_effluent
     scenarios = ["energy_high", "energy_rise", "underloaded"]
     usual, careful = ({each.id for each in suitable(shipped, scenarios, fails)} for fails in (False, True))
     assert usual - careful == {"aeration_lower_oxygen", "aeration_control", "take_tanks_out", "shorten_sludge_age"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "days_apart", "claims"),
+    [
+        ("aeration", "aeration", 20, [True, False]),
+        ("aeration", "aeration", 120, [True, True]),
+        (None, "pump_p1", 20, [False, True]),
+        ("aeration", "blowers", 0, [False, True]),
+        ("pump_p1", "pump_p2", 0, [True, True]),
+        (None, "engine", 0, [True, True]),
+    ],
+)
+def test_two_remedies_on_one_meter_do_not_both_claim_its_saving(first, second, days_apart, claims):
+    def applied(solution, day, stage):
+        return Application(solution, day, Saving(verbatim(""), True, 60, kwh_per_year=1000, stage=stage))
+
+    counted = counted_once([applied("a", END, first), applied("b", END + timedelta(days_apart), second)])
+    assert [each.saving.claimed for each in counted] == claims
+    assert sum(each.saving.kwh_per_year or 0 for each in counted) == 1000 * sum(claims)

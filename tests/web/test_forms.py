@@ -179,14 +179,14 @@ def test_counters_lengthen_the_records_and_a_slip_in_them_is_asked_about(ann, wo
 
 
 def test_an_entry_that_does_not_count_says_why(ann, workspace):
-    ann.submit("exclude", variable="cod_out_mg_l", first="2024-12-01", last=str(END), reason="Sampler broken")
+    ann.submit("exclude", variable="cod_in_mg_l", first="2024-12-01", last=str(END), reason="Sampler broken")
     for day, why in (
         (END, "excluded: Sampler broken."),
         (TODAY, "records end on 31 Dec 2024"),
         (workspace.today(), "Today is not over"),
     ):
-        said = words(ann.sheet(day, cod_out_mg_l="60").text)
-        assert re.search(f"60 mg/L. Does not count [^.]*{why}", said)
+        said = words(ann.sheet(day, cod_in_mg_l="600").text)
+        assert re.search(f"600 mg/L. Does not count [^.]*{why}", said)
     assert "today has no total yet" in ann.sheet(workspace.today(), flow_m3="9000").text
     assert not sk_dss.list_entries(workspace)["counts"].any()
 

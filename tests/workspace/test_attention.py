@@ -174,3 +174,27 @@ def test_a_token_hears_only_of_its_plants_and_not_why_a_source_failed(root):
         text = client(root).get(path, headers=headers).text
         assert "whoever runs SK-DSS" in text
         assert not any(closed in text for closed in ("calm.csv", "spill", "230 mg/L"))
+
+
+def test_an_effluent_result_of_today_raises_its_line_before_the_days_flow_has_come(root):
+    workspace = sk_dss.Workspace(root)
+    sk_dss.enter(workspace, "calm", TODAY, {"cod_out_mg_l": 230})
+    sk_dss.regrade(workspace, "calm")
+    assert lines(root, only="calm") == [("calm", "effluent", 0, True)]
+    assert "30 samples, 1 failed" in sk_dss.attention(workspace, "calm")["message"][0]  # 29 weekly ones, and this
+    assert sk_dss.export(workspace, "daily", "calm")["date"].max().date() == ago(1)
+    sk_dss.exclude(workspace, "calm", "cod_out_mg_l", TODAY, TODAY, "A dirty bottle")
+    sk_dss.regrade(workspace, "calm")
+    assert lines(root, only="calm") == []
+
+
+def test_a_plant_has_no_score_from_the_month_in_which_it_treats_too_little(root):
+    days, workspace = calm_days(), sk_dss.Workspace(root)
+    days.loc[str(ago(70)) :, "cod_out_mg_l"] *= 5
+    days.to_csv(root / "data/calm.csv")
+    sk_dss.run(workspace, "calm")
+    months, daily = (sk_dss.export(workspace, table, "calm") for table in ("monthly", "daily"))
+    assert months["score"].isna().tolist() == (months["compliance"] == "failed").tolist()
+    assert (daily["score"].iloc[[0, -1]].isna().tolist(), daily["pe"].isna().any()) == ([False, True], False)
+    assert "fails its permit" in daily["not_graded"].iloc[-1]
+    assert sk_dss.export(workspace, "monthly", "failed")["score"].notna().all()  # one sample over the ceiling
