@@ -19,6 +19,7 @@ import sk_dss
 from sk_dss import cli, glossary
 from sk_dss.config import directive, gases, indices, permits, prices, rules, schedule, solutions, sources
 from sk_dss.config.base import Model, load_rules, read_toml, shipped
+from sk_dss.kpi.inputs import DERIVED
 from sk_dss.web.app import create_app
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -49,7 +50,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _prose(text: object) -> str:
     """A docstring or a help text as one line of Markdown. Outside code, a "<" must not open a tag."""
     parts = " ".join(str(text).replace("``", "`").split()).split("`")
-    return "`".join(part if is_code % 2 else part.replace("<", "&lt;") for is_code, part in enumerate(parts))
+    return "`".join(part if is_code % 2 else re.sub(r"<(?=[a-z])", "&lt;", part) for is_code, part in enumerate(parts))
 
 
 def _quoted(names: Iterable[object]) -> str:
@@ -280,6 +281,7 @@ def pages() -> dict[str, str]:
         "variables.md": {
             "variables": [*glossary.VARIABLES.values(), *glossary.PATTERNS],
             "headers": read_toml(Path(glossary.__file__).with_suffix(".toml")),
+            "inputs": _quoted(DERIVED),
             "kpis": load_rules(rules.Kpi, "kpis", None),
             "blocks": load_rules(rules.Block, "blocks", None),
         },
