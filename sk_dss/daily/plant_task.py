@@ -86,7 +86,9 @@ def key_of(*parts: object) -> str:
 def assess_plant(task: PlantTask) -> PlantOutcome:
     """Take in what is new, and grade the days that it can affect."""
     plant, state, settings_key = task.plant, task.state, task.settings_key()
-    read = intake.ingest(plant.sources, task.fetched, state.sources, timezone=plant.timezone, today=task.today)
+    read = intake.ingest(
+        plant.sources, task.fetched, state.sources, timezone=plant.timezone, today=task.today, afresh=task.rebuild
+    )
     result = chain.run_plant(
         read.records,
         plant,

@@ -83,7 +83,7 @@ def test_an_issued_report_is_kept_as_issued(cli, planted, workspace):
     folder = workspace.root / "reports" / "periods"
     issued = {path.name: path.read_bytes() for path in folder.iterdir()}
     assert f"Energy cost {0.35 * planted[1]['2022'].sum():,.0f} EUR." in words(issued["2022.html"].decode())
-    plants = pd.read_excel(folder / "2022.xlsx", "Plants", engine="calamine")
+    plants = pd.read_excel(folder / "2022.xlsx", "Plants", engine="openpyxl")
     assert plants["Electricity consumed, kWh"].tolist() == pytest.approx([planted[1]["2022"].sum()] * 2)
     cli("-C", workspace.root, "plant", "set", "new", "tariff_per_kwh=0.25", "--from", "2022-01-01")
     assert "kept as it was" in report(2022).stderr
@@ -148,7 +148,7 @@ def test_a_token_s_accounts_hold_its_own_plants_alone(tmp_path):
     workspace.reread()
     issued = sk_dss.period_report(workspace, 2024)
     assert SCRIPT not in issued.page.read_text()
-    assert FORMULA in pd.read_excel(issued.workbook, "Plants", engine="calamine")["name"].tolist()
+    assert FORMULA in pd.read_excel(issued.workbook, "Plants", engine="openpyxl")["name"].tolist()
     everything = TestClient(create_app(workspace), "http://localhost")
     assert {"Hidden", "7,654,321", "2024.html"} <= set(words(everything.get("/accounts.html").text).split())
     assert everything.get("/periods/2024.html").content == issued.page.read_bytes()
