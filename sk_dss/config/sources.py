@@ -178,6 +178,8 @@ class FileSource(ReadingOptions):
 
     path: str = Field(min_length=1)
     """A file or a glob, relative to the workspace."""
+    timeout_s: float = Field(30.0, gt=0, le=3_600)
+    """The time for reading all its files, which a network share that hangs would otherwise take for ever."""
 
     @model_validator(mode="after")
     def _not_an_address(self) -> Self:

@@ -25,7 +25,7 @@ from sk_dss.findings import ConfigError
         ('encoding = "klingon"', "unknown encoding"),
         ('pth = "a.csv"', "unknown key 'pth'; the nearest is 'path'"),
         ('path = "a.csv"\ntoken_env = "TOKEN"', "token_env goes with url"),
-        ('path = "a.csv"\ntimeout_s = 5', "timeout_s goes with url or query"),
+        ('path = "a.csv"\nlook_back_days = 5', "look_back_days goes with url or query"),
     ],
 )
 def test_wrong_sources_are_refused(text, cause):

@@ -26,6 +26,10 @@ class ServerBusyError(SourceUnavailableError):
     wait_s = 0.0
 
 
+class MissedDeadlineError(SourceUnavailableError):
+    """No whole answer came in time."""
+
+
 class Deadline:
     """The time that one source has for its whole fetch: connecting, every page, and every further try."""
 
@@ -82,13 +86,13 @@ class Deadline:
         passing = retry_if_exception_type(SourceUnavailableError)
         return Retrying(retry=passing, wait=wait_s, stop=gives_up, reraise=True)(request)
 
-    def _missed(self) -> SourceUnavailableError:
+    def _missed(self) -> MissedDeadlineError:
         if self._share < 1:
-            return SourceUnavailableError(
+            return MissedDeadlineError(
                 f"no whole answer came within {self._timeout_s * self._share:g} s. That is only a part of timeout_s, "
                 "because the same server had just given no answer for other sources"
             )
-        return SourceUnavailableError(
+        return MissedDeadlineError(
             f"no whole answer came within timeout_s = {self._timeout_s:g}; if the source is only slow, raise that"
         )
 

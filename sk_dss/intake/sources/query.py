@@ -66,6 +66,8 @@ def read(source: QuerySource, name: str, request: Request) -> RawParts:
             statement = statement.bindparams(sa.bindparam("since", request.since, sa.Date))
         url = _url(source, request.root)
         with request.servers.asking(str(url), source.timeout_s) as deadline:
+            if url.get_backend_name() == "sqlite" and url.database and not deadline.run(Path(url.database).is_file):
+                raise SourceUnavailableError(f"there is no database file {url.database}")
             attempt = partial(_attempt, url, statement, deadline)
             return [(name, deadline.run(partial(deadline.retrying, attempt)))]
 
@@ -80,8 +82,6 @@ def _url(source: QuerySource, root: Path) -> "sa.URL":
         raise _malformed_url() from None
     if url.get_backend_name() != "sqlite" or not url.database:
         return url
-    if not (root / url.database).is_file():
-        raise SourceUnavailableError(f"there is no database file {url.database}")
     return url.set(database=str(root / url.database))
 
 
