@@ -142,8 +142,8 @@ def _letters(
     """All lines that have opened share one letter, so that a failed server does not send one for each plant."""
     settings, access = workspace.settings.mail, reader.access
     with in_language(reader.language):  # of the sentence that stands for an error which the reader may not see
-        plants = {key: access.facts(plant) for key, plant in fleet.plants.items() if access.sees(key)}
-    own = replace(fleet, plants=plants)
+        plants = {key: access.facts(fleet.plants[key]) for key in sorted(access.plants or ())}
+    own = fleet if access.plants is None else replace(fleet, plants=plants)
 
     def unsent(topics: list[str]) -> list[str]:
         return [topic for topic in topics if (topic, reader.address.lower()) not in sent]

@@ -11,6 +11,7 @@ from sk_dss.daily.plant_task import key_of
 from sk_dss.kpi import Rulebook
 from sk_dss.reports.files import write_atomically, write_if_changed
 from sk_dss.reports.language import in_language
+from sk_dss.reports.lists import LISTS, MOST_IN_PAGE, PAGE_ROWS
 from sk_dss.reports.pages import FLEET_PAGES, plant_page, summary
 from sk_dss.reports.rendering import ASSETS, asset_path
 from sk_dss.reports.views import FleetView, PlantFacts
@@ -113,9 +114,15 @@ def _write_pages(
 def _write_fleet(folder: Path, fleet: FleetView, keep_days: int) -> None:
     for name in ASSETS:
         write_if_changed(folder / "assets" / name, asset_path(name).read_bytes())
+    for name, of_fleet in LISTS.items():
+        if (long_list := of_fleet(fleet, None)).is_cut:
+            write_if_changed(folder / "lists" / f"{name}.js", long_list.script())
+        else:
+            (folder / "lists" / f"{name}.js").unlink(missing_ok=True)
     for name, page in FLEET_PAGES.items():
         write_if_changed(folder / name, page(fleet, None).encode())
-    write_if_changed(folder / "summaries" / f"{fleet.day}.html", summary(fleet).encode())
+    most = PAGE_ROWS if len(fleet.plants) > MOST_IN_PAGE else None
+    write_if_changed(folder / "summaries" / f"{fleet.day}.html", summary(fleet, most=most).encode())
     oldest = str(fleet.day - timedelta(keep_days - 1))
     for path in folder.glob("summaries/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].html"):
         if path.stem < oldest:

@@ -1,12 +1,13 @@
 """What needs attention, in words and as a table."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 
 import pandas as pd
 
 from sk_dss.chain.attention import Kind, Line
-from sk_dss.reports.language import N_, _, ngettext
+from sk_dss.reports.language import N_, _, formatted, ngettext
 from sk_dss.reports.views import FleetView, PlantFacts
 
 _FRESH_DAYS = 2  # records that end yesterday or the day before support an all-clear; product default
@@ -26,6 +27,12 @@ _COLUMNS = {"plant": "str", "kind": "str", "since": "datetime64[s]", "message": 
 def kind_words(kind: Kind) -> str:
     """A kind's label, such as "Energy drop"."""
     return _(_LABELS[kind])
+
+
+def tally(lines: Sequence[Line]) -> str:
+    """How many lines there are of each kind, such as "Effluent 12, Energy rise 240"."""
+    counts = Counter(line.kind for line in lines)
+    return ", ".join(f"{kind_words(kind)} {formatted(count)}" for kind, count in counts.items())
 
 
 def attention_frame(lines: Sequence[Line]) -> pd.DataFrame:

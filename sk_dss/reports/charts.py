@@ -28,6 +28,7 @@ from sk_dss.reports.sentences import label, unit
 from sk_dss.reports.standing_words import ranged
 from sk_dss.reports.views import FleetView, PlantDetails, PlantFacts, plant_link
 
+MOST_CHARTED = 1000  # plants
 _MOST_PEERS = 2000
 _MOST_LABELS = 20
 
@@ -121,6 +122,8 @@ def size_chart(fleet: FleetView, query: str) -> Figure | None:
     rows = [row for row in fleet.ranked if row.plant in fleet.plants]
     if not rows:
         return None
+    if len(rows) > MOST_CHARTED:
+        rows = [rows[place] for place in np.linspace(0, len(rows) - 1, MOST_CHARTED).round().astype(int)]
     traces = [_own_benchmarks(rows)]
     if fleet.peers is not None:
         traces.append(_peer_points(fleet.peers))

@@ -4,14 +4,16 @@
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from sk_dss.chain import Standing
 from sk_dss.chain.actions import Action
+from sk_dss.findings import Message
 from sk_dss.glossary import plain
 from sk_dss.reports.action_words import status_words
-from sk_dss.reports.language import term
+from sk_dss.reports.language import current_language, term
 from sk_dss.reports.sentences import translated
 
 _Row = TypeVar("_Row")
@@ -28,12 +30,24 @@ def labels(row: Standing) -> str:
 def action_labels(action: Action, standing: Standing) -> str:
     """Those of an action's plant, and its fault, first remedy, status and owner."""
     remedy = term(action.remedies[0].title) if action.remedies else None
-    own = [translated(action.title), remedy, status_words(action.plan.status), action.plan.owner]
+    own = [fault_words(action), remedy, status_words(action.plan.status), action.plan.owner]
     return "\t".join(filter(None, [labels(standing), *own]))
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", plain(text))
+def fault_words(action: Action) -> str:
+    """An action's title in the current language."""
+    return _title_words(action.title, current_language())
+
+
+@lru_cache(maxsize=256)
+def _title_words(title: Message, language: str) -> str:
+    """A fleet's thousands of actions have a few titles between them. The ``language`` is there for the cache."""
+    return translated(title)
+
+
+@lru_cache(maxsize=100_000)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", plain(text)))
 
 
 def matching(rows: Sequence[_Row], text: str, labels_of: Callable[[_Row], str]) -> list[_Row]:
@@ -42,8 +56,10 @@ def matching(rows: Sequence[_Row], text: str, labels_of: Callable[[_Row], str]) 
     If the text is a whole label, as "Region 1" is, it picks the rows with that label. Otherwise a row needs each of
     its words. A word that no row has may be the start of one, so that a name is found while it is being typed.
     """
-    wanted, labelled = _words(text), [(row, list(map(_words, labels_of(row).split("\t")))) for row in rows]
-    if wanted and (exact := [row for row, own in labelled if wanted in own]):
+    if not (wanted := _words(text)):
+        return list(rows)
+    labelled = [(row, list(map(_words, labels_of(row).split("\t")))) for row in rows]
+    if exact := [row for row, own in labelled if wanted in own]:
         return exact
     found = [(row, {word for label in own for word in label}) for row, own in labelled]
     known = set().union(*(own for row, own in found))
@@ -69,7 +85,7 @@ def action_keys(action: Action, place: int) -> dict[str, object]:
     worth, returns = action.worth or action.proved, action.proved or action.worth
     return {
         "name": action.name,
-        "fault": translated(action.title),
+        "fault": fault_words(action),
         "since": action.loss.since,
         "worth": -place if worth else None,
         "kwh": worth.kwh.value if worth else None,
@@ -81,6 +97,12 @@ def actions_in_order(actions: Sequence[Action], sort: str) -> list[Action]:
     """The actions by one of ``action_keys``, as ``in_order`` sorts a ranking."""
     values = [action_keys(each, place).get(sort.removeprefix("-")) for place, each in enumerate(actions)]
     return _by_values(actions, values, sort.startswith("-"))
+
+
+def sorted_by(rows: Sequence[_Row], sort: str, keys_of: Callable[[_Row], Mapping[str, object]]) -> list[_Row]:
+    """Any rows by one of their keys, in the same way."""
+    values = [keys_of(row).get(sort.removeprefix("-")) if sort else None for row in rows]
+    return _by_values(rows, values, sort.startswith("-"))
 
 
 def _by_values(rows: Sequence[_Row], values: Sequence[object], is_descending: bool) -> list[_Row]:

@@ -8,7 +8,7 @@ from sk_dss.chain.allowances import allowances
 from sk_dss.chain.entry_checks import quoted
 from sk_dss.chain.inputs import energy_supply, energy_uses
 from sk_dss.kpi import RANKED_KPI
-from sk_dss.reports import action_words, attention, breakdown, charts, fault_charts, filtering, standing_words
+from sk_dss.reports import action_words, attention, breakdown, charts, fault_charts, lists, standing_words
 from sk_dss.reports.language import _, ngettext
 from sk_dss.reports.rendering import render
 from sk_dss.reports.views import SPANS, USUAL_SPAN, FleetView, PlantDetails, PlantView, Visit, entry_link, plant_link
@@ -35,7 +35,7 @@ def _fleet_words(fleet: FleetView) -> dict[str, object]:
 
 def _of_site(fleet: FleetView, visit: Visit | None) -> dict[str, object]:
     where = {"root": "", "visit": visit, "query": visit.query if visit else ""}
-    return where | {"labels": filtering.labels} | _fleet_words(fleet)
+    return where | _fleet_words(fleet)
 
 
 def _generators(fleet: FleetView) -> list[Standing]:
@@ -55,24 +55,27 @@ def fleet_page(fleet: FleetView, visit: Visit | None = None) -> str:
         failed=permits.count("failed"),
         untested=permits.count("unknown") + permits.count(None),
         generators=_generators(fleet),
-        left_out=[plant for plant in plants if not plant.year.rank or (plant.silent and not fleet.is_old)],
+        league=lists.league(fleet, visit),
+        left_out=lists.left_out(fleet, visit),
+        charted=charts.MOST_CHARTED,
         **_of_site(fleet, visit),
     )
 
 
 def actions_page(fleet: FleetView, visit: Visit | None = None) -> str:
     """The list of what to do at all plants."""
-    return render(
-        "actions.html",
-        action_labels=filtering.action_labels,
-        action_keys=filtering.action_keys,
-        **_of_site(fleet, visit),
-    )
+    return render("actions.html", action_list=lists.actions(fleet, visit), **_of_site(fleet, visit))
+
+
+def attention_page(fleet: FleetView, visit: Visit | None = None) -> str:
+    """The whole list of what needs a person, where the fleet's page has room for only its start."""
+    return render("attention_list.html", lines=lists.attention(fleet, visit), **_of_site(fleet, visit))
 
 
 FLEET_PAGES: dict[str, Callable[[FleetView, Visit | None], str]] = {
     "index.html": fleet_page,
     "actions.html": actions_page,
+    "attention.html": attention_page,
 }
 """The pages about the whole fleet, by file name. Each run writes them, and the server serves them."""
 

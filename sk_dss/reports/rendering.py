@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 
 from sk_dss.config.base import LANGUAGES
 from sk_dss.findings import ConfigError, Message
-from sk_dss.reports import action_words, attention, language, numbers, sentences, standing_words
+from sk_dss.reports import action_words, attention, filtering, language, numbers, sentences, standing_words
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.json_values import json_value
 from sk_dss.reports.tables import cell
@@ -35,6 +35,11 @@ def asset_path(name: str) -> Path:
 def as_json(value: object) -> Markup:
     """JSON that is safe inside a script element; NaN becomes null."""
     return Markup(to_json(value, json_value).decode().replace("<", "\\u003c"))
+
+
+def _attribute_json(value: object) -> Markup:
+    """JSON that is safe in an attribute between single quotes."""
+    return Markup(to_json(value).decode().replace("&", "&amp;").replace("'", "&#39;").replace("<", "&lt;"))
 
 
 def _stacked(texts: tuple[str, str]) -> Markup:
@@ -99,6 +104,7 @@ def _templates() -> jinja2.Environment:
     templates.filters.update(status=action_words.status_words, returns=action_words.returns)
     templates.filters.update(stage=action_words.stage_words, stage_verdict=action_words.stage_verdict_words)
     templates.filters.update(track_record=action_words.track_record, worth=action_words.worth_words)
+    templates.filters.update(attribute_json=_attribute_json, tally=attention.tally, fault=filtering.fault_words)
     templates.globals["inline"] = lambda name: Markup(asset_path(name).read_text(encoding="utf-8"))
     return templates
 
@@ -106,6 +112,12 @@ def _templates() -> jinja2.Environment:
 def render(template: str, **context: object) -> str:
     """A template's text in the current language, with all values escaped."""
     return _templates().get_template(template).render(context)
+
+
+def macro(template: str, name: str, **context: object) -> Callable[..., str]:
+    """One of a template's macros, as a function."""
+    function: Callable[..., str] = getattr(_templates().get_template(template).make_module(context), name)
+    return function
 
 
 def write_page(path: Path, template: str, **context: object) -> None:

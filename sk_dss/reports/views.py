@@ -152,6 +152,16 @@ class FleetView:
         return in_order((line for plant in self.plants.values() for line in plant.attention), self.day)
 
     @cached_property
+    def attention_by_kind(self) -> list[list[Line]]:
+        """The same lines, with those of each kind together."""
+        kinds = dict.fromkeys(line.kind for line in self.attention)
+        return [[line for line in self.attention if line.kind == kind] for kind in kinds]
+
+    @cached_property
+    def has_peers(self) -> bool:
+        return any(plant.among_peers for plant in self.plants.values())
+
+    @cached_property
     def ranked(self) -> list[Standing]:
         return [row for row in self.ranking if row.rank]
 
@@ -165,7 +175,7 @@ class FleetView:
     def is_old(self) -> bool:
         return self.as_of is not None and (self.day - self.as_of).days > self.silent_after_days
 
-    @property
+    @cached_property
     def simulated(self) -> int:
         return sum(bool(plant.definition and plant.definition.simulated) for plant in self.plants.values())
 

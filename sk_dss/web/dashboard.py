@@ -6,12 +6,13 @@ from datetime import date
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from sk_dss.findings import Message
 from sk_dss.reports import pages
 from sk_dss.reports.language import _
+from sk_dss.reports.lists import LISTS, Choice
 from sk_dss.reports.rendering import ASSETS, asset_path
 from sk_dss.reports.views import SPANS, USUAL_SPAN, FleetView, Visit
 from sk_dss.service.live import Live
@@ -63,6 +64,20 @@ def _serve_fleet_page(path: str, page: Callable[[FleetView, Visit | None], str])
 _serve_fleet_page("/", pages.fleet_page)
 for _name, _page in pages.FLEET_PAGES.items():
     _serve_fleet_page(f"/{_name}", _page)
+
+
+@router.get("/lists/{name}.js")
+def long_list(
+    request: Request, live: Served, access: Reader, name: str, choice: Annotated[Choice, Depends()]
+) -> Response:
+    """The rows of a list that are not in its page."""
+    if name not in LISTS:
+        raise HTTPException(404)
+
+    def answer(visit: Visit) -> Response:
+        return Response(LISTS[name](live.fleet(access, visit.on), visit).script(choice), media_type="text/javascript")
+
+    return _on_its_day(request, live, access, answer)
 
 
 @router.get("/plants/{plant}.html")

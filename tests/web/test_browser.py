@@ -14,9 +14,13 @@ from playwright.sync_api import expect, sync_playwright
 from reported import OWN, RISING, SCRIPT, TODAY
 
 from sk_dss import actions, add_solution, apply_solution, enter, run
+from sk_dss.chain.attention import Kind, Line
+from sk_dss.daily.publish import _write_fleet
+from sk_dss.findings import Message
 from sk_dss.reports.filtering import labels, matching
+from sk_dss.reports.lists import Choice, league
 from sk_dss.reports.pages import fleet_page
-from sk_dss.reports.views import entry_link, plant_link
+from sk_dss.reports.views import Visit, entry_link, plant_link
 from sk_dss.service.live import Live
 from sk_dss.service.tokens import create_token
 from sk_dss.workspace.access import EVERYTHING
@@ -78,9 +82,8 @@ def listed_fleet(workspace, rows):
 
 
 def open_written(page, workspace, fleet):
-    path = workspace.root / "reports/index.html"
-    path.write_text(fleet_page(fleet), encoding="utf-8")
-    page.goto(path.as_uri())
+    _write_fleet(workspace.root / "reports", fleet, keep_days=1)
+    page.goto((workspace.root / "reports/index.html").as_uri())
 
 
 def test_a_ranking_of_a_thousand_plants_sorts_filters_and_prints_what_it_says(page, workspace):
@@ -98,11 +101,68 @@ def test_a_ranking_of_a_thousand_plants_sorts_filters_and_prints_what_it_says(pa
     expect(page.get_by_text("Filtered by “works 77”: 1 of 1,000 plants.")).to_be_visible()
     page.emulate_media(media="screen")
     page.locator(FILTER).fill("")
+    expect(names).to_have_count(50)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(names).to_have_count(1000)
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     page.get_by_role("button", name="Show all").click()
     expect(names.nth(50)).to_be_focused()
+
+
+@pytest.fixture
+def nation(workspace):
+    """1,200 plants in 12 regions. The aeration has stopped at every third, and one has a name that is markup."""
+    names = {77: SCRIPT + "'&"}
+    rows = ({"name": names.get(n, f"Works {n}"), "pe": 1e3 * n, "region": f"Region {n % 12}"} for n in range(1, 1201))
+    fleet = listed_fleet(workspace, rows)
+    for key in list(fleet.plants)[2::3]:
+        line = Line(key, Kind.ENERGY_DROP, END, True, (Message("permit_is_failed"),), Message("check_blowers"))
+        fleet.plants[key] = replace(fleet.plants[key], attention=[line])
+    return fleet
+
+
+def search_and_page(page):
+    names = page.locator(NAMES)
+    expect(page.get_by_text("1–50 of 1,200 plants")).to_be_visible()
+    page.get_by_role("button", name="Next").click()
+    expect(names.first).to_have_text("Works 51")
+    expect(names.nth(26)).to_have_text(SCRIPT + "'&")
+    page.locator(FILTER).fill("region 5")
+    expect(page.get_by_text("1–50 of 100 plants")).to_be_visible()
+    page.locator(BY_SIZE).click()
+    expect(names.first).to_have_text("Works 1193")
+    page.get_by_role("button", name="Next").click()
+    page.reload()
+    expect(names.last).to_have_text("Works 5")
+    expect(page.get_by_role("button", name="Next")).to_be_disabled()
+
+
+def test_a_large_fleets_written_page_is_small_and_reaches_every_plant_and_every_urgent_line(page, workspace, nation):
+    open_written(page, workspace, nation)
+    assert (workspace.root / "reports/index.html").stat().st_size < 300_000
+    search_and_page(page)
+    page.get_by_role("link", name="Energy drop · 400").click()
+    expect(page.get_by_text("1–50 of 400 lines")).to_be_visible()
+    page.get_by_label("Filter the list").fill("works 999")
+    expect(page.locator("#attention tbody a")).to_have_text(["Works 999"])
+
+
+def test_a_server_sends_a_large_fleets_rows_a_page_at_a_time(page, address, nation):
+    visit, sizes = Visit(None, TODAY), []
+
+    def send_rows(route):
+        asked = dict(parse_qsl(urlsplit(route.request.url).query))
+        script = league(nation, visit).script(
+            Choice(asked.get("filter", ""), asked.get("sort", ""), int(asked["page"]))
+        )
+        sizes.append(len(script))
+        route.fulfill(body=script, content_type="text/javascript; charset=utf-8")
+
+    page.route("**/lists/league.js*", send_rows)
+    page.route("**/index.html*", lambda route: route.fulfill(body=fleet_page(nation, visit), content_type="text/html"))
+    page.goto(address + "index.html")
+    search_and_page(page)
+    assert max(sizes) < 100_000
 
 
 def test_the_filter_picks_the_same_plants_on_the_page_and_for_the_workbook(page, workspace):

@@ -1,12 +1,15 @@
-// Sorting, filtering and shortening tables. Without this script every row shows, in the order of rank.
+// Sorting, filtering and paging tables. Without this script a table shows the rows that its page holds.
 // What the reader chose is in the address, and goes along with every link, so that Back and signing in keep it.
 // The filter follows the rules of reports/filtering.py, which the workbook uses.
+// A long table has the rest of its rows in a script of their own: see reports/lists.py.
 "use strict";
 
 // The braces keep these names from the other scripts. A module would too, but does not load from a disk.
 {
-  const FIRST_ROWS = 50;
-  const CHOICES = ["sort", "filter", "all", "action_sort", "action_filter", "action_all"];
+  const PAGE_ROWS = 50;
+  const MOST_AT_ONCE = 1000; // a longer table is never shown or printed whole
+  const TYPING_MS = 200;
+  const CHOICES = ["", "action_"].flatMap((prefix) => ["sort", "filter", "page", "all"].map((name) => prefix + name));
   const texts = document.querySelector("#table-texts").dataset;
   const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
 
@@ -47,14 +50,16 @@
     return plain.match(/[\p{L}\p{N}]+/gu) ?? [];
   }
 
-  // `labels` has each row's labels, as lists of words.
-  function matching(rows, labels, text) {
+  // Each row has its `words`: labels with a tab between.
+  function matching(rows, text) {
     const wanted = wordsIn(text);
-    const exact = rows.filter((row) => labels.get(row).some((label) => label.join(" ") === wanted.join(" ")));
-    if (wanted.length && exact.length) return exact;
-    const known = new Set([...labels.values()].flat(2));
+    if (!wanted.length) return rows;
+    for (const row of rows) row.labels ??= row.words.split("\t").map(wordsIn);
+    const exact = rows.filter((row) => row.labels.some((label) => label.join(" ") === wanted.join(" ")));
+    if (exact.length) return exact;
+    const known = new Set(rows.flatMap((row) => row.labels.flat()));
     const has = (own, word) => (known.has(word) ? own.includes(word) : own.some((each) => each.startsWith(word)));
-    return rows.filter((row) => wanted.every((word) => has(labels.get(row).flat(), word)));
+    return rows.filter((row) => wanted.every((word) => has(row.labels.flat(), word)));
   }
 
   function compare(a, b, sign) {
@@ -70,48 +75,108 @@
     return text.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(document.documentElement.lang));
   }
 
-  document.querySelectorAll("table[data-sortable]").forEach((table, number) => {
+  function rowOf(tr) {
+    return { tr, keys: JSON.parse(tr.dataset.keys), words: tr.dataset.words, isOwn: "own" in tr.dataset };
+  }
+
+  function elementOf(row) {
+    row.tr ??= element("tr", { innerHTML: row.cells });
+    row.tr.toggleAttribute("data-own", row.isOwn);
+    return row.tr;
+  }
+
+  // The rows in a list's script, and how many were `found`.
+  function load(address) {
+    return new Promise((resolve, reject) => {
+      const script = element("script", { src: address, onerror: reject });
+      script.onload = () => {
+        script.remove();
+        if (!script.list) return reject();
+        const rows = script.list.rows.map(([words, keys, cells, isOwn]) => ({ words, keys, cells, isOwn }));
+        resolve({ rows, found: script.list.found });
+      };
+      document.head.append(script);
+    });
+  }
+
+  document.querySelectorAll("table[data-sortable]").forEach((table) => {
     const body = table.tBodies[0];
-    const rows = [...body.rows];
-    const labels = new Map(rows.map((row) => [row, (row.dataset.words ?? "").split("\t").map(wordsIn)]));
     const headers = [...table.tHead.rows[0].cells];
-    const names = headers.map((header, column) => header.dataset.column ?? `column${column}`);
-    const filter = table.id ? document.querySelector(`[data-filters="${table.id}"]`) : null;
-    const { prefix = "", ...own } = { ...texts, ...table.dataset }; // a table may have its own choices and texts
-    const [filterChoice, allChoice] = [`${prefix}filter`, `${prefix}all`];
-    const sortChoice = filter ? `${prefix}sort` : `sort${number}`;
+    const names = headers.map((header) => header.dataset.column);
+    const filter = document.querySelector(`[data-filters="${table.id}"]`);
+    const { prefix, ...own } = { ...texts, ...table.dataset }; // a table may have its own texts
+    let rows = [...body.rows].map(rowOf);
+    const total = Number(own.total);
+    let allRows = null; // the promise of them, once they have been asked for
+    let turns = 0;
 
     const filtered = element("p", { className: "filtered", role: "status" }); // it is printed, as the field is not
     const count = element("span");
-    const showAll = element("button", { textContent: texts.showAll, className: "quiet" });
+    const [previous, next, showAll] = [texts.previous, texts.next, texts.showAll].map((textContent) =>
+      element("button", { textContent, className: "quiet" }),
+    );
     const footer = element("p", { className: "more" });
-    footer.append(count, showAll);
+    footer.append(count, previous, next, showAll);
     table.parentElement.before(filtered);
     table.parentElement.after(footer);
 
-    const sorted = () => {
-      const sort = chosen(sortChoice);
-      const [column, sign] = [names.indexOf(sort.replace(/^-/, "")), sort.startsWith("-") ? -1 : 1];
-      if (column < 0) return rows;
-      for (const header of headers) header.removeAttribute("aria-sort");
-      headers[column].setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
-      const key = (row) => row.cells[column].dataset.key ?? row.cells[column].textContent.trim();
-      return [...rows].sort((a, b) => compare(key(a), key(b), sign));
-    };
+    const text = () => (filter ? chosen(`${prefix}filter`).trim() : "");
+    const sort = () => chosen(`${prefix}sort`);
+    const pageAmong = (found) => Math.max(1, Math.min(parseInt(chosen(`${prefix}page`)) || 1, Math.ceil(found / PAGE_ROWS)));
 
-    // Among other utilities' plants, the reader's own always show.
-    const show = (most = chosen(allChoice) ? Infinity : FIRST_ROWS) => {
-      const text = filter ? chosen(filterChoice).trim() : "";
-      const found = matching(sorted(), labels, text);
-      body.replaceChildren(...found.filter((row, place) => place < most || "own" in row.dataset));
-      filtered.textContent = text ? fill(own.filtered, { text, shown: found.length, all: rows.length }) : "";
-      count.textContent = fill(own.count, { shown: body.rows.length, all: found.length });
-      footer.hidden = body.rows.length === found.length;
+    const draw = (shown, found) => {
+      const page = pageAmong(found);
+      const ends = [(page - 1) * PAGE_ROWS + 1, Math.min(page * PAGE_ROWS, found)];
+      body.replaceChildren(...shown.map(elementOf));
+      table.ariaBusy = null;
+      filtered.textContent = text() ? fill(own.filtered, { text: text(), shown: found, all: total }) : "";
+      count.textContent = fill(own.count, { shown: fill("{0}–{1}", ends), all: found });
+      footer.hidden = shown.length === found;
+      previous.disabled = page === 1;
+      next.disabled = ends[1] === found;
+      showAll.hidden = found > MOST_AT_ONCE || "pagedByServer" in own;
       passOnChoices();
     };
+
+    // Among other utilities' plants, the reader's own show on the first page.
+    const drawFromAll = (isWhole = chosen(`${prefix}all`)) => {
+      const [name, sign] = [sort().replace(/^-/, ""), sort().startsWith("-") ? -1 : 1];
+      const found = [...matching(rows, text())];
+      if (names.includes(name)) found.sort((a, b) => compare(a.keys[name] ?? "", b.keys[name] ?? "", sign));
+      const page = pageAmong(found.length);
+      const isShown = (row, place) => Math.floor(place / PAGE_ROWS) + 1 === page || (row.isOwn && page === 1);
+      draw(isWhole && found.length <= MOST_AT_ONCE ? found : found.filter(isShown), found.length);
+    };
+
+    const show = async () => {
+      const turn = ++turns;
+      const column = names.indexOf(sort().replace(/^-/, ""));
+      if (column >= 0) {
+        for (const header of headers) header.removeAttribute("aria-sort");
+        headers[column].setAttribute("aria-sort", sort().startsWith("-") ? "descending" : "ascending");
+      }
+      if (rows.length === total) return drawFromAll();
+      if (!text() && column < 0 && pageAmong(total) === 1) {
+        draw(rows, total);
+        if (total > MOST_AT_ONCE) return; // a shorter list is loaded at once, so that it can be printed
+      } else table.ariaBusy = "true";
+      try {
+        if ("pagedByServer" in own) {
+          const choices = Object.entries({ filter: text(), sort: sort(), page: pageAmong(total) });
+          const answer = await load(choices.reduce((address, choice) => withChoice(address, ...choice), own.script));
+          if (turn === turns) draw(answer.rows, answer.found);
+        } else {
+          ({ rows } = await (allRows ??= load(own.script)));
+          if (turn === turns) drawFromAll();
+        }
+      } catch {
+        filtered.textContent = texts.failed;
+      }
+    };
     const change = (name, value) => {
-      choose(name, value);
-      show();
+      choose(`${prefix}page`, "");
+      choose(prefix + name, value);
+      return show();
     };
 
     headers.forEach((header, column) => {
@@ -121,19 +186,30 @@
       button.addEventListener("click", () => {
         const order = header.getAttribute("aria-sort");
         const descending = order ? order === "ascending" : "descending" in header.dataset;
-        change(sortChoice, (descending ? "-" : "") + names[column]);
+        change("sort", (descending ? "-" : "") + names[column]);
       });
     });
     if (filter) {
-      Object.assign(filter, { autocomplete: "off", value: chosen(filterChoice) });
-      filter.addEventListener("input", () => change(filterChoice, filter.value));
+      let typing;
+      Object.assign(filter, { autocomplete: "off", value: chosen(`${prefix}filter`) });
+      filter.addEventListener("input", () => {
+        clearTimeout(typing);
+        if (total > MOST_AT_ONCE) typing = setTimeout(() => change("filter", filter.value), TYPING_MS);
+        else change("filter", filter.value);
+      });
     }
-    showAll.addEventListener("click", () => {
-      change(allChoice, "1");
-      body.rows[FIRST_ROWS].querySelector("a")?.focus(); // the button is gone, and the keyboard goes on from here
+    const turnPage = async (by) => {
+      await change("page", pageAmong(total) + by);
+      filtered.scrollIntoView({ block: "nearest" });
+    };
+    previous.addEventListener("click", () => turnPage(-1));
+    next.addEventListener("click", () => turnPage(1));
+    showAll.addEventListener("click", async () => {
+      await change("all", "1");
+      body.rows[PAGE_ROWS]?.querySelector("a")?.focus(); // the button is gone, and the keyboard goes on from here
     });
-    addEventListener("beforeprint", () => show(Infinity));
-    addEventListener("afterprint", () => show());
+    addEventListener("beforeprint", () => rows.length === total && drawFromAll(true));
+    addEventListener("afterprint", show);
     show();
   });
   passOnChoices();
