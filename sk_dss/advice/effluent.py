@@ -121,7 +121,7 @@ def each_sample(records: Records) -> pd.DataFrame:
     samples = pd.DataFrame(records.samples).astype({"day": records.days.index.dtype})
     samples["position"] = samples.groupby(["day", "variable"]).cumcount()
     wide = samples.pivot(index=["position", "day"], columns="variable", values="value")
-    flags = [f"{name}_below_limit" for name in wide if f"{name}_below_limit" in records.days]
+    flags = [name + BELOW_LIMIT for name in wide if name + BELOW_LIMIT in records.days]
     first = records.days.copy()
     for name in wide:  # the results in ``samples`` have been halved already, where they were limits
         own = wide.loc[0, name].dropna()

@@ -83,8 +83,9 @@ def _figures(plants: pd.DataFrame, rulebook: kpi.Rulebook, settings: Settings) -
     scheme = kpi.scheme_for(rulebook, anyone, kpi.Basis())
     treatment = plants.get("treatment", pd.Series(index=plants.index, dtype=str))
     treatment = treatment.fillna(anyone.treatment)
-    for level in set(treatment) - set(get_args(Treatment)):
-        raise DataError(unknown("treatment", level, list(get_args(Treatment))))
+    for level in treatment.unique():
+        if level not in get_args(Treatment):
+            raise DataError(unknown("treatment", level, list(get_args(Treatment))))
     figures = plants.filter(["plant", "name", "region", "process", "tariff_per_kwh"]).assign(
         **kpi.row_kpis(day, scheme),
         name=plants.get("name", plants["plant"]),

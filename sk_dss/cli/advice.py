@@ -14,7 +14,7 @@ from sk_dss.cli.common import DAY, format_option, open_workspace, show, tell
 @click.option("--window", type=int, default=1, help="Days to DATE: 365 for the rank, 30 for the scenarios.")
 def explain(plant: str, day: datetime | None, window: int) -> None:
     """Trace a grade back to its rules, KPIs, benchmarks, model and source values."""
-    from sk_dss.reports.terminal import explanation_text
+    from sk_dss.reports.explanation_text import explanation_text
     from sk_dss.workspace.explain import explain
 
     traced = explain(open_workspace(), plant, day.date() if day else None, window)

@@ -60,7 +60,7 @@ def activate(plant: str, version: int) -> None:
     from sk_dss.daily.models import activate_model
 
     result = activate_model(open_workspace(), plant, version)
-    for error in result.failed.values():
+    if error := result.failed.get(plant):
         tell(f"Error: version {version} is active, but {plant} could not be assessed with it yet: {error}")
         raise click.exceptions.Exit(error.exit_code)
     tell(f"{plant} is now estimated with version {result.new_models.get(plant, version)}.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from sk_dss.findings import Finding
 from sk_dss.flagged_days import ends, findings_on
-from sk_dss.glossary import SUPPLIES, Variable
+from sk_dss.glossary import BELOW_LIMIT, SUPPLIES, Variable
 from sk_dss.metrics import Floats
 from sk_dss.quality.suspects import STUCK_DAYS
 from sk_dss.screening import median, outliers, runs, steps
@@ -91,7 +91,7 @@ def bod_above_cod(columns: Mapping[str, Floats], first: date) -> list[Finding]:
         bod, cod = columns.get(name), columns.get(f"cod_{side}_mg_l")
         if bod is None or cod is None:
             return []
-        above = (bod > cod) & (columns.get(f"{name}_below_limit", 0) != 1)
+        above = (bod > cod) & (columns.get(name + BELOW_LIMIT, 0) != 1)
         return findings_on(
             above, first, "bod_above_cod", name, lambda rows: {"bod": ends(bod[rows]), "cod": ends(cod[rows])}
         )

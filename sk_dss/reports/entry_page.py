@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from sk_dss import glossary
+from sk_dss.chain.actions import Action
 from sk_dss.chain.entry_checks import quoted
 from sk_dss.chain.solutions import TriedSolution
 from sk_dss.findings import Message
@@ -22,7 +23,8 @@ _DAYS_A_PAGE = 60
 def as_typed(entry: Entry) -> str:
     """An entry as it stands in a field. Three decimals get a fourth, or they could be read as thousands."""
     decimals = len(f"{entry.value:.12g}".partition(".")[2])
-    return "<" * entry.below_limit + formatted(entry.value, ".4f" if decimals == 3 else ".12g")
+    digits = formatted(entry.value, ".4f" if decimals == 3 else ".12g")
+    return f"<{digits}" if entry.below_limit else digits
 
 
 def fingerprint(entry: Entry) -> str:
@@ -129,7 +131,7 @@ def entry_page(
         visit=visit,
         view=view,
         plant=view.facts,
-        actions=list({each.loss.action: each for each in reversed(view.facts.actions(view.solutions))}.values())[::-1],
+        actions=_one_for_each_stage(view.facts.actions(view.solutions)),
         currency=view.currency,
         sheet=sheet,
         refused=refused,
@@ -147,3 +149,11 @@ def entry_page(
         fingerprint=fingerprint,
         insisting=insisting,
     )
+
+
+def _one_for_each_stage(actions: Sequence[Action]) -> list[Action]:
+    """A form names its action by the stage. So of a stage's present and former faults, only the first gets one."""
+    first: dict[str, Action] = {}
+    for action in actions:
+        first.setdefault(action.loss.action, action)
+    return list(first.values())

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from sk_dss.findings import ConfigError
+
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 """The media type of a workbook."""
 
@@ -15,6 +17,13 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_html(path: Path, page: str) -> None:
+    """Write a page where a user wants it. Its name must end in .html, so that a slip replaces no file of results."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"{path}: a page's name must end in .html")
+    write_atomically(path, page.encode())
 
 
 def write_if_changed(path: Path, content: bytes) -> None:

@@ -71,7 +71,7 @@ def heading(column: str, kpis: Mapping[str, Kpi]) -> str:
     """A column's heading. In English it is the column's name, as in CSV; so it is for a column that has no words."""
     if current_language() == "en":
         return column
-    stem, end = column.rpartition("_")[::2]
+    stem, _mark, end = column.rpartition("_")
     if end in ("low", "high") and (words := _words(stem, kpis)):
         return with_end(words, f"_{end}")
     return _words(column, kpis) or column

@@ -7,9 +7,7 @@ import pandas as pd
 
 from sk_dss.config.plant import id_for
 from sk_dss.kpi.ranged import with_ends
-from sk_dss.reports.explanation import Explanation
 from sk_dss.reports.numbers import with_range
-from sk_dss.reports.tables import as_text, cell
 
 _WHEN = ["plant", "date", "month", "first_day", "last_day"]
 _FIGURES = {"PE": "pe", "kWh/PE/y": "energy_kwh_per_pe_year", "kWh/m3": "energy_kwh_per_m3", "score": "score"}
@@ -30,23 +28,6 @@ def _without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
 
 def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
     """Rank, score, kWh/PE/y and savings with their ranges, and a note on what qualifies them."""
-
-    def note(row: pd.Series) -> str:
-        if pd.isna(row["reason"]):
-            notes = {
-                "another utility's": row.get("peer", False),
-                "provisional load model": row["model_status"] == "provisional",
-                "on bought power": row["energy_basis"] == "bought",
-                f"{str(row['outside_fit']).replace(' ', ' and ')} outside the fit": pd.notna(row["outside_fit"]),
-            }
-            return "; ".join(text for text, holds in notes.items() if holds)
-        last = (
-            ""
-            if pd.isna(row["last_score"])
-            else f"; last score {row['last_score']:.0f} on {row['last_score_date']:%Y-%m-%d}"
-        )
-        return f"{row['reason']}{last}"
-
     ranks = table[["rank", "rank_low", "rank_high"]].itertuples(index=False)
     pairs = table[["plant", "name"]].dropna().to_numpy()
     named = any(not f"{id_for(name)}-".startswith(f"{id_for(plant)}-") for plant, name in pairs)  # else the id says it
@@ -61,9 +42,24 @@ def brief_ranking(table: pd.DataFrame) -> pd.DataFrame:
         "above good, kWh/y": with_ranges(table, "saving_kwh_per_year"),
         "worth a year": with_ranges(table, "saving_money_per_year"),
         "permit": table["compliance"].to_numpy() if table["compliance"].isin(["met", "failed"]).any() else "",
-        "note": [note(row) for _, row in table.iterrows()],
+        "note": [_ranking_note(row) for _, row in table.iterrows()],
     }
     return _without_empty_columns(pd.DataFrame(brief))
+
+
+def _ranking_note(row: pd.Series) -> str:
+    """Why a plant has no rank, or else what qualifies its rank."""
+    if pd.notna(row["last_score"]):
+        return f"{row['reason']}; last score {row['last_score']:.0f} on {row['last_score_date']:%Y-%m-%d}"
+    if pd.notna(row["reason"]):
+        return str(row["reason"])
+    notes = {
+        "another utility's": row.get("peer", False),
+        "provisional load model": row["model_status"] == "provisional",
+        "on bought power": row["energy_basis"] == "bought",
+        f"{str(row['outside_fit']).replace(' ', ' and ')} outside the fit": pd.notna(row["outside_fit"]),
+    }
+    return "; ".join(text for text, holds in notes.items() if holds)
 
 
 def brief_results(table: pd.DataFrame) -> pd.DataFrame:
@@ -146,40 +142,3 @@ def tallied(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return tables[0]
     rows = pd.concat([table.drop_duplicates() for table in tables])
     return rows.groupby(list(rows), sort=False).size().reset_index(name="plants")
-
-
-def _benchmark_text(traced: Explanation) -> list[str]:
-    if traced.allowances.empty:
-        return []
-    lines = ["", "The benchmark for plants like this one, in kWh/PE/y", "  factor   good   poor"]
-    for step in traced.allowances.itertuples():
-        factor = "" if pd.isna(step.factor) else f"{step.factor:.2f}"
-        lines.append(f"  {factor:>6} {step.good:6.1f} {step.poor:6.1f}  {step.text}")
-    if traced.percentile:
-        percent, low, high = traced.percentile
-        lines.append(f"  Percentile: {percent:.0f} ({low:.0f}–{high:.0f}). That per cent of like plants use less.")
-    return lines
-
-
-def explanation_text(traced: Explanation) -> str:
-    """The steps from grades down to source values."""
-    blocks, rules, kpis, inputs = traced.blocks, traced.rules, traced.kpis, traced.inputs
-    lines = ["", "Grades, and the rules that fired"]
-    graded = blocks["not_graded"].isna()
-    for block, score in zip(blocks[graded].itertuples(), with_ranges(blocks[graded], "score"), strict=True):
-        fired = rules[(rules["block"] == block.block) & (rules["strength"] > 0)].sort_values(
-            "strength", ascending=False
-        )
-        lines += [
-            f"  {block.title}: {score}",
-            *(f"    {r.strength:.2f}  {r.rule}: {r.text}" for r in fired.itertuples()),
-        ]
-    lines += [f"  {block.title}: not graded, {block.not_graded}" for block in blocks[~graded].itertuples()]
-    lines += [*_benchmark_text(traced), "", "KPIs"]
-    for row, value in zip(kpis.itertuples(), with_ranges(kpis, "value"), strict=True):
-        lines.append(f"  {row.label}: {value} {row.unit}" + (f" = {row.formula}" if pd.notna(row.formula) else ""))
-        if pd.notna(row.good):
-            terms = f", so it is {row.terms}" if pd.notna(row.terms) else ""
-            lines += [f"    good at {cell(row.good)} and poor at {cell(row.poor)}{terms}", f"    {row.source}"]
-    values = inputs[["variable", "unit", "origin"]].assign(value=with_ranges(inputs, "value"))
-    return "\n".join([*lines, "", "Source values", as_text(values[["variable", "value", "unit", "origin"]], "table")])

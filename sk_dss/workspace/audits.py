@@ -13,7 +13,7 @@ from sk_dss.chain.directive import legal_size
 from sk_dss.findings import ConfigError, Message
 from sk_dss.reports.audit import audit_page
 from sk_dss.reports.audit_tables import AuditTables, audit_tables
-from sk_dss.reports.files import write_atomically
+from sk_dss.reports.files import write_html
 from sk_dss.reports.language import in_language
 from sk_dss.store import models, series
 from sk_dss.workspace.accounts import Account, parts_of, read_accounts
@@ -119,10 +119,8 @@ def write_audit(
     """
     found = read_audit(workspace, plant, year, baseline)
     path = Path(output) if output else workspace.root / "reports" / "audits" / f"{plant}-{found.year.label}.html"
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise ConfigError(f"{path}: a page's name must end in .html")
     with in_language(found.stored.plant.language):
-        write_atomically(path, audit_page(found, workspace.settings.currency, workspace.today()).encode())
+        write_html(path, audit_page(found, workspace.settings.currency, workspace.today()))
     return path
 
 

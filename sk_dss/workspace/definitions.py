@@ -74,11 +74,15 @@ def source_text(table: Mapping[str, Any], columns: Sequence[intake.ColumnReading
     return "\n".join(lines) + "\n"
 
 
+def assignment(key: str, value: Any) -> str:
+    """A key and its value as one line of TOML."""
+    return f"{tomlkit.key(key).as_string()} = {inline(value)}"
+
+
 def inline(value: Any) -> str:
     """A TOML value on one line, spaced as in the manual."""
     if isinstance(value, Mapping):
-        pairs = (f"{tomlkit.key(key).as_string()} = {inline(item)}" for key, item in value.items())
-        return f"{{ {', '.join(pairs)} }}"
+        return f"{{ {', '.join(assignment(key, item) for key, item in value.items())} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(inline, value))}]"
     if isinstance(value, str) and _UNDECODED.search(value):

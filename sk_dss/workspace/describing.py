@@ -75,8 +75,9 @@ def set_keys(
     text removes a key. A price that replaces another holds ``since`` a day, by default today. A plant's first price
     holds on all days.
     """
-    for plant in set(plants) - workspace.definitions.keys():
-        raise ConfigError(unknown("plant", plant, list(workspace.definitions)))
+    for plant in plants:
+        if plant not in workspace.definitions:
+            raise ConfigError(unknown("plant", plant, list(workspace.definitions)))
     return _write(workspace, dict.fromkeys(plants, _typed(keys)), since)
 
 

@@ -87,9 +87,9 @@ class Workspace:
 
     def reread(self) -> None:
         """Take up edits to the settings, rules and definitions."""
-        rules = ("rulebook", "permits", "obligations", "listed_factors")
-        for name in ("settings", *rules, "price_history", "_written", "definitions", "plants"):
-            vars(self).pop(name, None)
+        for name, member in vars(Workspace).items():
+            if isinstance(member, cached_property) and name != "database":
+                vars(self).pop(name, None)
 
     @cached_property
     def settings(self) -> Settings:

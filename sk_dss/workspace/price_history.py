@@ -12,7 +12,7 @@ from sk_dss.config.base import Model, load
 from sk_dss.config.prices import PRICES, Dated, Prices, changed, steps_of
 from sk_dss.findings import ConfigError
 from sk_dss.reports.files import write_if_changed
-from sk_dss.workspace.definitions import inline
+from sk_dss.workspace.definitions import assignment, inline
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class PriceHistory(Model):
         def table(prices: Prices) -> dict[str, Any]:
             return {key: as_written(price) for key in PRICES if (price := getattr(prices, key)) is not None}
 
-        plants = "".join(f"{inline({key: table(prices)})[2:-2]}\n" for key, prices in self.plants.items())
+        plants = "".join(f"{assignment(key, table(prices))}\n" for key, prices in self.plants.items())
         write_if_changed(
             root / FILE, f"{_HEAD}workspace = {inline(table(self.workspace))}\n\n[plants]\n{plants}".encode()
         )

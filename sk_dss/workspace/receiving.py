@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import pandas as pd
@@ -57,9 +57,10 @@ def checked_exchange(path: Path, rulebook: Rulebook, today: date) -> tuple[Excha
     years = as_frame(content.plants, PlantYear)
     faults = implausible(years, rulebook)
     # On New Year's Eve, the year has already ended further east.
-    last_ended = today.year - ((today.month, today.day) != (12, 31))
+    last_ended = (today + timedelta(1)).year - 1
     faults |= {row: f"{each.year} has not ended" for row, each in enumerate(content.plants) if each.year > last_ended}
-    for row, fault in faults.items():
+    if faults:
+        row, fault = next(iter(faults.items()))
         others = f", and {len(faults) - 1:,} more rows are wrong" if len(faults) > 1 else ""
         raise DataError(f"{path}: is refused: plants.{row + 1}: {fault}{others}")
     return content, years

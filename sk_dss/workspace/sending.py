@@ -90,9 +90,11 @@ def export_exchange(
         raise ConfigError(f"{path} exists, and is not an exchange file: choose another name")
     if years < 1:
         raise ConfigError("an exchange file needs at least one year")
-    chosen, own = workspace.chosen(only), _own_solutions(workspace)
-    for key in set(solutions := listed(solutions)) - own.keys():
-        raise ConfigError(f"{unknown('solution of your own', key, list(own))}. A starter solution needs no sharing.")
+    chosen, own, solutions = workspace.chosen(only), _own_solutions(workspace), listed(solutions)
+    for key in solutions:
+        if key not in own:
+            problem = unknown("solution of your own", key, list(own))
+            raise ConfigError(f"{problem}. A starter solution needs no sharing.")
     with workspace.database.reading() as connection:
         accounts, applications = read_accounts(workspace, connection, chosen), items.read_applications(connection)
         rows, reasons = _plant_years(workspace, connection, accounts, years)
@@ -211,7 +213,9 @@ def _last_years(workspace: Workspace, accounts: Sequence[Account], count: int) -
     """The last years that have ended and have records."""
     if not (ends := [each.summary.last_energy_day for each in accounts if each.summary.last_energy_day]):
         return range(0)
-    newest = min(workspace.today().year - 1, max(ends).year - (max(ends).month <= 6))  # a year needs half of its days
+    last = max(ends)
+    half_recorded = last.year if last.month > 6 else last.year - 1  # a year needs half of its days
+    newest = min(workspace.today().year - 1, half_recorded)
     oldest = max(newest - count + 1, min(each.summary.first_day.year for each in accounts))
     return range(min(oldest, newest), newest + 1)
 
