@@ -13,6 +13,7 @@ from .daily.deliveries import undo_delivery as undo_delivery
 from .daily.job import run as run
 from .daily.models import activate_model as activate_model
 from .daily.models import backtest as backtest
+from .daily.models import compare_models as compare_models
 from .daily.models import list_models as list_models
 from .daily.models import load_model as load_model
 from .daily.regrading import regrade as regrade

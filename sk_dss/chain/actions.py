@@ -94,17 +94,21 @@ class Action:
     @property
     def title(self) -> Message:
         """The fault in a few words."""
-        loss = self.loss
-        pump = loss.action.removeprefix("pump_") if loss.action.startswith("pump_") else None
-        if loss.basis == "twin":
-            return Message("fault_beside_twin", {"pump": pump})
-        return Message("fault", {"scenario": loss.scenario, "pump": pump, "rule": loss.evidence.values.get("rule")})
+        return title_of(self.loss)
 
     @property
     def is_waiting(self) -> bool:
         """Whether someone has yet to act on it, or its remedy has been measured and has not helped."""
         has_not_helped = self.proof is not None and self.proof.kwh_per_year is not None and not self.proof.claimed
         return self.plan.status in ("open", "planned") or (self.is_found and has_not_helped)
+
+
+def title_of(loss: Loss) -> Message:
+    """A fault in a few words."""
+    pump = loss.action.removeprefix("pump_") if loss.action.startswith("pump_") else None
+    if loss.basis == "twin":
+        return Message("fault_beside_twin", {"pump": pump})
+    return Message("fault", {"scenario": loss.scenario, "pump": pump, "rule": loss.evidence.values.get("rule")})
 
 
 def gap_of(standing: Standing, summary: PlantSummary, tracked: Iterable[TrackedLoss]) -> Loss | None:

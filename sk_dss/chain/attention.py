@@ -4,7 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from enum import StrEnum
+from typing import cast
 
+from sk_dss.advice.case import Loss
+from sk_dss.advice.losses import RISE_SCENARIO
+from sk_dss.chain.actions import title_of
 from sk_dss.chain.incidents import AERATION
 from sk_dss.chain.results import LoggedAlert, PlantSummary
 from sk_dss.findings import Finding, Message
@@ -16,12 +20,20 @@ _LAB_DOUBT_DAYS = 30  # longer, since results come late
 _LOST_COLUMN_DAYS = 30
 _LONG_SPELL_DAYS = 14  # a suspect spell this long weighs on the year's figures, and is told for the year
 _DEAD_METER_DAYS = 3
+_CAUSE_DAYS, _CAUSE_SHARE = 30, 0.5  # a fault that began this near a rise, and costs this much of it, is its cause
 _YEAR = 365
 _MOST_NOTES = 3
 
 _MAIN_METERS = ("flow_m3", "energy_kwh", "energy_bought_kwh", *AERATION)
 _BROKEN_DELIVERY = ("source_empty", "source_cut_short", "row_cut_short", "column_blank")
 _DOUBTS = ("impossible_value", "flow_imbalance")
+_EFFLUENT_CHECKS = {
+    **dict.fromkeys(["cod", "bod"], "check_organic"),
+    **dict.fromkeys(["tn", "tin"], "check_nitrogen"),
+    "tss": "check_solids",
+    "nh4": "check_ammonium",
+    "tp": "check_phosphorus",
+}
 
 
 class Kind(StrEnum):
@@ -67,7 +79,8 @@ class Line:
 class Situation:
     """What is known of an active plant. It ``is_silent`` if its records have stopped.
 
-    ``suspects`` are the findings about values that are set aside, and that nobody has confirmed.
+    ``suspects`` are the findings about values that are set aside, and that nobody has confirmed. ``faults`` are
+    those behind its actions.
     """
 
     plant: str
@@ -77,6 +90,7 @@ class Situation:
     findings: Sequence[Finding]
     suspects: Sequence[Finding]
     alerts: Sequence[LoggedAlert]
+    faults: Sequence[Loss] = ()
 
     def coded(self, *codes: str) -> list[Finding]:
         """The findings with one of these codes."""
@@ -85,7 +99,7 @@ class Situation:
 
 def plant_lines(known: Situation, day: date) -> list[Line]:
     """What needs a person at one plant on a ``day``, the most urgent first."""
-    lines = [_not_updated(known)]
+    lines = [_not_updated(known, day)]
     if summary := known.summary:
         age = (day - summary.last_day).days
         lines.append(_line(known, Kind.PAST_REWRITTEN, known.coded("past_rewritten"), Message("check_delivery")))
@@ -131,7 +145,7 @@ def _first_day_missing(known: Situation) -> date | None:
     return known.summary.last_day + timedelta(1) if known.summary else None
 
 
-def _not_updated(known: Situation) -> Line | None:
+def _not_updated(known: Situation, day: date) -> Line | None:
     def line(note: Message, check: Message) -> Line:
         return Line(known.plant, Kind.NOT_UPDATED, _first_day_missing(known), True, (note,), check)
 
@@ -140,11 +154,22 @@ def _not_updated(known: Situation) -> Line | None:
     if known.summary is None:
         return line(Message("not_assessed_yet"), Message("check_run"))
     broken = [replace(finding, severity="error") for finding in known.coded(*_BROKEN_DELIVERY)]
-    broken += _lost_columns(known, known.summary.last_day)
     if known.is_silent:
-        stopped = Finding("records_stopped", {"last": known.summary.last_day}, "error")
-        broken.insert(0, stopped)
-    return _line(known, Kind.NOT_UPDATED, broken, Message("check_export"))
+        broken.insert(0, Finding("records_stopped", {"last": known.summary.last_day}, "error"))
+    check = "check_export" if broken else "check_columns"
+    if known.is_silent and (day - known.summary.last_day).days > _YEAR:
+        check = "check_retired"
+    lost = _by_source(list(_lost_columns(known, known.summary.last_day)))
+    return _line(known, Kind.NOT_UPDATED, [*broken, *lost], Message(check))
+
+
+def _by_source(lost: Sequence[Finding]) -> Iterator[Finding]:
+    """One finding for all that a source has lost. It has the severity, variable and start of the gravest and newest."""
+    for source in dict.fromkeys(str(each.values.get("source", "")) for each in lost):
+        own = [each for each in lost if each.values.get("source", "") == source]
+        leading = max(own, key=lambda each: (each.severity == "error", each.start or date.min))
+        variables = [each.variable for each in own]
+        yield replace(leading, code="columns_lost", values={"source": source, "variables": variables})
 
 
 def _lost_columns(known: Situation, last_day: date) -> Iterator[Finding]:
@@ -159,9 +184,18 @@ def _lost_columns(known: Situation, last_day: date) -> Iterator[Finding]:
 
 
 def _effluent(known: Situation) -> Line | None:
+    """What to check depends on the pollutant. Where samples fail all year, another one would tell nothing."""
     over = known.coded("effluent_over_limit")
-    has_passed = all(finding.values["passed_on"] for finding in over)
-    return _line(known, Kind.EFFLUENT, over, Message("check_effluent_passed" if has_passed else "check_effluent"))
+    failing = [str(finding.variable).partition("_")[0] for finding in over if not finding.values["passed_on"]]
+    if known.summary and known.summary.treats_too_little:
+        overloads = [_likely_cause(each) for each in known.faults if each.scenario == "hydraulic_overload"]
+        checks = overloads or [Message("check_permit")]
+    elif failing:
+        codes = dict.fromkeys(_EFFLUENT_CHECKS[pollutant] for pollutant in failing)
+        checks = [*map(Message, codes), Message("check_effluent")]
+    else:
+        checks = [Message("check_effluent_passed")]
+    return _line(known, Kind.EFFLUENT, over, Message("sentences", {"parts": checks}))
 
 
 def _gone_quiet(known: Situation) -> Line | None:
@@ -174,12 +208,33 @@ def _gone_quiet(known: Situation) -> Line | None:
 
 
 def _energy_rise(known: Situation, is_outdated: bool) -> Line | None:
-    """An open alert takes the place of the abrupt rise that led to it. Once acknowledged, it needs nobody."""
-    check = Message("check_rise")
+    """An open alert takes the place of the abrupt rise that led to it. Once acknowledged, it needs nobody.
+
+    A further abrupt rise since it opened is news all the same.
+    """
     alert = next((alert for alert in known.alerts if alert.closed is None), None)
-    if alert is None:
-        return None if is_outdated else _line(known, Kind.ENERGY_RISE, known.coded("abrupt_rise"), check)
-    return None if alert.acknowledged else Line(known.plant, Kind.ENERGY_RISE, alert.start, True, (alert.note,), check)
+    abrupt = [] if is_outdated else known.coded("abrupt_rise")
+    rise = next((each for each in abrupt if alert is None or (each.start or date.min) > alert.opened), None)
+    note: Message
+    if rise and rise.start:
+        note, since = rise, rise.start
+        extra_kwh_d = cast(float, rise.values["level"]) - cast(float, rise.values["usual"])
+    elif alert and not alert.acknowledged:
+        note, since, extra_kwh_d = alert.note, alert.start, cast(float, alert.note.values.get("kwh_per_day", 0))
+    else:
+        return None
+    causes = (
+        _likely_cause(each)
+        for each in known.faults
+        if each.since and abs((each.since - since).days) <= _CAUSE_DAYS
+        if each.kwh and each.kwh.value > _CAUSE_SHARE * _YEAR * extra_kwh_d
+        if not each.is_generation and each.scenario != RISE_SCENARIO
+    )
+    return Line(known.plant, Kind.ENERGY_RISE, since, True, (note,), next(causes, Message("check_rise")))
+
+
+def _likely_cause(fault: Loss) -> Message:
+    return Message("likely_cause", {"fault": title_of(fault), "evidence": fault.evidence})
 
 
 def _suspect_data(known: Situation, last_day: date) -> Line | None:

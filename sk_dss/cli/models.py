@@ -24,7 +24,7 @@ def retrain(only: tuple[str, ...], workers: int | None, cluster: str | None, sty
 
 @click.group()
 def models() -> None:
-    """List, inspect and roll back the plants' models."""
+    """List, inspect, compare and roll back the plants' models."""
 
 
 @models.command("list")
@@ -50,6 +50,18 @@ def show_(plant: str, version: int | None, style: str) -> None:
     model = load_model(open_workspace(), plant, version)
     tell(f"The {model.method} estimator, trained on the records up to {model.trained_through}:")
     show(model_table(model), style)
+
+
+@models.command()
+@click.argument("plant")
+@click.argument("first", type=int)
+@click.argument("second", type=int)
+@format_option
+def compare(plant: str, first: int, second: int, style: str) -> None:
+    """Each month's load under two versions, with neither activated."""
+    from sk_dss.daily.models import compare_models
+
+    show(compare_models(open_workspace(), plant, first, second), style)
 
 
 @models.command()

@@ -113,7 +113,8 @@ def _topics(fleet: FleetView, line: Line) -> list[str]:
     """What an urgent line tells, in keys that stay the same while it is open. A second dead meter is a new topic."""
     if not line.is_urgent:
         return []
-    if line.kind == Kind.ENERGY_RISE and (alerts := fleet.plants[line.plant].open_alerts):
+    alerts = fleet.plants[line.plant].open_alerts
+    if line.kind == Kind.ENERGY_RISE and alerts and line.since == alerts[0].start:
         return [f"alert {alerts[0].id}"]
     variables = {note.variable for note in line.notes if isinstance(note, Finding) and note.severity == "error"}
     return sorted(f"{line.kind} {variable or 'all'} {line.plant}" for variable in variables or {None})

@@ -63,6 +63,30 @@ def load_model(workspace: Workspace, plant: str, version: int | None = None) -> 
 
 
 @public
+def compare_models(workspace: Workspace, plant: str, first: int, second: int) -> pd.DataFrame:
+    """The loads that two versions of a plant's model give on its present records. Neither is activated.
+
+    Parameters
+    ----------
+    workspace
+        The workspace.
+    plant
+        The plant's id.
+    first, second
+        The versions' numbers, as ``list_models`` shows them.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``month`` and ``pollutant`` that both estimate, with the mean load on its days with flow as
+        ``first_kg_d`` and ``second_kg_d``, and the second's ``difference_pct``. Samples count as measured in both.
+    """
+    pair = load_model(workspace, plant, first), load_model(workspace, plant, second)
+    days = measurements(workspace.records(plant), workspace.plant(plant)).frame()
+    return estimation.compare_loads(*pair, days)
+
+
+@public
 def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
     """Estimate a plant's history with another version of its model.
 

@@ -3,7 +3,7 @@
 from sk_dss.estimation.backtesting import Backtest, backtest
 from sk_dss.estimation.default import REACH_DAYS
 from sk_dss.estimation.history import MIN_SAMPLES, POLLUTANTS
-from sk_dss.estimation.lifecycle import Comparison, compare, retraining_reason
+from sk_dss.estimation.lifecycle import Comparison, compare, compare_loads, retraining_reason
 from sk_dss.estimation.model import LoadModel, estimate, train
 from sk_dss.estimation.period_errors import pause_variance, period_sd
 from sk_dss.estimation.sampling import findings
@@ -19,6 +19,7 @@ __all__ = [
     "Validation",
     "backtest",
     "compare",
+    "compare_loads",
     "estimate",
     "findings",
     "pause_variance",

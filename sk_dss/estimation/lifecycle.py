@@ -8,8 +8,8 @@ import pandas as pd
 from sk_dss import metrics
 from sk_dss.config.estimation import EstimationSettings
 from sk_dss.estimation import methods
-from sk_dss.estimation.history import MIN_SAMPLES, History, Ints
-from sk_dss.estimation.model import LoadModel, fingerprint
+from sk_dss.estimation.history import MIN_SAMPLES, History, Ints, column
+from sk_dss.estimation.model import LoadModel, estimate, fingerprint
 from sk_dss.estimation.validation import forecasts, hold_out
 from sk_dss.findings import Message
 
@@ -134,6 +134,31 @@ def compare(
     if fingerprint(trained_on, active.pollutants) != active.fingerprint:
         return Comparison(True, Message("challenger_samples_changed"), table)
     return Comparison(False, Message("challenger_too_early", {"needed": MIN_NEW_SAMPLES, "samples": len(most)}), table)
+
+
+def compare_loads(first: LoadModel, second: LoadModel, days: pd.DataFrame) -> pd.DataFrame:
+    """Each month's mean load under two models.
+
+    Parameters
+    ----------
+    first, second : LoadModel
+        From ``train``.
+    days : pandas.DataFrame
+        As for ``estimate``. Days without flow are left out of the means.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``month``, ``pollutant``, ``first_kg_d``, ``second_kg_d`` and the second's ``difference_pct``.
+    """
+    pollutants = {column(name): name for name in first.pollutants if name in second.pollutants}
+    months = pd.DatetimeIndex(days.index).strftime("%Y-%m").rename("month")
+    loads = {}
+    for name, model in (("first_kg_d", first), ("second_kg_d", second)):
+        daily = estimate(model, days)[list(pollutants)].mul(days["flow_m3"] / 1000, axis="index")
+        loads[name] = daily.rename(columns=pollutants).rename_axis(columns="pollutant").groupby(months).mean().stack()
+    table = pd.DataFrame(loads).dropna().reset_index()
+    return table.assign(difference_pct=100 * (table["second_kg_d"] / table["first_kg_d"] - 1))
 
 
 def _changed_task(model: LoadModel, history: History, settings: EstimationSettings) -> Message | None:

@@ -136,5 +136,5 @@ def _environment() -> jinja2.Environment:
         bytecode_cache=compiled_templates(),
     )
     environment.filters.update(number=number, span=span, label=label, unit=unit, term=term, spec=formatted, about=about)
-    environment.globals = {"period": period}
+    environment.globals = {"period": period, "language": current_language}
     return environment

@@ -172,7 +172,8 @@ def _with_attention(facts: PlantFacts, day: date) -> PlantFacts:
         return replace(facts, attention=())
     waiting = [finding for finding in facts.suspect_findings if not facts.is_confirmed(finding)]
     summary = facts.summary if facts.active else None
-    known = Situation(facts.id, summary, facts.error, facts.silent, facts.findings, waiting, facts.alerts)
+    faults = [each.loss for each in facts.losses if each.ended is None]
+    known = Situation(facts.id, summary, facts.error, facts.silent, facts.findings, waiting, facts.alerts, faults)
     return replace(facts, attention=plant_lines(known, day))
 
 

@@ -21,10 +21,16 @@ def test_a_challenger_is_promoted_after_a_change_and_can_be_rolled_back(tmp_path
     add_plant(tmp_path, "a", table)
     verdict = printed(cli("-C", tmp_path, "retrain", "--format", "csv"))
     assert (verdict["challenger_relative_mae"] < verdict["active_relative_mae"]).all()
+    compared = printed(cli("-C", tmp_path, "models", "compare", "a", 1, 2, "--format", "csv"))
     assert active(tmp_path) == {2}
+    loads = [sk_dss.export(Workspace(tmp_path), "monthly")["cod_load_kg_d"]]
     cli("-C", tmp_path, "models", "activate", "a", 1)
     cli("-C", tmp_path, "run", "--rebuild")
     assert active(tmp_path) == {1}
+    loads.append(sk_dss.export(Workspace(tmp_path), "monthly")["cod_load_kg_d"])
+    compared = compared[compared["pollutant"] == "cod"]
+    assert compared["difference_pct"].tolist() == pytest.approx(list(100 * (loads[0] / loads[1] - 1)), abs=0.01)
+    assert compared["first_kg_d"].tolist() == pytest.approx(list(loads[1]), rel=0.001)
     pd.testing.assert_series_equal(sk_dss.export(Workspace(tmp_path), "daily")["cod_in_mg_l"][:600], first[:600])
     listed = printed(cli("-C", tmp_path, "models", "list", "--format", "csv"))
     assert listed.groupby("version")["active"].all().to_dict() == {1: True, 2: False}

@@ -95,7 +95,7 @@ def test_every_reader_gets_the_same_list(cli, root):
         (lambda text: text.partition("\n")[0], "no rows"),
         (lambda text: "".join(text.splitlines(keepends=True)[:100]), "cut short"),
         (lambda text: text[: text.index("\n", len(text) // 2) + 14], "cut short"),
-        (lambda text: re.sub(r"(?m),[^,\n]*(,[^,\n]*)$", r"\1", text), "no longer has the column 'energy_kwh'"),
+        (lambda text: re.sub(r"(?m),[^,\n]*(,[^,\n]*)$", r"\1", text), "no longer gives: Electricity consumed"),
     ],
     ids=["emptied", "header only", "cut at a row", "cut in a row", "without energy"],
 )
@@ -198,3 +198,41 @@ def test_a_plant_has_no_score_from_the_month_in_which_it_treats_too_little(root)
     assert (daily["score"].iloc[[0, -1]].isna().tolist(), daily["pe"].isna().any()) == ([False, True], False)
     assert "fails its permit" in daily["not_graded"].iloc[-1]
     assert sk_dss.export(workspace, "monthly", "failed")["score"].notna().all()  # one sample over the ceiling
+
+
+def test_what_to_check_depends_on_the_pollutant(root):
+    days = calm_days().assign(tss_out_mg_l=10.0)
+    days.loc[str(ago(1)), "tss_out_mg_l"] = 60
+    days.to_csv(root / "data/calm.csv")
+    sk_dss.run(workspace := sk_dss.Workspace(root), "calm")
+    solids, cod = (sk_dss.attention(workspace, plant)["message"][0] for plant in ("calm", "spill"))
+    assert ("sludge blanket" in solids, "oxygen" in solids, "oxygen" in cod) == (True, False, True)
+
+
+def test_a_rise_names_its_cause_only_where_a_fault_explains_it(assessed_demo, tmp_path):
+    table = sk_dss.attention(sk_dss.Workspace(shutil.copytree(assessed_demo, tmp_path / "demo")))
+    said = table.set_index(["plant", "kind"])["message"]
+    assert "The likely cause: More air than the tank needs" in said["dunmere", "energy_rise"]
+    assert "Check what changed then" in said["ivy-cross", "energy_rise"]
+    assert "The likely cause: More water than" in said["birch-hollow", "effluent"]
+
+
+def test_a_further_rise_is_told_although_the_alert_was_acknowledged(tmp_path):
+    days = steady(400).set_axis(pd.date_range(end=ago(1), periods=400, name="date"))
+    days.loc[str(ago(100)) :, "energy_kwh"] *= 1.2
+    add_plant(tmp_path, "a", days[:-3])
+    sk_dss.run(workspace := sk_dss.Workspace(tmp_path))
+    sk_dss.acknowledge_alert(workspace, "a", sk_dss.export(workspace, "alerts")["opened"].item())
+    assert lines(tmp_path) == []
+    days.loc[str(ago(3)) :, "energy_kwh"] *= 1.7
+    add_plant(tmp_path, "a", days)
+    sk_dss.run(workspace)
+    assert lines(tmp_path) == [("a", "energy_rise", 3, True)]
+
+
+def test_a_german_list_has_no_english_error_but_the_plants_page_keeps_it(root):
+    (root / "data/calm.csv").unlink()
+    sk_dss.run(sk_dss.Workspace(root), "calm")
+    served, german = client(root), {"Accept-Language": "de"}
+    assert "no such file" not in served.get("/", headers=german).text
+    assert re.search(r'<p lang="en">[^<]*no such file', served.get("/plants/calm.html", headers=german).text)
