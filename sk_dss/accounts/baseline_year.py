@@ -99,8 +99,8 @@ def judge(line: EnergyLine, readings: EnergyReadings) -> Fit | None:
     weights, residuals = readings.days / readings.days.mean(), readings.kwh_d - line.expected(readings)
     mean, squares = np.average(readings.kwh_d, weights=weights), weights @ residuals**2
     spread, rho = weights @ (readings.kwh_d - mean) ** 2, autocorrelation(residuals)
-    spans = zip(readings.first.astype("datetime64[M]"), readings.last.astype("datetime64[M]"), strict=True)
-    months = {month % 12 for first, last in spans for month in range(first.astype(int), last.astype(int) + 1)}
+    first, last = (each.astype("datetime64[M]").astype(int).tolist() for each in (readings.first, readings.last))
+    months = {month % 12 for start, end in set(zip(first, last, strict=True)) for month in range(start, end + 1)}
     errors = np.sqrt(np.diag(slope_covariance(line, readings)))
     return Fit(
         line=line,
@@ -117,9 +117,7 @@ def judge(line: EnergyLine, readings: EnergyReadings) -> Fit | None:
 def compare(fit: Fit, later: EnergyReadings) -> Comparison | None:
     """The energy of later readings against what the baseline expects of their load and weather.
 
-    The variance of the mean excess is s^2 / n' x (1 + baseline's days / later days), plus that of the slopes times how
-    far the drivers have moved. s is the baseline's root mean square error, and n' its independent readings. The 90 %
-    range is by Student's t.
+    The range is that of ``margin_kwh_d``.
 
     Parameters
     ----------
@@ -133,21 +131,44 @@ def compare(fit: Fit, later: EnergyReadings) -> Comparison | None:
     Comparison or None
         Totals over the days that were measured; None if there is none.
     """
-    from scipy.special import stdtrit
-
     names, base = list(fit.line.slopes), fit.readings
     if not len(later := later.having(names)):
         return None
     days, expected, used = later.days.sum(), later.days @ fit.line.expected(later), later.days @ later.kwh_d
-    then, now = (np.average(each.table(names), axis=0, weights=each.days) for each in (base, later))
-    rmse = fit.cv_rmse * np.average(base.kwh_d, weights=base.days)
-    variance = rmse**2 / fit.independent * (1 + base.days.sum() / days)
-    variance += (now - then) @ slope_covariance(fit.line, base) @ (now - then)
-    margin = days * np.sqrt(variance) * stdtrit(max(fit.independent - len(names) - 1, 1), 0.95)
+    margin = days * margin_kwh_d(fit, base, later)
+    now = np.average(later.table(names), axis=0, weights=later.days)
     is_outside = (now < base.table(names).min(axis=0)) | (now > base.table(names).max(axis=0))
     excess = Ranged(*(float(used - expected + shift) for shift in (0, -margin, margin)))
     outside = tuple(name for name, beyond in zip(names, is_outside, strict=True) if beyond)
     return Comparison(int(days), float(expected), float(used), excess, outside)
+
+
+def margin_kwh_d(fit: Fit, earlier: EnergyReadings, later: EnergyReadings) -> float:
+    """How far the mean day's excess over the line can differ between two periods with no change in efficiency.
+
+    The variance is s^2 / n' x (N / earlier days + N / later days), plus that of the slopes times how far the drivers
+    have moved. s is the baseline's root mean square error, N its days and n' its independent readings.
+
+    Parameters
+    ----------
+    fit : Fit
+        The baseline.
+    earlier, later : EnergyReadings
+        At least one row each, with all the line's drivers.
+
+    Returns
+    -------
+    float
+        Half the width of the 90 % range, by Student's t, in kWh a day.
+    """
+    from scipy.special import stdtrit
+
+    names, base = list(fit.line.slopes), fit.readings
+    then, now = (np.average(each.table(names), axis=0, weights=each.days) for each in (earlier, later))
+    rmse = fit.cv_rmse * np.average(base.kwh_d, weights=base.days)
+    variance = rmse**2 / fit.independent * base.days.sum() * (1 / earlier.days.sum() + 1 / later.days.sum())
+    variance += (now - then) @ slope_covariance(fit.line, base) @ (now - then)
+    return float(np.sqrt(variance) * stdtrit(max(fit.independent - len(names) - 1, 1), 0.95))
 
 
 def by_month(line: EnergyLine, readings: EnergyReadings) -> Columns:

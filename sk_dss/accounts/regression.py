@@ -9,8 +9,8 @@ from datetime import date
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
+from sk_dss.accounts.quantities import sums_around
 from sk_dss.kpi.consumption import METERED_SHARE
 from sk_dss.metrics import Floats
 from sk_dss.records import DAY, Bill, Columns
@@ -21,21 +21,26 @@ WEATHER = ("water_temp_c", "air_temp_c", "season")
 NEEDED_COLUMNS = ("energy_kwh", "energy_basis", *LOADS, *WEATHER[:2])
 
 FEWEST_READINGS = 6
-_LONGEST_TEMPERATURE_GAP = 31  # days
+_TEMPERATURE_REACH = 31  # days
 _KNOWN_SHARE = 0.8  # of the readings must have a driver, for it to be tried
 _CLEAR = 2  # standard errors by which a slope must differ from zero
 _DRY_QUANTILE = 0.2
 
 
 def drivers_of(days: Columns) -> Columns:
-    """Each day's flow, PE, temperatures and season. Temperatures are joined by a line over gaps of up to 31 days."""
+    """Each day's flow, PE, temperatures and season. A missing temperature follows those within 31 days of it."""
     drivers = {name: days[name] for name in LOADS if name in days}
-    for name in WEATHER[:2]:
-        if name in days:
-            filled = pd.Series(days[name]).interpolate(limit=_LONGEST_TEMPERATURE_GAP, limit_direction="both")
-            drivers[name] = filled.to_numpy(float)
+    drivers |= {name: _joined_by_a_line(days[name]) for name in WEATHER[:2] if name in days}
     day_of_year = (days["date"] - days["date"].astype("datetime64[Y]")).astype(float) + 1
     return drivers | {"season": np.cos(2 * np.pi * (day_of_year - 30) / 365.25)}
+
+
+def _joined_by_a_line(values: Floats) -> Floats:
+    known = ~np.isnan(values)
+    if known.all() or not known.any():
+        return values
+    line = np.interp(np.arange(len(values)), np.flatnonzero(known), values[known])
+    return np.where(sums_around(known, _TEMPERATURE_REACH) > 0, line, np.nan)
 
 
 @dataclass(frozen=True)

@@ -59,14 +59,15 @@ def forecast_table(parts: Sequence[Columns], by: Sequence[str]) -> pd.DataFrame:
     added = groups.sum(min_count=1, numeric_only=True)
     columns: dict[str, pd.Series] = {}
     for name in FIGURES:
-        margin = Z90 * _joint_sd(added[f"{name}_sd"].to_numpy(), added[f"{name}_variance"].to_numpy())
+        margin = Z90 * joint_sd(added[f"{name}_sd"].to_numpy(), added[f"{name}_variance"].to_numpy())
         columns |= {name: added[name], f"{name}_low": (added[name] - margin).clip(lower=added[f"{name}_least"])}
         columns[f"{name}_high"] = added[name] + margin
     columns |= {"energy_recorded_kwh": added["energy_recorded_kwh"]}
     return pd.DataFrame(columns | {"plants": groups[USED].count(), "plants_priced": groups[COST].count()}).reset_index()
 
 
-def _joint_sd(sum_of_sds: Floats | float, sum_of_variances: Floats | float) -> Floats:
+def joint_sd(sum_of_sds: Floats | float, sum_of_variances: Floats | float) -> Floats:
+    """The standard error of a sum over plants, from the sums of their own errors and of their squares."""
     return np.asarray(np.sqrt(SHARED_ERROR * sum_of_sds**2 + (1 - SHARED_ERROR) * sum_of_variances))
 
 
@@ -102,7 +103,7 @@ class Progress:
 
         def total(name: str) -> Ranged:
             value, _, high = np.array([getattr(each, name) for each in plants]).T
-            return Ranged.normal(value.sum(), float(_joint_sd((high - value).sum(), ((high - value) ** 2).sum())) / Z90)
+            return Ranged.normal(value.sum(), float(joint_sd((high - value).sum(), ((high - value) ** 2).sum())) / Z90)
 
         sizes = np.abs([each.outlook.value for each in plants]) + 1e-9
         due = float(np.average([each.share_due for each in plants], weights=sizes))

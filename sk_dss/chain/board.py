@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sk_dss import kpi
 from sk_dss.accounts import budgets, calendar
+from sk_dss.accounts.baseline_year import judge, margin_kwh_d
 from sk_dss.accounts.calendar import Period
-from sk_dss.accounts.change import CAUSES, Change, parted_change
+from sk_dss.accounts.change import Change, parted_change
 from sk_dss.accounts.ledger import Ledger
 from sk_dss.accounts.regression import EnergyReadings, explained_change, fit_line
 from sk_dss.accounts.totals import joined, known, table
@@ -74,9 +76,9 @@ class PlantPeriod:
 class Figure:
     """A total ``now``, of the ``plants`` for which it is known, and its ``budget``.
 
-    ``before`` and ``alike`` are the totals, a year earlier and now, of the ``compared`` plants that have both. The
-    figure ``is_short`` if a plant or a part of it is not known. Exports with no price do not count as such a part:
-    many earn nothing.
+    ``before`` and ``alike`` are the totals, a year earlier and now, of the ``compared`` plants that have both. Their
+    ranges leave out the doubt in the gases' factors, which is the same in both years. The figure ``is_short`` if a
+    plant or a part of it is not known. Exports with no price do not count as such a part: many earn nothing.
     """
 
     name: str
@@ -89,13 +91,14 @@ class Figure:
     budget: float | None
 
     @property
-    def change_pct(self) -> float | None:
-        """In per cent; for a share, in points."""
+    def change_pct(self) -> Ranged | None:
+        """In per cent; for a share, in points. The errors of the two totals are taken as independent."""
         if self.before is None or self.alike is None:
             return None
+        rise = self.alike.less(self.before)
         if self.name.endswith("_pct"):
-            return self.alike.value - self.before.value
-        return 100 * (self.alike.value / self.before.value - 1) if self.before.value > 0 else None
+            return rise
+        return rise.times(100 / self.before.value) if self.before.value > 0 else None
 
     @property
     def status(self) -> budgets.Status:
@@ -117,11 +120,21 @@ def plant_period(plant: Plant, book: Ledger, bills: Sequence[Bill], parts: Colum
     pair = [rows[role] for role in (BEFORE + NOW, NOW) if role in rows]
     if len(pair) < 2 or not all(row["energy_kwh"] > 0 and _is_covered(row) for row in pair):
         return PlantPeriod(plant, parts, kwh_per_pe, None)
-    before, now = ((row["first_day"].item(), row["last_day"].item()) for row in pair)
-    # The line learns from the twelve months before the period, so that it knows nothing of the period's efficiency.
-    line = fit_line(EnergyReadings.of(book.days, bills).between(now[0] - timedelta(366), now[0] - timedelta(1)))
-    explained = explained_change(line, between(book.days, *before), between(book.days, *now)) if line else None
-    return PlantPeriod(plant, parts, kwh_per_pe, parted_change(pair[0], pair[1], explained))
+    return PlantPeriod(plant, parts, kwh_per_pe, _change(book.days, bills, *pair))
+
+
+def _change(days: Columns, bills: Sequence[Bill], before: Mapping[str, Any], now: Mapping[str, Any]) -> Change:
+    """From one row of a plant's parts to another, by a line that is fitted to the twelve months before the second."""
+    spans = [(row["first_day"].item(), row["last_day"].item()) for row in (before, now)]
+    readings, start = EnergyReadings.of(days, bills), spans[1][0]
+    learnt = readings.between(start - timedelta(366), start - timedelta(1))
+    if not ((line := fit_line(learnt)) and (fit := judge(line, learnt))):
+        return parted_change(before, now, None)
+    earlier, later = (readings.between(*span).having(list(line.slopes)) for span in spans)
+    if not (len(earlier) and len(later)):  # as for a month within a quarter's bill
+        return parted_change(before, now, None)
+    explained = explained_change(line, between(days, *spans[0]), between(days, *spans[1]))
+    return parted_change(before, now, explained, margin_kwh_d(fit, earlier, later))
 
 
 def _is_covered(parts: Mapping[str, float] | pd.DataFrame) -> bool | pd.Series:
@@ -158,7 +171,6 @@ def board(scope: Scope, plants: Sequence[PlantPeriod], budget: Budget, absent: i
         if role in scope.spans
     }
     lacking = now.filter(regex="^missing_").sum().rename(lambda name: name.removeprefix("missing_"))
-    changes = [each.change for each in plants if each.change]
     return Board(
         scope=scope,
         plants=plants,
@@ -167,17 +179,8 @@ def board(scope: Scope, plants: Sequence[PlantPeriod], budget: Budget, absent: i
         by_plant=table(now, ["plant"]).set_index("plant"),
         by_month=by_month,
         lacking={name: int(count) for name, count in lacking.items() if count},
-        change=Change(
-            _summed([each.kwh for each in changes]),
-            _summed([each.money for each in changes]),
-            sum(each.before_kwh for each in changes),
-        ),
+        change=Change.added([each.change for each in plants if each.change]),
     )
-
-
-def _summed(changes: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    present = (cause for cause in CAUSES if any(cause in each for each in changes))
-    return {cause: sum(each.get(cause, 0.0) for each in changes) for cause in present}
 
 
 def _budget_for(span: Period, year: Period, budget: Budget, by_month: pd.DataFrame) -> dict[str, float]:
@@ -201,14 +204,17 @@ def _figures(
     kwh_per_pe = {each.plant.id: each.kwh_per_pe for each in plants}
 
     @cache
-    def added(when: str, chosen: tuple[str, ...]) -> pd.Series:
-        return table(rows[when].loc[list(chosen)], ["period"]).iloc[0]
+    def added(when: str, chosen: tuple[str, ...], without_factors: bool) -> pd.Series:
+        own = rows[when].loc[list(chosen)]
+        if without_factors:
+            own = own.assign(**dict.fromkeys(own.filter(regex="^co2e_.*_(below|above)$"), 0.0))
+        return table(own, ["period"]).iloc[0]
 
-    def total(name: str, when: str, chosen: pd.Index) -> Ranged | None:
+    def total(name: str, when: str, chosen: pd.Index, is_compared: bool = False) -> Ranged | None:
         if chosen.empty:
             return None
         if name != RANKED_KPI:
-            return known(added(when, tuple(chosen)), name)
+            return known(added(when, tuple(chosen), is_compared and name == "co2e_kg"), name)
         energy = rows[when].loc[chosen, "energy_kwh"].to_numpy()
         return Ranged(*(energy.sum() / (energy @ (1 / np.array([kwh_per_pe[key][when] for key in chosen])))).tolist())
 
@@ -231,8 +237,8 @@ def _figures(
             now=total(name, role, now.index),
             plants=len(now),
             is_short=len(now) < len(plants) + absent or bool(lacks.filter(regex="cost|co2e").any(axis=None)),
-            before=total(name, BEFORE + role, both),
-            alike=total(name, role, both),
+            before=total(name, BEFORE + role, both, is_compared=True),
+            alike=total(name, role, both, is_compared=True),
             compared=len(both),
             budget=budget.get(name),
         )

@@ -21,7 +21,8 @@ from sk_dss.records import Columns
 class PlantDuties:
     """A plant in the ``year`` that it is judged on. ``pe`` is its legal size, or None if nothing shows it.
 
-    ``audit`` and ``nutrients`` are None for a plant that is too small for them. ``parts`` has its renewable power.
+    ``audit`` and ``nutrients`` are None for a plant that is too small for them, or outside the EU. ``parts`` has its
+    renewable power.
     """
 
     plant: Plant
@@ -62,8 +63,8 @@ def plant_duties(
     """What the directive asks of a plant, by the year up to a ``day`` on which it operated."""
     year, pe = year_to(day).within(plant.commissioned or date.min, day), legal_size(plant, summary)
     parts = renewable_parts(book, plant, year)
-    if pe is None:
-        return PlantDuties(plant, year, None, None, None, parts)
+    if pe is None or not plant.is_in_eu:
+        return PlantDuties(plant, year, pe, None, None, parts)
     audit = next_audit(obligations, pe, plant.last_audit)
     return PlantDuties(plant, year, pe, audit, nutrient_verdict(book.days, permit, day, pe), parts)
 
@@ -71,5 +72,5 @@ def plant_duties(
 def fleet_duties(plants: Iterable[PlantDuties], obligations: Iterable[Obligation], permit: Permit) -> FleetDuties:
     """The plants together."""
     plants = sorted(plants, key=lambda each: (-(each.pe or 0), each.plant.id))
-    sized = [(each.pe or 0.0, each.parts) for each in plants]
-    return FleetDuties(plants, milestones(obligations, sized) if plants else (), permit)
+    sized = [(each.pe or 0.0, each.parts) for each in plants if each.plant.is_in_eu]
+    return FleetDuties(plants, milestones(obligations, sized) if sized else (), permit)

@@ -9,18 +9,23 @@ from sk_dss.cli.serve import report
 
 
 @report.command()
-@click.argument("name", metavar="PERIOD")
+@click.argument("name", metavar="[PERIOD]", default="last-year")
 @plants_option
 @click.option("--language", metavar="CODE", help="en, de, fr or es.  [default: the workspace's]")
 @click.option(
     "--reissue", is_flag=True, help="Write a further edition from today's records, and keep the earlier ones."
 )
 def period(name: str, only: tuple[str, ...], language: str | None, reissue: bool) -> None:
-    """Issue the board's report of a year (2026) or a month (2026-11), as a page to print and a workbook."""
+    """Issue the board's report of a year (2026) or a month (2026-11), as a page to print and a workbook.
+
+    PERIOD may also be last-month, or last-year, which is the default.
+    """
     from sk_dss.workspace.board import period_report
 
     issued = period_report(open_workspace(), name, only, language, reissue)
     click.echo(f"Report: {issued.page}\nWorkbook: {issued.workbook}")
+    for gap in issued.gaps:
+        tell(gap)
     if issued.is_draft:
         tell("The period has not ended, so this is a draft.")
     elif not issued.is_new:

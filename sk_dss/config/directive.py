@@ -1,4 +1,4 @@
-"""The recast directive's dates, as written in ``kpi_rules/directive.toml``."""
+"""The recast directive's dates, as written in ``kpi_rules/directive.toml``, and where it holds."""
 
 from datetime import date
 from typing import Literal, Self
@@ -7,7 +7,25 @@ from pydantic import Field, NonNegativeFloat, model_validator
 
 from sk_dss.config.base import Model
 
+# The time zones of the member states, with their outermost regions.
+_EU_ZONES = {
+    "Europe": """Amsterdam Athens Berlin Bratislava Brussels Bucharest Budapest Busingen Copenhagen Dublin Helsinki
+        Lisbon Ljubljana Luxembourg Madrid Malta Mariehamn Nicosia Paris Prague Riga Rome Sofia Stockholm Tallinn
+        Vienna Vilnius Warsaw Zagreb""",
+    "Africa": "Ceuta",
+    "America": "Cayenne Guadeloupe Marigot Martinique",
+    "Asia": "Nicosia",
+    "Atlantic": "Azores Canary Madeira",
+    "Indian": "Mayotte Reunion",
+}
+
 Known = Literal["recalled", "reported", "checked"]
+
+
+def may_be_in_eu(timezone: str) -> bool:
+    """Whether a time zone is that of a member state, or names no place at all, like UTC."""
+    area, _, place = timezone.partition("/")
+    return not place or area == "Etc" or place in _EU_ZONES.get(area, "").split()
 
 
 class Obligation(Model):

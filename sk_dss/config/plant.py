@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AwareDatetime, Field, PositiveFloat, field_validator, model_validator
 
 from sk_dss.config.base import Language, Model, TimeZone, unknown
+from sk_dss.config.directive import may_be_in_eu
 from sk_dss.config.gases import Choice, FactorName
 from sk_dss.config.planning import Budget, FrozenBaseline, Year
 from sk_dss.config.prices import PRICES, Prices
@@ -19,7 +20,7 @@ Pollutant = Literal["cod", "bod"]
 Treatment = Literal["trickling_filter", "activated_sludge", "filtration", "nitrification"]
 
 ONLY_FOR_ACCOUNTS = frozenset(
-    [*PRICES, "commissioned", "engine_biogas_pct", "gas_factors", "last_audit", "recast_limits_from"]
+    [*PRICES, "commissioned", "engine_biogas_pct", "gas_factors", "in_eu", "last_audit", "recast_limits_from", "shared"]
 ) - {"tariff_per_kwh", "grid_kg_co2_per_kwh"}
 """The keys of a definition that no stored result depends on."""
 
@@ -119,6 +120,8 @@ class Plant(Prices):
     """The share of biogas in its engines' fuel. The rest is not renewable."""
     gas_factors: dict[FactorName, Choice] = Field(default_factory=dict)
     """Its own factors for greenhouse gases, in the same form as the workspace's."""
+    in_eu: bool | None = None
+    """Whether the recast EU directive concerns it. By default it does, unless its time zone lies outside the EU."""
     last_audit: date | None = None
     """The day of its last energy audit."""
     recast_limits_from: date | None = None
@@ -135,6 +138,8 @@ class Plant(Prices):
     """For a variable that always comes late: the days that it takes, so that it is not called overdue."""
     recipients: tuple[Address, ...] = ()
     """They get mail about this plant, and about no other."""
+    shared: bool = True
+    """False keeps it out of every file for other utilities."""
     budget: dict[Year, Budget] = Field(default_factory=dict)
     """Its budget for each year."""
     baseline: FrozenBaseline | None = None
@@ -155,6 +160,11 @@ class Plant(Prices):
             if lookup(name) is None:
                 raise ValueError(unknown("variable", name, list(VARIABLES)))
         return days
+
+    @property
+    def is_in_eu(self) -> bool:
+        """Whether the recast EU directive concerns it."""
+        return may_be_in_eu(self.timezone) if self.in_eu is None else self.in_eu
 
     def is_active(self, day: date) -> bool:
         """Whether the plant still operates on ``day``."""

@@ -14,7 +14,7 @@ class ReportSettings(Model):
     keep_days: int = Field(default=400, ge=1, le=100_000)
     """How long the dated summaries are kept."""
     directive: bool = True
-    """Whether the board's report covers the recast EU directive."""
+    """Whether the board's report and the audits cover the recast EU directive."""
 
 
 class OAuthSettings(Model):

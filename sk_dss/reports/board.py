@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from sk_dss.accounts.calendar import Period
+from sk_dss.accounts.change import Change
 from sk_dss.chain.actions import Worth
 from sk_dss.chain.board import NOW, Board, Figure
 from sk_dss.chain.directive import FleetDuties
@@ -69,7 +70,7 @@ class Proved:
 class BoardView:
     """A report as of a ``day``. ``absent`` names the plants with no records, and ``factors`` has each other one's.
 
-    ``duties`` is None where the settings leave the directive out.
+    ``duties`` is None where the settings leave the directive out, or no plant is in the EU.
     """
 
     board: Board
@@ -80,6 +81,22 @@ class BoardView:
     currency: str
     day: date
     is_over: bool
+
+
+def gap_sentences(view: BoardView) -> list[str]:
+    """What the totals of money and gases lack, in English, for the person who issues the report."""
+    labels = {name: f"The cost of {label.lower()}" for name, label in COSTS.items()} | {
+        "cost_charges": "The demand charge",
+        "export_income": "The income from exports",
+        "co2e_grid_kg": "The CO2 of bought electricity",
+        "co2e_heat_kg": "The CO2 of bought heat",
+    }
+    count = len(view.board.plants)
+    return [
+        f"{labels.get(name) or SOURCES[name]} is not known at {lacking} of {count} plants: it {NEEDS[name]}."
+        for name, lacking in view.board.lacking.items()
+        if name in NEEDS
+    ]
 
 
 def period_words(period: Period) -> str:
@@ -140,11 +157,20 @@ def cause_words(cause: str, money: float) -> str:
     return _("Whole change") if cause == "total" else _(CAUSES[cause])
 
 
-def change_words(figure: Figure) -> str:
-    """The change on the year before."""
+def change_words(figure: Figure) -> tuple[str, str]:
+    """The change on the year before, and its range unless that is too narrow to show."""
     if (change := figure.change_pct) is None:
-        return ""
-    return _("{change} points", change=signed(change)) if figure.name.endswith("_pct") else f"{signed(change)} %"
+        return "", ""
+    value, low, high = map(signed, change)
+    words = _("{change} points", change=value) if figure.name.endswith("_pct") else f"{value} %"
+    return words, "" if low == high else _("{low} to {high}", low=low, high=high)
+
+
+def _clear_change(figure: Figure) -> float | None:
+    """The change in per cent, or 0 if it may be none; None unless every plant in the total is compared."""
+    if (change := figure.change_pct) is None or figure.compared < figure.plants:
+        return None
+    return 0 if change.low <= 0 <= change.high or abs(change.value) < 0.05 else change.value
 
 
 def budget_words(figure: Figure) -> str:
@@ -166,11 +192,10 @@ def headline(board: Board) -> str:
     used = board.figures[NOW]["energy_kwh"]
     if used.now is None:
         return _("There are no records of electricity for this period")
-    mwh, change = amount(used.now, used.name)[0], used.change_pct
-    if change is None or used.before is None or used.alike is None or used.compared < used.plants:
+    mwh, change = amount(used.now, used.name)[0], _clear_change(used)
+    if change is None:
         return _("{mwh} MWh of electricity used", mwh=mwh)
-    rise = used.alike.less(used.before)
-    if rise.low <= 0 <= rise.high or abs(change) < 0.05:
+    if change == 0:
         return _("{mwh} MWh of electricity used, about as much as a year before", mwh=mwh)
     if change > 0:
         return _("{mwh} MWh of electricity used, {share:.1f} % more than a year before", mwh=mwh, share=change)
@@ -179,29 +204,33 @@ def headline(board: Board) -> str:
 
 def verdict(view: BoardView) -> list[str]:
     """The few sentences for a reader who reads no more."""
-    figures, money = view.board.figures[NOW], view.board.change.money
-    sentences = _cost_sentences(figures["cost"], view.currency)
-    if any(money.values()):
-        cause = max(money, key=lambda each: abs(money[each]))
-        most = max(abs(money[cause]), abs(sum(money.values())))  # so it is rounded as in the table of causes
-        largest = {
-            "cause": cause_words(cause, money[cause]),
-            "amount": signed_amount(money[cause], most),
-            "currency": view.currency,
-        }
-        sentences.append(_("What moved the cost most: {cause} ({amount} {currency}).", **largest))
+    figures = view.board.figures[NOW]
+    sentences = _cost_sentences(figures["cost"], view.currency) + _cause_sentences(view.board.change, view.currency)
     if (share := figures["renewable_share_pct"].now) and share.value > 0:
         sentences.append(_("Own renewable power came to {share:.0f} % of the electricity used.", share=share.value))
     return sentences
 
 
+def _cause_sentences(change: Change, currency: str) -> list[str]:
+    if not any((money := change.money).values()):
+        return []
+    cause = max(money, key=lambda each: abs(money[each]))
+    if cause == "unexplained":
+        return []
+    if cause == "efficiency" and not change.is_efficiency_clear:
+        return [_("No cause of a change stands out from the usual ups and downs.")]
+    most = max(abs(money[cause]), abs(sum(money.values())))  # so it is rounded as in the table of causes
+    largest = {"cause": cause_words(cause, money[cause]), "amount": signed_amount(money[cause], most)}
+    return [_("What moved the cost most: {cause} ({amount} {currency}).", **largest, currency=currency)]
+
+
 def _cost_sentences(cost: Figure, currency: str) -> list[str]:
     if cost.now is None:
         return []
-    money, change = {"cost": amount(cost.now)[0], "currency": currency}, cost.change_pct
+    money, change = {"cost": amount(cost.now)[0], "currency": currency}, _clear_change(cost)
     if cost.is_short:
         return [_("The known part of the cost is {cost} {currency}.", **money)]
-    if change is None or cost.compared < cost.plants or abs(change) < 0.05:
+    if not change:
         sentences = [_("Energy cost {cost} {currency}.", **money)]
     elif change > 0:
         sentences = [_("Energy cost {cost} {currency}, {share:.1f} % more than a year before.", **money, share=change)]

@@ -7,12 +7,13 @@ import numpy as np
 
 from sk_dss.accounts.totals import known
 from sk_dss.chain.board import LEAST_COVERAGE, NOW, Board
+from sk_dss.chain.directive import FleetDuties, PlantDuties
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports import board as words
 from sk_dss.reports.board import BoardView
 from sk_dss.reports.directive import how_known
 from sk_dss.reports.language import _, month_words
-from sk_dss.reports.numbers import figure
+from sk_dss.reports.numbers import about, figure
 from sk_dss.reports.rendering import render
 from sk_dss.reports.views import Visit
 
@@ -35,11 +36,15 @@ class Part:
 
 @dataclass(frozen=True)
 class Cause:
-    """A cause of the change, with its figures as texts. Its bar's ``width`` is in per cent, and negative for a fall."""
+    """A cause of the change, with its figures as texts. Its bar's ``width`` is in per cent, and negative for a fall.
+
+    The ``margin`` of the MWh is empty for all but the efficiency.
+    """
 
     label: str
     mwh: str
     money: str
+    margin: str
     width: float
 
 
@@ -85,6 +90,7 @@ def _context(view: BoardView, most_plants: int) -> dict[str, object]:
         "costs": list(_parts(board, words.COSTS)),
         "sources": list(_parts(board, words.SOURCES)),
         "plants": [(each, rows[each.plant.id]) for each in plants[:most_plants]],
+        "owing": _owing(view.duties) if view.duties else [],
         "known": known,
         "now": NOW,
         "least_coverage": LEAST_COVERAGE,
@@ -92,6 +98,12 @@ def _context(view: BoardView, most_plants: int) -> dict[str, object]:
         "most_plants": most_plants,
         "most_savings": MOST_SAVINGS,
     }
+
+
+def _owing(duties: FleetDuties) -> list[PlantDuties]:
+    """The plants that are large enough to owe anything: those that would fail the new limits, and then the largest."""
+    owing = (each for each in duties.plants if each.audit or each.nutrients)
+    return sorted(owing, key=lambda each: not (each.nutrients and each.nutrients.status == "failed"))
 
 
 def _parts(board: Board, labels: dict[str, str]) -> Iterator[Part]:
@@ -122,7 +134,9 @@ def _causes(board: Board) -> Iterator[Cause]:
                 for column, most in zip(columns, largest, strict=True)
             ]
             label = words.cause_words(cause, columns[1].get(cause, 0))
-            yield Cause(label, texts[0], texts[1], 100 * columns[charted].get(cause, 0) / (largest[charted] or 1))
+            margin = f"± {about(board.change.margin_kwh / 1000)}" if cause == "efficiency" else ""
+            width = 100 * columns[charted].get(cause, 0) / (largest[charted] or 1)
+            yield Cause(label, texts[0], texts[1], margin, width)
 
 
 def _months(board: Board) -> Iterator[Month]:

@@ -22,7 +22,8 @@ def figure_frame(view: BoardView) -> pd.DataFrame:
         {"figure": each.name, "first_day": view.board.scope.spans[role].first, "last_day": view.board.scope.period.last}
         | as_cells(value=each.now)
         | {"plants": each.plants, "is_short": each.is_short, "year_before": each.before and each.before.value}
-        | {"change_pct": each.change_pct, "plants_compared": each.compared, "budget": each.budget}
+        | as_cells(change_pct=each.change_pct)
+        | {"plants_compared": each.compared, "budget": each.budget}
         | {"budget_status": None if each.budget is None else each.status}
         for role, figures in view.board.figures.items()
         for each in figures.values()
@@ -101,7 +102,7 @@ def board_workbook(view: BoardView) -> bytes:
         duties = duty_frame(view.duties, translated)
         verdicts_on_limits = duties["nutrient_limits"].map(permit_words, na_action="ignore")
         sheets[_("Milestones")] = milestone_frame(view.duties, translated)
-        sheets[_("Audits and limits")] = duties.assign(nutrient_limits=verdicts_on_limits)
+        sheets[_("Audits and limits")] = duties.assign(nutrient_limits=verdicts_on_limits).drop(columns="in_eu")
     return as_workbook({title: frame.rename(columns=label) for title, frame in sheets.items()})
 
 

@@ -47,6 +47,7 @@ def duty_frame(duties: FleetDuties, words: Callable[[Message], str] = str) -> pd
             "plant": each.plant.id,
             "name": each.plant.name,
             "as_of": each.year.last,
+            "in_eu": each.plant.is_in_eu,
             "legal_pe": each.pe,
             **as_cells(renewable_share_pct=each.share),
             "audit_due": each.audit.due if each.audit else None,
@@ -57,10 +58,10 @@ def duty_frame(duties: FleetDuties, words: Callable[[Message], str] = str) -> pd
         }
         for each in duties.plants
     ]
-    names = ["plant", "name", "as_of", "legal_pe", *with_ends(_SHARE), "audit_due", "audit_known"]
+    names = ["plant", "name", "as_of", "in_eu", "legal_pe", *with_ends(_SHARE), "audit_due", "audit_known"]
     names += ["nutrient_limits", "nutrient_summary", "recast_limits_from"]
     days = dict.fromkeys(["as_of", "audit_due", "recast_limits_from"], "datetime64[s]")
-    return pd.DataFrame(rows, columns=names).astype(days | {"legal_pe": float})
+    return pd.DataFrame(rows, columns=names).astype(days | {"in_eu": bool, "legal_pe": float})
 
 
 def directive_text(milestones: pd.DataFrame, plants: pd.DataFrame) -> str:
@@ -70,6 +71,7 @@ def directive_text(milestones: pd.DataFrame, plants: pd.DataFrame) -> str:
         **{"short, MWh/y": milestones["short_kwh_per_year"] / 1000},
         **milestones[["plants", "plants_unknown", "known"]],
     )
+    outside, plants = plants["plant"][~plants["in_eu"]], plants[plants["in_eu"]]
     each = plants[["plant", "as_of", "legal_pe"]].assign(
         **{"renewable, %": with_ranges(plants, _SHARE), "N and P": plants["nutrient_limits"]},
         **plants[["audit_due", "audit_known"]],
@@ -78,6 +80,8 @@ def directive_text(milestones: pd.DataFrame, plants: pd.DataFrame) -> str:
     grounds = [
         fill(f"{row.plant}: {row.nutrient_summary}", 110, subsequent_indent="  ") for row in failing.itertuples()
     ]
+    if len(outside):
+        grounds.append(fill(f"Left out, as outside the EU by their time zone or `in_eu`: {', '.join(outside)}.", 110))
     heading = "Own renewable electricity over the electricity used. The targets are national, and bind no single plant."
     limits = "Each plant. The limits on N and P are those of the permit eu_2024, known at second hand."
     return "\n".join([heading, as_text(fleet, "table"), limits, as_text(each, "table"), *grounds]).rstrip()

@@ -199,8 +199,10 @@ def _placed(column: np.ndarray, periods: np.ndarray, every: np.ndarray) -> np.nd
 
 def _spread(cells: Sequence[str | None], wanted: Sequence[str]) -> Columns:
     """JSON objects as a column for each key, or for those that are ``wanted``, with the ends of their ranges."""
-    rows: list[dict[str, float]] = from_json(f"[{','.join(cell or '{}' for cell in cells)}]")
-    stems = set(map(_without_end, wanted))
+    text, stems = ",".join(cell or "{}" for cell in cells), set(map(_without_end, wanted))
+    if stems and not any(stem in text for stem in stems):  # searching is far quicker than parsing
+        return {}
+    rows: list[dict[str, float]] = from_json(f"[{text}]")
     names = sorted(name for name in set().union(*rows) if not stems or _without_end(name) in stems)
     columns = {name: np.array([row.get(name, np.nan) for row in rows], float) for name in names}
     return with_ranges(columns, names)

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
-from sk_dss.accounts.calendar import parse_period
 from sk_dss.records import as_rows
 from sk_dss.reports import board_workbook
 from sk_dss.reports.board import BoardView
@@ -61,7 +60,7 @@ def period_figures(request: Request, live: Served, access: Reader, chosen: Chose
 
 
 def _view(request: Request, live: Live, access: Access, chosen: list[str], period: str) -> BoardView:
-    wanted, is_whole = parse_period(period, live.workspace.settings.year_starts), is_whole_fleet(request, access)
+    wanted, is_whole = board.period_named(live.workspace, period), is_whole_fleet(request, access)
     return live.remembered(board.read_board, chosen, period=wanted, chosen=tuple(chosen), is_whole_fleet=is_whole)
 
 

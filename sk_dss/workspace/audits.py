@@ -58,7 +58,8 @@ def read_audit(workspace: Workspace, plant: str, year: int | str | None, baselin
     if not totals["energy_kwh"].iloc[-1] > 0:
         raise ConfigError(Message("audit_year_without_energy", {"year": audited.label}))
     biogas_m3 = float(book.total("biogas_m3", rows_of(book.dates, shown[-1:])).value[0])
-    size = legal_size(definition, account.summary) if workspace.settings.reports.directive else None
+    is_concerned = workspace.settings.reports.directive and definition.is_in_eu
+    size = legal_size(definition, account.summary) if is_concerned else None
     due = next_audit(workspace.obligations, size, definition.last_audit) if size else None
     labels = [each.label for each in years]
     return Audit(stored, scheme, audited, totals, biogas_m3, base, actions, model, labels, due)

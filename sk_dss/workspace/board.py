@@ -21,7 +21,7 @@ from sk_dss.config.base import LANGUAGES, unknown
 from sk_dss.config.plant import Plant
 from sk_dss.findings import ConfigError, Message, SkDssError
 from sk_dss.kpi.ranged import Ranged
-from sk_dss.reports.board import BoardView, Proved
+from sk_dss.reports.board import BoardView, Proved, gap_sentences
 from sk_dss.reports.board_page import board_page
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.language import in_language
@@ -32,6 +32,7 @@ from sk_dss.workspace.directive import duties_of, together
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.solutions import read_solutions
 
+_MOST_YEARS_NAMED = 12
 _ISSUED = re.compile(r"[0-9]{4}(-[0-9]{2})?(\.[\w.-]+)?\.(html|xlsx)", re.ASCII)
 
 
@@ -41,18 +42,22 @@ class NoRecordsError(SkDssError):
 
 @dataclass(frozen=True)
 class IssuedReport:
-    """A report's ``page`` and ``workbook``. It ``is_new`` unless it was issued before, and kept as it was."""
+    """A report's ``page`` and ``workbook``. It ``is_new`` unless it was issued before, and kept as it was.
+
+    ``gaps`` says in English what a new report's totals lack.
+    """
 
     page: Path
     workbook: Path
     is_new: bool
     is_draft: bool = False
+    gaps: Sequence[str] = ()
 
 
 @public
 def period_report(
     workspace: Workspace,
-    period: str | int,
+    period: str | int = "last-year",
     only: Sequence[str] = (),
     language: str | None = None,
     reissue: bool = False,
@@ -66,7 +71,8 @@ def period_report(
     workspace
         The workspace.
     period
-        A year, such as 2026, or a month, such as "2026-11". Years start as the setting ``year_starts`` says.
+        A year, such as 2026, or a month, such as "2026-11"; or "last-year" or "last-month". Years start as the
+        setting ``year_starts`` says.
     only
         The ids of some plants. By default, all.
     language
@@ -81,7 +87,7 @@ def period_report(
     """
     from sk_dss.reports.board_workbook import board_workbook
 
-    wanted, chosen = calendar.parse_period(period, workspace.settings.year_starts), workspace.chosen(only)
+    wanted, chosen = period_named(workspace, period), workspace.chosen(only)
     usual = workspace.plant(chosen[0]).language if only and len(chosen) == 1 else workspace.settings.language
     if language not in (None, *LANGUAGES):
         raise ConfigError(unknown("language", str(language), list(LANGUAGES)))
@@ -105,7 +111,17 @@ def period_report(
         contents = board_workbook(view), board_page(view, edition=None if is_draft else edition).encode()
     for path, content in zip((workbook, page), contents, strict=True):  # the page is the sign that both are there
         write_atomically(path, content)
-    return IssuedReport(page, workbook, is_new=True, is_draft=is_draft)
+    return IssuedReport(page, workbook, is_new=True, is_draft=is_draft, gaps=gap_sentences(view))
+
+
+def period_named(workspace: Workspace, name: str | int) -> calendar.Period:
+    """A year or a month by its number, or the last one that has ended."""
+    today, starts = workspace.today(), workspace.settings.year_starts
+    if name == "last-year":
+        return calendar.year_of(today, starts).year_before()
+    if name == "last-month":
+        return calendar.month_of(today.replace(day=1) - timedelta(1))
+    return calendar.parse_period(name, starts)
 
 
 def folder_of(workspace: Workspace) -> Path:
@@ -161,14 +177,15 @@ def read_board(workspace: Workspace, period: calendar.Period, chosen: Sequence[s
             book = account.ledger(connection, periods, names)
             parts = parts_of(workspace, account, book, periods)
             found.append(plant_period(plant, book, account.bills, parts, summary.scheme(rulebook, plant)))
-            if settings.reports.directive and plant.is_active(scope.period.last):
+            if settings.reports.directive and plant.is_in_eu and plant.is_active(scope.period.last):
                 duties.append(duties_of(workspace, account, book, max(min(own.last, summary.last_day), own.first)))
             for each in applications[plant.id]:
                 if each.saving.claimed and each.applied <= own.last and (kwh := Ranged.of(each.saving, "kwh_per_year")):
                     worth = Worth.of(kwh, plant.rates_on(own.last))
                     proved.append(Proved(plant.name, titles.get(each.solution, each.solution), each.applied, worth))
     if not found:
-        raise NoRecordsError(Message("period_without_records", {"period": period.label}))
+        years = [label for label in latest_periods(workspace, chosen)[0] if label.isdigit()][:_MOST_YEARS_NAMED]
+        raise NoRecordsError(Message("period_without_records", {"period": period.label, "years": ", ".join(years)}))
     present = {each.plant.id for each in found}
     others = (workspace.plants.get(key) or Plant(id=key, name=key) for key in chosen if key not in present)
     absent = [

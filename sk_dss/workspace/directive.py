@@ -43,7 +43,7 @@ def directive(workspace: Workspace, only: Sequence[str] = (), on: date | str | N
     -------
     Directive
         ``nutrient_limits`` says whether the samples would meet the limits of the permit "eu_2024": "met", "failed" or
-        "unknown". It is empty for a plant that is too small for them.
+        "unknown". It is empty for a plant that is too small for them, or not ``in_eu``.
     """
     duties = read_duties(workspace, workspace.chosen(only), as_day(on) if on else workspace.today())
     return Directive(milestone_frame(duties), duty_frame(duties))

@@ -65,7 +65,8 @@ def export_exchange(
 ) -> Sent:
     """Write the rounded yearly figures of our plants under pseudonyms, and what solutions saved at them.
 
-    Nothing that was imported is passed on. A plant that treats too little is left out, and so are its savings.
+    Nothing that was imported is passed on. A plant that treats too little, or has ``shared = false``, is left out, and
+    so are its savings.
 
     Parameters
     ----------
@@ -202,6 +203,8 @@ def _plant_years(
 
 def _why_barred(account: Account, today: date) -> Message | None:
     """Why none of a plant's years is shared."""
+    if not account.plant.shared:
+        return Message("not_shared")
     if account.summary.treats_too_little:  # its earlier years may look well, but it is nobody's peer now
         return Message(TREATS_TOO_LITTLE)
     if not account.plant.is_active(today):

@@ -51,6 +51,16 @@ def test_the_fleet_against_the_directive(cli, tmp_path):
     assert steps["short_kwh_per_year"].tolist() == pytest.approx(np.array([0, 100, 1300, 2500]) * wobble[1:].sum())
     assert "large: " in cli("-C", tmp_path, "directive").stdout
 
+    cli("-C", tmp_path, "plant", "set", "large", "timezone=Australia/Melbourne")
+    workspace = sk_dss.Workspace(tmp_path)
+    outside = sk_dss.directive(workspace)
+    assert outside.plants.dropna(subset="audit_due")["plant"].tolist() == ["medium"]
+    assert outside.milestones["renewable_share_pct"].tolist() == [0] * 4
+    assert "EU directive," not in sk_dss.write_audit(workspace, "large").read_text()
+    assert "Next audit by" not in sk_dss.period_report(workspace, 2024, ["large"]).page.read_text()
+    cli("-C", tmp_path, "plant", "set", "large", "timezone=Europe/Oslo", "in_eu=true")
+    assert "Next audit by" in sk_dss.period_report(sk_dss.Workspace(tmp_path), 2024).page.read_text()
+
     (tmp_path / "kpi_rules").mkdir()
     own = (
         '[audit_large]\nby = 2027-06-30\nfrom_pe = 40_000\naudit_every_years = 4\nknown = "checked"\nsource = "our law"'

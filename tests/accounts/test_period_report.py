@@ -21,6 +21,7 @@ from sk_dss.service.attempt import perform
 from sk_dss.service.schedule import Scheduler
 from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
+from sk_dss.workspace.audits import read_audit
 from sk_dss.workspace.board import read_board
 
 DAYS = pd.date_range("2021-01-01", "2022-12-31", name="date")
@@ -60,10 +61,38 @@ def test_a_change_is_parted_into_its_planted_causes(planted, workspace):
     assert board.change.money["price"] == pytest.approx(0.05 * now)
     assert sum(board.change.money.values()) == pytest.approx(0.25 * now - 0.2 * before)
     used, cost = (board.figures["now"][name] for name in ("energy_kwh", "cost"))
-    assert (used.now.value, used.change_pct) == pytest.approx(
+    assert (used.now.value, used.change_pct.value) == pytest.approx(
         (2 * now, 100 * (now / before - 1))
     )  # a new plant is no rise
     assert (cost.now.value, cost.budget, cost.status) == (pytest.approx(0.35 * now), 220_000, "missed")
+
+
+def test_a_change_is_claimed_no_more_firmly_than_the_audit_claims_it(tmp_path):
+    """Both plants wander by 10 % and lack a third of their days. One has also become a fifth better."""
+    rng = np.random.default_rng(1)
+    wandering = 1000 + np.convolve(rng.normal(0, 22, 749), np.ones(20), "valid")
+    table = pd.DataFrame({"flow_m3": rng.normal(4000, 100, 730)}, DAYS)
+    energy = np.where(rng.random(730) < 1 / 3, np.nan, wandering)
+    add_plant(tmp_path, "same", table.assign(energy_kwh=energy), tariff_per_kwh=0.2)
+    add_plant(tmp_path, "better", table.assign(energy_kwh=energy * (1 - 0.2 * LATER)), tariff_per_kwh=0.2)
+    sk_dss.run(workspace := sk_dss.Workspace(tmp_path))
+    board = read_board(workspace, parse_period(2022), ["same"], False).board
+    change = board.figures["now"]["energy_kwh"].change_pct
+    assert change.low < 100 * (wandering[LATER].sum() / wandering[~LATER].sum() - 1) < change.high < change.low + 5
+    audited = read_audit(workspace, "same", 2022, 2021).comparison
+    assert board.change.margin_kwh / 365 == pytest.approx((audited.excess.high - audited.excess.value) / audited.days)
+    same, better = (words(sk_dss.period_report(workspace, 2022, [key]).page.read_text()) for key in ("same", "better"))
+    assert "too uncertain to claim a change" in same
+    assert "What moved the cost most" not in same
+    assert "What moved the cost most: Efficiency" in better
+
+
+def test_the_last_year_and_month_need_no_number_and_the_command_says_what_is_lacking(cli, workspace, monkeypatch):
+    monkeypatch.setattr(sk_dss.Workspace, "today", lambda self: date(2023, 1, 4))
+    issued = cli("-C", workspace.root, "report", "period")
+    assert "2022.html" in issued.stdout
+    assert "The CO2 of bought electricity is not known at 2 of 2 plants: it needs a grid factor" in issued.stderr
+    assert sk_dss.period_report(workspace, "last-month").page.name == "2022-12.html"
 
 
 def test_a_month_has_its_share_of_the_budget_and_its_year_so_far(planted, workspace):
@@ -96,7 +125,7 @@ def test_an_issued_report_is_kept_as_issued(cli, planted, workspace):
         sk_dss.period_report(workspace, 2021).page.read_text()
     )
     assert "Energiebericht 2022" in sk_dss.period_report(workspace, 2022, ["old"], "de").page.read_text()
-    assert "No plant has stored records of 1999" in report(1999, exit_code=1).stderr
+    assert "No plant has stored records of 1999. There are records of 2022, 2021." in report(1999, exit_code=1).stderr
     assert "neither a year nor a month" in report("../x", exit_code=2).stderr
 
 

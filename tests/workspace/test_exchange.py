@@ -181,6 +181,14 @@ def test_pseudonyms_last_through_a_rebuild_and_a_new_id_and_do_not_follow_from_t
     assert sk_dss.export_exchange(twin, "twin.json").pseudonyms["north1"] != first.pseudonyms["north1"]
 
 
+def test_a_plant_that_is_not_shared_stays_out_of_every_file(north, cli):
+    cli("-C", north.root, "plant", "set", "north0", "shared=false")
+    for only in ((), ("north0", "north1")):
+        sent = sk_dss.export_exchange(sk_dss.Workspace(north.root), "north.json", only)
+        assert sent.left_out == {"north0": "its definition says shared = false"}
+        assert sent.plants["pseudonym"].nunique() == len(only or north.plants) - 1
+
+
 def test_a_plant_that_treats_too_little_is_nobodys_peer(assessed_demo, tmp_path):
     demo = sk_dss.Workspace(shutil.copytree(assessed_demo, tmp_path / "demo"))
     sent = sk_dss.export_exchange(demo, tmp_path / "demo.json")
