@@ -127,6 +127,7 @@ def _prepare_worker(pipe_from_parent: Connection, parents_end: Connection, prelo
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends the pool
     threading.Thread(target=_exit_with_parent, args=[pipe_from_parent], daemon=True).start()
+    os.environ.setdefault("PYTHONFAULTHANDLER", "0")  # or loky ends a worker whose standard error is no real file
     use_one_thread()
     for module in preload:
         import_module(module)

@@ -35,6 +35,14 @@ def test_several_workers_give_the_numbers_of_one(alone, tmp_path, monkeypatch, m
     assert results(sqlite_url(tmp_path)) == alone
 
 
+def test_workers_do_a_run_whose_log_is_json(tmp_path):
+    """Standard error is then no real file. A process of its own has no other thread, so on Linux it forks."""
+    eager = "from sk_dss.workers import pool; pool.LEAST_WORK_S = {'fork': 0.001, 'loky': 0.001}"
+    command = [sys.executable, "-c", f"{eager}; from sk_dss.cli import main; main()", "--log-format", "json"]
+    ended = subprocess.run([*command, "-C", small_fleet(tmp_path), "run", "--workers", "2"], capture_output=True)
+    assert ended.returncode == 0, ended.stderr
+
+
 def test_few_tasks_are_held_at_once_and_a_killed_worker_is_explained():
     drawn = []
     with local_pool(2) as pool:
