@@ -39,7 +39,9 @@ def regrade(workspace: Workspace, plant: str) -> None:
         A run is using the database.
     """
     definition, database = workspace.plant(plant), workspace.database
-    if is_counted(workspace, plant):
+    with database.reading() as connection:
+        is_ranked = not runs.is_regrade_unfinished(connection)
+    if is_ranked and is_counted(workspace, plant):
         return
     with run_lock(database, runs.REGRADE):
         with database.reading() as connection:

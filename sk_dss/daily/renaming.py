@@ -30,12 +30,18 @@ def rename_plant(workspace: Workspace, old: str, new: str) -> RunResult:
                 if new in stored:
                     raise ConfigError(f"a removed plant called '{new}' has stored results; choose another id")
                 identities.rename(connection, old, new)
+                _pass_on_prices(workspace, old, new)
                 before.rename(after)
             elif old in stored and new in workspace.definitions:
                 identities.merge(connection, old, new, intake.joined_states)
                 identities.register(connection, list(workspace.definitions), {new: workspace.plant(new).added})
+                _pass_on_prices(workspace, old, new)
             else:
                 raise ConfigError(unknown("plant", old, [*workspace.definitions, *stored]))
-        if old in (noted := workspace.price_history).plants:
-            noted.model_copy(update={"plants": noted.plants | {new: noted.plants[old]}}).write(workspace.root)
     return run(Workspace(workspace.root, workspace.database_url), [new])
+
+
+def _pass_on_prices(workspace: Workspace, old: str, new: str) -> None:
+    """Both ids have the past prices until the next run, so a renaming that is cut short loses none."""
+    if old in (noted := workspace.price_history).plants:
+        noted.model_copy(update={"plants": noted.plants | {new: noted.plants[old]}}).write(workspace.root)

@@ -68,6 +68,11 @@ def last_runs(database: Database, count: int) -> list[Run]:
     return runs
 
 
+def is_regrade_unfinished(connection: sa.Connection) -> bool:
+    """Whether a regrading has stored its plant but not yet the ranking. If it was killed, it never will."""
+    return bool(connection.scalar(sa.select(sa.exists().where(_run.kind == REGRADE, _run.status == "running"))))
+
+
 def last_ending(connection: sa.Connection, statuses: Collection[str] | None = None) -> datetime | None:
     """When any run last ended or, with ``statuses``, one that read the sources and ended so."""
     latest = sa.select(sa.func.max(_run.finished))
