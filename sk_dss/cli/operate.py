@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from sk_dss.cli.common import FILE, OUTPUT, format_option, open_workspace, show, tell, tell_findings
+from sk_dss.cli.common import FILE, OUTPUT, format_option, open_workspace, progress, show, tell, tell_findings
 
 
 @click.command()
@@ -61,9 +61,11 @@ def backup(file: Path | None) -> None:
 @click.argument("file", type=FILE)
 def restore(file: Path) -> None:
     """Put a backup FILE in place of the database, which is backed up first."""
-    from sk_dss.service.backups import restore
+    from sk_dss.service.backups import RESTORE_STEPS, restore
 
-    if saved := restore(open_workspace(), file):
+    with progress("Restoring", "step", total=RESTORE_STEPS) as bar:
+        saved = restore(open_workspace(), file, bar.update)
+    if saved:
         tell(f"What the database held is now in {saved}")
     tell(f"{file} is restored. `sk-dss run` brings it and the reports up to date.")
 
@@ -84,6 +86,8 @@ def upgrade() -> None:
 @db.command()
 def copy() -> None:
     """Copy the workspace's SQLite file to the empty database that SK_DSS_DATABASE_URL names."""
-    from sk_dss.service.backups import copy_database
+    from sk_dss.service.backups import COPY_STEPS, copy_database
 
-    tell(f"Copied to {copy_database(open_workspace())}. The SQLite file was left as it is.")
+    with progress("Copying", "step", total=COPY_STEPS) as bar:
+        target = copy_database(open_workspace(), bar.update)
+    tell(f"Copied to {target}. The SQLite file was left as it is.")

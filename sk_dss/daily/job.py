@@ -116,6 +116,7 @@ def run(
     with (
         local_pool(workers_worth_starting(workers, len(chosen) * plant_s), [__name__]) as local,
         run_lock(workspace.database, kind),
+        workspace.database.repeatable_work(),
         cluster_pool(cluster) if cluster else nullcontext(local) as assessors,
     ):
         notes = reconcile(workspace)

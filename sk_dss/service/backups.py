@@ -1,6 +1,7 @@
 """Looking after a workspace's database: backing it up, restoring, upgrading and moving it."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +13,11 @@ from sk_dss.store.lock import run_lock
 from sk_dss.store.upgrading import BACKUP_TIME, backup_path, current_revision, upgrade
 from sk_dss.workspace.folder import DATABASE_VARIABLE, Workspace
 
+RESTORE_STEPS, COPY_STEPS = 3, 2
+"""How often ``restore`` and ``copy_database`` call their ``progress``."""
+
 _SCHEDULED = "scheduled"
+_UNFINISHED = ".backup-unfinished"  # not in backups/, which may be what fails
 
 
 def back_up(workspace: Workspace, path: Path | None = None) -> Path:
@@ -34,19 +39,28 @@ def scheduled_backups(root: Path) -> dict[datetime, Path]:
     return found
 
 
+def unfinished_since(root: Path) -> datetime | None:
+    """When the scheduler first tried the backup that it has not yet managed to make, if there is one."""
+    try:
+        return datetime.fromtimestamp((root / _UNFINISHED).stat().st_mtime, UTC)
+    except FileNotFoundError:
+        return None
+
+
 def back_up_and_prune(workspace: Workspace, keep: int) -> Path:
     """Make a scheduled backup. Only once it is whole, delete the oldest scheduled ones, so that ``keep`` remain."""
     path = backup_path(workspace.root, _SCHEDULED, datetime.now(UTC))
-    for draft in path.parent.glob(f".{_SCHEDULED}-*"):  # of a backup that was killed
-        shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+    if unfinished_since(workspace.root) is None:
+        (workspace.root / _UNFINISHED).touch()
     back_up(workspace, path)
+    (workspace.root / _UNFINISHED).unlink()
     others = [each for each in scheduled_backups(workspace.root).values() if each != path]
     for old in others[::-1][keep - 1 :]:
         old.unlink()
     return path
 
 
-def restore(workspace: Workspace, backup: Path) -> Path | None:
+def restore(workspace: Workspace, backup: Path, progress: Callable[[], object] = lambda: None) -> Path | None:
     """Put a backup in place of the database. Returns where what it replaced was saved, unless that was empty."""
     saved = backup_path(workspace.root, "replaced", datetime.now(UTC))
     with (
@@ -54,8 +68,12 @@ def restore(workspace: Workspace, backup: Path) -> Path | None:
         run_lock(database, "restore"),
         copying.opened_backup(backup, saved) as source,
     ):
+        progress()
         _set_aside(database, saved)
+        copying.carry_over(database, source, datetime.now(UTC))
+        progress()
         copying.replace_contents(database, source)
+        progress()
     return saved if saved.exists() else None
 
 
@@ -81,7 +99,7 @@ def upgrade_database(workspace: Workspace) -> tuple[str | None, Path | None]:
         return before, upgrade(database)
 
 
-def copy_database(workspace: Workspace) -> Database:
+def copy_database(workspace: Workspace, progress: Callable[[], object] = lambda: None) -> Database:
     """Copy the workspace's own SQLite file, which stays as it is, to its empty database; return that."""
     own, target = Database(sqlite_url(workspace.root)), Database(workspace.database_url)
     path = Path(str(own))
@@ -93,5 +111,7 @@ def copy_database(workspace: Workspace) -> Database:
         if not copying.is_empty(target):
             raise ConfigError(f"{target} is not empty. `sk-dss db restore {path}` backs it up, and then replaces it.")
         with copying.opened_backup(path, path) as source:
+            progress()
             copying.replace_contents(target, source)
+            progress()
     return target

@@ -12,6 +12,7 @@ from sk_dss.chain.models import ModelVersion
 from sk_dss.config.schedule import Job, load_schedule
 from sk_dss.findings import ConfigError, Finding
 from sk_dss.reports.status import Status
+from sk_dss.service.backups import unfinished_since
 from sk_dss.service.timetable import due_at, last_done
 from sk_dss.store import items, models, plants, runs
 from sk_dss.workspace import pages
@@ -79,7 +80,7 @@ def status(workspace: Workspace, now: datetime | None = None) -> Status:
     last_backup = last_done(workspace, "backup", now)
     problems = [
         *_run_problems(last_runs, last_run),
-        *_overdue(workspace, {"run": last_run, "backup": last_backup}, now),
+        *_overdue(workspace, {"run": last_run, "backup": last_backup or unfinished_since(workspace.root)}, now),
         *(problem for state in states.values() for problem in _plant_problems(state, facts[state.stored.id].attention)),
     ]
     return Status(

@@ -3,14 +3,16 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
 from sk_dss.findings import DataError
-from sk_dss.store import schema
-from sk_dss.store.database import Database, DatabaseError, explained, snapshot
+from sk_dss.store import exchange, schema, tokens
+from sk_dss.store.database import Database, DatabaseError, explained
+from sk_dss.store.rows import rows_of
+from sk_dss.store.snapshots import draft_beside, snapshot
 from sk_dss.store.upgrading import current_revision, migrate, refuse_unknown, upgrade
 
 _BATCH_ROWS = 2000
@@ -75,6 +77,17 @@ def replace_contents(database: Database, source: Database) -> None:
                 target.execute(sa.select(sa.func.setval(sequence, last)))
 
 
+def carry_over(database: Database, restored: Database, now: datetime) -> None:
+    """Give a backup what must not go back in time: the revoking of tokens, and the count of exchange files sent."""
+    with database.reading() as present, restored.writing() as target:
+        tables = sa.inspect(present).get_table_names()
+        if schema.token.name in tables:
+            tokens.keep_revoked(target, tokens.read_tokens(present), now)
+        if schema.own_sender.name in tables:
+            for sender in rows_of(present, schema.own_sender):
+                exchange.keep_edition(target, sender["id"], sender["edition"])
+
+
 def is_empty(database: Database) -> bool:
     """Whether the database has no row of ours."""
     with database.reading() as connection:
@@ -84,12 +97,7 @@ def is_empty(database: Database) -> bool:
 
 @contextmanager
 def _scratch(beside: Path) -> Iterator[Database]:
-    """A temporary database. It is not in the system's temporary folder, which may be small or held in memory."""
-    beside.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        TemporaryDirectory(prefix=f".{beside.name}.", dir=beside.parent) as folder,
-        closing(Database.at(Path(folder) / "draft.sqlite")) as database,
-    ):
+    with draft_beside(beside) as path, closing(Database.at(path)) as database:
         yield database
 
 

@@ -14,7 +14,7 @@ from sk_dss.findings import ConfigError, SkDssError
 from sk_dss.serial import to_json
 
 _CHECKPOINT_PAGES = 10_000  # 40 MB; at the default of 4 MB, a run waits for the disk after every few plants
-_BUSY_TIMEOUT_S = 60
+BUSY_TIMEOUT_S = 60
 _MIGRATION_LOCK = 0x534B4401
 # With libpq's own defaults, a run would wait hours for a server that has vanished.
 _NETWORK = {"connect_timeout": "20", "keepalives_idle": "60", "keepalives_interval": "10", "keepalives_count": "6"}
@@ -41,7 +41,7 @@ class Database:
         try:
             self.engine = sa.create_engine(
                 self.url,
-                connect_args={"timeout": _BUSY_TIMEOUT_S} if self.is_sqlite else {},
+                connect_args={"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else {},
                 pool_pre_ping=not self.is_sqlite,
                 hide_parameters=True,
                 json_serializer=lambda value: to_json(value).decode(),
@@ -95,6 +95,17 @@ class Database:
                 connection.invalidate()  # its settings and locks must not go back to the pool
 
     @contextmanager
+    def repeatable_work(self) -> Iterator[None]:
+        """Let this thread write without waiting for the disk. A power cut may then undo its last whole transactions."""
+        if not self.is_sqlite:
+            yield
+            return
+        with self.session() as connection:
+            connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+            connection.commit()
+            yield
+
+    @contextmanager
     def migrating(self) -> Iterator[sa.Connection]:
         """Like ``writing``, for changing tables, by one process at a time. SQLite enforces no foreign key in it."""
         with self.session() as connection:
@@ -131,20 +142,6 @@ def explained(database: object) -> Iterator[None]:
         raise kind(f"the database {database} failed: {words}") from cause
 
 
-def snapshot(source: Path, target: Path) -> None:
-    """Copy a SQLite database, as it stands at one moment, to one file that appears whole or not at all."""
-    draft = target.with_name(f".{target.name}.part")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft.unlink(missing_ok=True)
-    try:
-        with explained(source), closing(sqlite3.connect(source, timeout=_BUSY_TIMEOUT_S)) as connection:
-            connection.execute("VACUUM INTO ?", [str(draft)])
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-        Path(f"{draft}-journal").unlink(missing_ok=True)  # SQLite leaves it when a write fails
-
-
 def _checked(address: str | sa.URL) -> sa.URL:
     """No message here quotes the address: in one that is malformed, any part may be the password."""
     try:
@@ -168,5 +165,5 @@ def _configure_sqlite(connection: Any, _: object) -> None:
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:  # else another process is setting it, for all, just now
             raise
-    for pragma in ("synchronous = NORMAL", "foreign_keys = ON", f"wal_autocheckpoint = {_CHECKPOINT_PAGES}"):
+    for pragma in ("synchronous = FULL", "foreign_keys = ON", f"wal_autocheckpoint = {_CHECKPOINT_PAGES}"):
         connection.execute(f"PRAGMA {pragma}")

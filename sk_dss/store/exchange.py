@@ -51,6 +51,14 @@ def next_edition(connection: sa.Connection, new_code: Callable[[], str]) -> tupl
     return code, edition
 
 
+def keep_edition(connection: sa.Connection, code: str, edition: int) -> None:
+    """Let a restored database count on from an edition that was sent. One of another sender stays as it is."""
+    own = schema.own_sender
+    if own_sender(connection) is None:
+        insert(connection, own, [{"id": code, "edition": edition}])
+    connection.execute(own.update().where(own.c.id == code, own.c.edition < edition).values(edition=edition))
+
+
 def pseudonyms(connection: sa.Connection, plants: Iterable[str], new_code: Callable[[], str]) -> dict[str, str]:
     """The pseudonyms by plant. Those of the ``plants`` that have none yet are drawn, and kept."""
     known = {key: code for key, code in connection.execute(sa.select(_plant.id, _plant.pseudonym)) if code}

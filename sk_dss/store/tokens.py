@@ -1,6 +1,7 @@
 """The access tokens, of which only hashes are kept."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -59,3 +60,16 @@ def rename_plant(connection: sa.Connection, old: str, new: str) -> None:
         if token.plants and old in token.plants:
             allowed = sorted({new if plant == old else plant for plant in token.plants})
             connection.execute(schema.token.update().filter_by(name=token.name).values(plants=allowed))
+
+
+def keep_revoked(connection: sa.Connection, later: Sequence[Token], now: datetime) -> None:
+    """Make a restored database give no access that the ``later`` tokens had ended.
+
+    A token that was made after the backup is recorded as revoked: its plants' ids may then have meant other plants.
+    """
+    restored = {token.name: token for token in read_tokens(connection)}
+    for token in later:
+        if token.name not in restored:
+            add_token(connection, replace(token, revoked=token.revoked or now))
+        elif token.revoked or token.digest != restored[token.name].digest:
+            revoke_token(connection, token.name, token.revoked or now)

@@ -10,8 +10,9 @@ from alembic.script import ScriptDirectory
 
 from sk_dss import __version__
 from sk_dss.config.base import shipped
-from sk_dss.store.database import Database, DatabaseError, snapshot
+from sk_dss.store.database import Database, DatabaseError
 from sk_dss.store.lock import BusyError, lock_holder
+from sk_dss.store.snapshots import snapshot
 
 BACKUP_TIME = "%Y%m%dT%H%M%S.%fZ"
 

@@ -9,9 +9,11 @@ from mishaps import TODAY, results, small_fleet
 
 from sk_dss.daily.job import run
 from sk_dss.service.backups import back_up, back_up_and_prune, restore, scheduled_backups
-from sk_dss.store import identities, lock, schema, sqlite_url
+from sk_dss.service.tokens import access_of, create_token, is_shared, revoke_token
+from sk_dss.store import exchange, identities, lock, schema, sqlite_url
 from sk_dss.store.database import Database, DatabaseError
 from sk_dss.store.rows import rows_of
+from sk_dss.store.snapshots import draft_beside
 from sk_dss.workspace.folder import Workspace
 
 
@@ -62,6 +64,34 @@ def test_a_restore_brings_back_every_row_and_saves_what_it_replaces(cli, root, d
     assert "overwrites nothing" in cli("-C", root, "db", "backup", backup, exit_code=2).stderr
 
 
+def test_a_restore_revives_no_token_and_repeats_no_edition(cli, root, database_url):
+    cli("-C", root, "db", "copy")
+    workspace = Workspace(root)
+    tokens = {name: create_token(workspace, name) for name in ("stays", "left", "renewed")}
+    backup = back_up(workspace)
+    for name in ("left", "renewed"):
+        revoke_token(workspace, name)
+    tokens |= {"again": create_token(workspace, "renewed"), "new": create_token(workspace, "new", only=["a"])}
+    with workspace.database.writing() as connection:
+        exchange.next_edition(connection, lambda: "us")
+    restore(workspace, backup)
+    assert [name for name, token in tokens.items() if access_of(workspace, token)] == ["stays"]
+    assert is_shared(workspace)
+    with workspace.database.writing() as connection:
+        assert exchange.next_edition(connection, lambda: "strangers") == ("us", 2)
+
+
+def test_only_a_run_does_not_wait_for_the_disk(root):
+    def note(connection):
+        levels.append(connection.exec_driver_sql("PRAGMA synchronous").scalar())
+
+    workspace, levels = Workspace(root), []
+    run(workspace, today=TODAY, prepare=note)
+    with workspace.database.writing() as connection:
+        note(connection)
+    assert levels == [1, 2]  # SQLite's NORMAL and FULL
+
+
 def newer(path):
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
@@ -107,12 +137,15 @@ def test_a_run_holds_up_a_restore_but_not_a_backup(cli, root, monkeypatch):
     assert everything(f"sqlite:///{backup}") == before
 
 
-def test_only_old_scheduled_backups_and_drafts_are_deleted(root):
+def test_only_old_scheduled_backups_and_abandoned_drafts_are_deleted(root):
     workspace = Workspace(root)
     manual = back_up(workspace)
     renamed = Path(shutil.copy(manual, manual.with_stem("scheduled-keep-this")))
-    manual.with_name(".scheduled-killed.sqlite.part").touch()
-    made = [back_up_and_prune(workspace, keep=2) for _ in range(4)]
+    manual.with_name(".sk-dss-draft-killed").mkdir()
+    with draft_beside(manual) as in_use:
+        in_use.touch()
+        made = [back_up_and_prune(workspace, keep=2) for _ in range(4)]
+        assert in_use.exists()
     assert list(scheduled_backups(root).values()) == made[2:]
     assert set(manual.parent.iterdir()) == {manual, renamed, *made[2:]}
 

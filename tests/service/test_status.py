@@ -76,6 +76,15 @@ def test_jobs_are_overdue_a_day_after_their_time_and_a_run_of_one_plant_does_not
     assert codes(workspace, later) == ["run_overdue", "backup_overdue"]
 
 
+def test_backups_that_have_never_worked_are_overdue(root):
+    workspace, later = Workspace(root), NOW + timedelta(days=3)
+    assert "backup_overdue" not in codes(workspace, later)  # nobody has started the scheduler
+    (root / "backups").touch()
+    with pytest.raises(FileExistsError):
+        back_up_and_prune(workspace, keep=1)
+    assert "backup_overdue" in codes(workspace, later)
+
+
 def test_a_run_is_running_only_while_it_holds_the_lock(root):
     workspace = Workspace(root)
     with run_lock(workspace.database):
