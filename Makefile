@@ -24,9 +24,10 @@ messages: .venv/installed
 reference: .venv/installed
 	.venv/$(BIN)/python scripts/reference.py
 
-# Pins what setup.cfg asks for, on every platform and Python from 3.11. Needs uv.
+# Pins what setup.cfg asks for, on every platform and Python from 3.11. Pins that are there stay: to get the
+# newest versions, delete constraints.txt first.
 constraints:
-	uv pip compile --quiet --upgrade --universal --python-version 3.11 --all-extras --no-annotate --no-header setup.cfg -o constraints.txt
+	.venv/$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate --no-header setup.cfg -o constraints.txt
 
 .venv-demo/installed: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv-demo
