@@ -1,6 +1,5 @@
 """Runs in real processes that meet with accidents, and ways to see what they left."""
 
-import itertools
 import multiprocessing
 import os
 import signal
@@ -12,11 +11,10 @@ from datetime import timedelta
 import sqlalchemy as sa
 from fleets import END, add_plant, records
 
-from sk_dss.daily.job import run
-from sk_dss.findings import SkDssError
-from sk_dss.store import schema
+from sk_dss.store import copying, schema
 from sk_dss.store.database import Database
 from sk_dss.store.lock import run_lock
+from sk_dss.store.upgrading import migrate
 from sk_dss.workspace.folder import Workspace
 
 TODAY = END + timedelta(1)
@@ -56,39 +54,19 @@ def results(url):
     return found
 
 
-def in_a_process(function, *args):
-    """The exit code of a process that calls the function."""
-    process = PROCESSES.Process(target=function, args=args)
-    process.start()
-    process.join(PATIENCE_S)
-    process.kill()
-    return process.exitcode
-
-
-def run_until_killed(root, url, last_step, steps):
-    """A step is a statement, a commit, or the opening or renaming of a report. They are counted in ``steps``."""
-    counter = itertools.count(1)
-
-    def step(*_):
-        steps.value = next(counter)
-        if steps.value == last_step:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    reports = str(root / "reports")
-    sys.addaudithook(lambda event, args: event in ("open", "os.rename") and reports in str(args[0]) and step())
-    for event in ("before_cursor_execute", "commit"):
-        sa.event.listen(sa.Engine, event, step)
-    run(Workspace(root, url), today=TODAY)
-
-
-def run_with_little_disk(root, url, largest_file, said):
-    import resource
-
-    resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
-    try:
-        run(Workspace(root, url), today=TODAY)
-    except (SkDssError, OSError) as error:
-        said.put(str(error))
+def copy_as_released(path, url):
+    """Copy a database of release 0.2.0 to either kind of server, without upgrading it."""
+    with (
+        closing(Database.at(path)) as old,
+        closing(Database(url)) as new,
+        old.reading() as source,
+        new.migrating() as target,
+    ):
+        migrate(target, "0002")
+        copying._copy_rows(source, target, copying._tables(source))
+        for table in copying._tables(target) if not new.is_sqlite else ():
+            if table.autoincrement_column is not None:
+                target.exec_driver_sql(f"SELECT setval(pg_get_serial_sequence('{table.name}', 'id'), 10000)")
 
 
 def hold_lock(url, held):

@@ -8,13 +8,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import sqlalchemy as sa
+from mishaps import copy_as_released
 
 import sk_dss
 from sk_dss.intake import source_keys
 from sk_dss.service.tokens import access_of
-from sk_dss.store import copying, plants, schema
+from sk_dss.store import plants, schema
 from sk_dss.store.database import Database
-from sk_dss.store.upgrading import migrate
 
 TODAY = date(2025, 1, 1)
 
@@ -28,17 +28,7 @@ def root(tmp_path):
 @pytest.fixture
 def workspace(root, database_url):
     """The released database as it was, on either kind of server."""
-    with (
-        closing(Database.at(root / "sk-dss.sqlite")) as old,
-        closing(Database(database_url)) as new,
-        old.reading() as source,
-        new.migrating() as target,
-    ):
-        migrate(target, "0002")
-        copying._copy_rows(source, target, copying._tables(source))
-        for table in copying._tables(target) if not new.is_sqlite else ():
-            if table.autoincrement_column is not None:
-                target.exec_driver_sql(f"SELECT setval(pg_get_serial_sequence('{table.name}', 'id'), 10000)")
+    copy_as_released(root / "sk-dss.sqlite", database_url)
     return sk_dss.Workspace(root)
 
 
