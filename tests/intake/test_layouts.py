@@ -145,6 +145,32 @@ def test_a_nem12_day_that_lacks_data_is_missing_and_not_zero(meter):
     assert warnings(read) == ["days_cut_short"]
 
 
+@pytest.mark.parametrize(
+    ("line", "old", "new", "cause"),
+    [
+        (1, "200,", "250,", "line 3, a 300 record comes before any 200 record"),
+        (1, ",30,", ",0,", "line 2, a 200 record needs its interval in minutes"),
+        (1, ",30,", ",60,", "line 3, this 300 record has 48 values, but .* makes 24 a day"),
+        (1, ",30,", ",15,", "line 3, this 300 record has 48 values, but .* makes 96 a day"),
+        (3, "20240302", "2/3/2024", "line 4, a 300 record needs a date such as 20240314"),
+        (3, ",A,", ",,", "line 4, a 300 record needs a quality flag"),
+        (3, ",A,,,,", ",V,,,,\n400,1,49,A,,", "line 5, a 400 record needs its first and its last interval"),
+    ],
+)
+def test_a_faulty_nem12_file_is_refused_with_the_line_and_the_cause(meter, line, old, new, cause):
+    lines = exports.nem12(exports.meter_readings(0, "2024-03-01", 3, 30)).decode().splitlines()[:5]
+    lines[line] = lines[line].replace(old, new, 1)
+    with pytest.raises(DataError, match=cause):
+        meter("\n".join(lines))
+
+
+def test_the_events_of_a_nem12_day_that_breaks_off_leave_the_day_before_alone(meter):
+    lines = exports.nem12(exports.meter_readings(0, "2024-03-01", 3, 30)).decode().splitlines()[:5]
+    lines[3] = lines[3][:100] + "\n400,1,48,N"
+    read = meter("\n".join(line.rstrip(",") for line in lines))
+    assert read.records.days["energy_bought_kwh"].notna().tolist() == [True, False, True]
+
+
 def test_green_button_months_are_bills(meter):
     kwh = pd.DataFrame({"bought": 310.0, "exported": 0.0}, pd.DatetimeIndex(["2024-01-01 08:00", "2024-02-01 08:00"]))
     content = exports.green_button_xml(kwh).replace(b"<duration>0<", b"<duration>2505600<")

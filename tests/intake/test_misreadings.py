@@ -2,9 +2,12 @@
 
 import io
 import json
+import re
 import time
 import tracemalloc
 from datetime import date, datetime, timedelta
+from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -39,6 +42,28 @@ def test_a_percent_format_counts_unless_its_sign_is_mere_text(write):
     for cell, code in zip(sheet[2], ("0%", "0.0%", '0.0" %"', "0.0"), strict=True):
         cell.number_format = code
     assert intake.read_table(write(saved(workbook))).frame.iloc[0].tolist() == [60, 60, 0.6, 0.6]
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "xls", "ods"])
+def test_each_format_of_workbook_is_read_as_it_is_shown(ending):
+    """One workbook that counts from 1904, as LibreOffice saved it. Its third date is a bare number.
+
+    "copied" takes "result" from another sheet, "beside" from its own, and "worked" is half of "share".
+    """
+    frame = intake.read_table(Path(__file__).parent / "workbooks" / f"shown.{ending}").frame
+    assert frame["date"].dt.strftime("%Y-%m-%d").tolist() == [f"2024-03-0{day}" for day in range(1, 5)]
+    shown = [[60, 60, 60, 61.23456], [60, 60, 60, 50], [0.6] * 4, [30, 30, 30, 30.61728]]
+    np.testing.assert_array_equal(frame[["share", "same", "sign", "worked"]].T, shown)
+    np.testing.assert_array_equal(frame[["result", "copied", "beside"]].T, [[30, np.nan, 0, 40]] * 3)
+
+
+def test_a_copying_formula_that_excel_has_filled_down_gives_no_zero(write):
+    first, later = b'<f t="shared" ref="H2:H5" si="0">G2</f>', b'<f t="shared" si="0"/>'
+    content = io.BytesIO()
+    with ZipFile(Path(__file__).parent / "workbooks" / "shown.xlsx") as old, ZipFile(content, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"<f>G\d</f>", later, old.read(name).replace(b"<f>G2</f>", first)))
+    np.testing.assert_array_equal(intake.read_table(write(content.getvalue())).frame["beside"], [30, np.nan, 0, 40])
 
 
 def test_shares_under_a_header_in_per_cent_are_left_out(read):

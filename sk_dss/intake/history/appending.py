@@ -12,6 +12,7 @@ from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.source_history import Bookmark, SourceHistory
 from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.appended import RowFormat, Rows, read_rows
+from sk_dss.intake.tables.delimited import has_last_line_end
 
 _LINE_ENDS = (b"\n", b"\r")
 _MOST_GROWTH = 1.5  # beyond this, the reader of whole files is the quicker
@@ -36,7 +37,7 @@ def appended(old: SourceHistory, content: bytes, today: int) -> SourceHistory | 
         return None
     if not (content.startswith(_LINE_ENDS, mark.size - 1) or content.startswith(_LINE_ENDS, mark.size)):
         return None
-    [block], rows = old.blocks, read_rows(content, mark.last_row, mark.written)
+    [block], rows = old.blocks, read_rows(content, mark.last_row, mark.written, old.ends_lines)
     if rows is None or not block.end - 1 <= rows.days[0] <= rows.days[-1] <= today or block.end > today:
         return None
     if old.pending not in (None, rows.days[0]) or not _is_within_limits(block, today):
@@ -45,6 +46,7 @@ def appended(old: SourceHistory, content: bytes, today: int) -> SourceHistory | 
         old,
         blocks=(block.followed_by(_new_days(block, rows, today)),),
         findings=(),
+        ends_lines=has_last_line_end(content),
         pending=today if rows.days[-1] == today else None,
         bookmark=bookmark_at_end(content, mark.written),
     )

@@ -21,6 +21,7 @@ from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.appended import row_format
 from sk_dss.intake.tables.date_columns import NoDatesError
 from sk_dss.intake.tables.dates import AmbiguousDatesError
+from sk_dss.intake.tables.delimited import has_last_line_end
 from sk_dss.intake.tables.formats import about, grids_of
 from sk_dss.intake.tables.grid import Grid
 from sk_dss.intake.tables.readings import Readings, read_readings
@@ -90,10 +91,11 @@ def _without(history: SourceHistory, wrong: Sequence[Delivered]) -> SourceHistor
     return replace(history, blocks=tuple(blocks.values()))
 
 
-def _own_rows(content: Content, source: ReadingOptions) -> list[Grid]:
+def _own_rows(content: Content, known: SourceHistory) -> list[Grid]:
     """The tables with just the rows that ``where`` keeps, as a share of them already is."""
-    grids = content if isinstance(content, list) else [select(grid, source) for grid in grids_of(content, source)]
-    return [grid for grid in grids if len(grid)]
+    if not isinstance(content, list):
+        content = [select(grid, known.source) for grid in grids_of(content, known.source, known.ends_lines)]
+    return [grid for grid in content if len(grid)]
 
 
 def _way_of_reading(source: ReadingOptions) -> list[object]:
@@ -136,7 +138,7 @@ def _check_size(readings: Sequence[Readings], tables: int) -> None:
 
 def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readings]]:
     """Every table's readings. One table may prove the order of dates or the decimal mark for another."""
-    source, order, tables = known.source, known.date_order, _named_tables(parts, known.source)
+    source, order, tables = known.source, known.date_order, _named_tables(parts, known)
     decimal = next((grid.decimal for _, grid in reversed(tables) if grid.decimal), known.decimal)
     read: dict[int, tuple[list[Readings], list[Finding]]] = {}
     for last_try in (False, True):
@@ -157,6 +159,8 @@ def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readi
         replace(each, values={**each.values, "table": tables[i][0]}) for i in sorted(read) for each in read[i][1]
     ]
     readings = [part for index in sorted(read) for part in read[index][0]]
+    if tables and not any(each.code == "row_cut_short" for each in findings):
+        known = replace(known, ends_lines=all(isinstance(each, bytes) and has_last_line_end(each) for _, each in parts))
     bookmark = None
     if (content := only_file(parts)) and len(tables) == len(readings) == 1:
         written = row_format(tables[0][1], source, readings[0])
@@ -166,12 +170,12 @@ def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readi
     ), readings
 
 
-def _named_tables(parts: Parts, source: ReadingOptions) -> list[tuple[str, Grid]]:
+def _named_tables(parts: Parts, known: SourceHistory) -> list[tuple[str, Grid]]:
     """Each table, and what messages call it: its file, and its sheet if several are read."""
-    tables = []
+    source, tables = known.source, []
     for file, content in parts:
         with about(file):
-            grids = _own_rows(content, source)
+            grids = _own_rows(content, known)
         for grid in grids:
             name = f"{file}, sheet '{grid.sheet}'" if grid.sheet and (len(grids) > 1 or source.sheet == "*") else file
             tables.append((name, replace(grid, file=file)))

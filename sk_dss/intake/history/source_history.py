@@ -37,6 +37,7 @@ class SourceHistory:
     ``date_order`` and ``decimal`` are what its files have proven so far. ``pending`` is the number of the first day
     that was left out as unfinished. ``earlier`` has the blocks as they stood before deliveries that contradicted them.
     ``open_rows`` has the readings of each log's last day, which the next delivery may complete.
+    The source ``ends_lines`` if the last row of each of its files had an end of line when they were last whole.
     There is a ``bookmark`` if the history is one block, which holds just what a plain daily table does.
     """
 
@@ -50,6 +51,7 @@ class SourceHistory:
     earlier: tuple[tuple[Block, ...], ...] = ()
     open_rows: tuple[Block, ...] = ()
     bookmark: Bookmark | None = None
+    ends_lines: bool = False
 
     def to_state(self, key: str, fingerprint: str) -> SourceState:
         """The form in which this is stored. Of the definition, nothing that may hold a secret is part of it."""
@@ -65,6 +67,7 @@ class SourceHistory:
             "date_order": self.date_order,
             "decimal": self.decimal,
             "pending": self.pending,
+            "ends_lines": self.ends_lines,
             "bookmark": self.bookmark and vars(self.bookmark) | {"written": vars(self.bookmark.written)},
         }
         return SourceState(key, fingerprint, b"".join(data for _, data in versions), details)
@@ -89,6 +92,7 @@ class SourceHistory:
             tuple(earlier),
             open_rows,
             stored_bookmark(state),
+            details.get("ends_lines", False),
         )
 
 

@@ -67,12 +67,12 @@ def row_format(grid: Grid, source: ReadingOptions, readings: Readings) -> RowFor
     return RowFormat(grid.dialect.delimiter, mark, grid.decimal == mark, width, dates[0], order, numeric)
 
 
-def read_rows(content: bytes, start: int, written: RowFormat) -> Rows | None:
+def read_rows(content: bytes, start: int, written: RowFormat, ends_lines: bool) -> Rows | None:
     """The rows from the byte ``start`` on, if each has a later day than the one before, and else only numbers."""
     try:
         lines = [line.decode("ascii") for line in content[start:].splitlines() if line]
         rows = list(csv.reader(lines, delimiter=written.delimiter, skipinitialspace=True, strict=True))
-        if {len(row) for row in rows} != {written.width} or breaks_off(content, written.delimiter):
+        if {len(row) for row in rows} != {written.width} or breaks_off(content, written.delimiter, ends_lines):
             return None
         words = np.array(rows, object).T
         stamps = read_stamps(_as_cells(words[written.date]), written.date_order)

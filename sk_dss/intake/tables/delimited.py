@@ -48,15 +48,15 @@ class _Preview:
         return max(map(len, self.head + self.tail), default=0)
 
 
-def read_delimited(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
+def read_delimited(content: bytes, source: ReadingOptions, text: Sequence[Reference], ends_lines: bool) -> Grid:
     """The table in delimited text, in UTF-8. The columns that ``text`` names keep their numbers as words."""
     try:
-        return _read(content, source, text)
+        return _read(content, source, text, ends_lines)
     except csv.Error as error:
         raise DataError(f"is not a table in text: {error}") from None
 
 
-def _read(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
+def _read(content: bytes, source: ReadingOptions, text: Sequence[Reference], ends_lines: bool) -> Grid:
     preview = _preview(content, source)
     width, feeds, returns = preview.width, content.count(b"\n"), content.count(b"\r")
     limits.check_shape(max(feeds, returns), width)
@@ -83,7 +83,7 @@ def _read(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> 
     grid = Grid(layout.headers, layout.units, columns, marks.pop() if len(marks) == 1 else None, above=above)
     if layout.start and any(layout.headers):
         _refuse_overflow(grid, max(map(len, preview.head[: layout.start])))
-    if breaks_off(content, preview.delimiter):
+    if breaks_off(content, preview.delimiter, ends_lines):
         return replace(grid.take(np.arange(len(grid)) < len(grid) - 1), findings=(Finding("row_cut_short"),))
     if preview.is_full and decimal != _NO_MARK:
         named = {i for i in range(width) if layout.headers[i]}
@@ -209,13 +209,25 @@ def with_plain_numbers(cells: Cells, decimal: str) -> Cells:
     return odd.take(np.ones(len(odd), bool))
 
 
-def breaks_off(content: bytes, delimiter: str) -> bool:
-    """Whether the last row has no end of line, and is one of data with fewer cells than those before it."""
-    if content.endswith((b"\r", b"\n", b"\0")):
+def has_last_line_end(content: bytes) -> bool:
+    """Whether a text's last line is ended, also in UTF-16."""
+    return content.endswith((b"\r", b"\n", b"\r\0", b"\n\0"))
+
+
+def breaks_off(content: bytes, delimiter: str, ends_lines: bool) -> bool:
+    """Whether the last row has no end of line, and is one of data with fewer cells than those before it.
+
+    If the file's writer ``ends_lines``, a last cell that is shorter than any above it shows a cut as well. From other
+    writers such a cell proves nothing.
+    """
+    if has_last_line_end(content) or content.endswith(b"\0") or len(tail := _last_rows(content, delimiter)) <= 3:
         return False
-    tail = _last_rows(content, delimiter)
-    short = len(tail) > 3 and len(tail[-1]) < min(map(len, tail[-4:-1]))
-    return short and (tail[-1][0][:1].isdigit() or any(map(looks_like_time, tail[-1])))
+    *above, last = tail
+    if not (last[0][:1].isdigit() or any(map(looks_like_time, last))):
+        return False
+    lengths = [len(row[-1]) for row in above if len(row) == len(last) and parse_number(row[-1])]
+    is_cell_cut = ends_lines and any(map(str.isdigit, last[-1])) and all(len(last[-1]) < each for each in lengths)
+    return is_cell_cut or len(last) < min(map(len, above[-3:]))
 
 
 def _refuse_overflow(grid: Grid, width: int) -> None:

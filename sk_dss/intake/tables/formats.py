@@ -20,7 +20,7 @@ from sk_dss.intake.tables.json_rows import read_json
 from sk_dss.intake.tables.layouts import untangled
 from sk_dss.intake.tables.nem12 import nem12_delimiter, read_nem12
 from sk_dss.intake.tables.sheets import sheets_of_records
-from sk_dss.intake.tables.workbook import OLD_EXCEL, ZIP, read_workbook
+from sk_dss.intake.tables.workbooks.values import OLD_EXCEL, ZIP, read_workbook
 
 _JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _MARKUP = re.compile(rb"\s*<(?:!doctype|!--|html|\?xml|(?:\w+:)?feed)", re.IGNORECASE)
@@ -44,8 +44,13 @@ def read_file(path: Path) -> bytes:
         raise DataError(f"cannot be read: {error.strerror}") from None
 
 
-def read_grids(content: bytes | pd.DataFrame, source: ReadingOptions, text: Sequence[Reference] = ()) -> list[Grid]:
-    """The tables in a file: one, or one for each of a workbook's sheets unless ``source`` names a sheet."""
+def read_grids(
+    content: bytes | pd.DataFrame, source: ReadingOptions, text: Sequence[Reference] = (), ends_lines: bool = False
+) -> list[Grid]:
+    """The tables in a file: one, or one for each of a workbook's sheets unless ``source`` names a sheet.
+
+    The file's writer ``ends_lines`` if its last row is known to have an end of line whenever it is whole.
+    """
     if isinstance(content, pd.DataFrame):
         return [from_frame(content, source, text)]
     if content.startswith((ZIP, OLD_EXCEL)):
@@ -59,10 +64,10 @@ def read_grids(content: bytes | pd.DataFrame, source: ReadingOptions, text: Sequ
         if b"IntervalBlock" in content:
             return [read_green_button(content, source)]
         raise DataError("is a web page or XML, not a table; save it as CSV or as a workbook")
-    return [read_delimited(content, source, text)]
+    return [read_delimited(content, source, text, ends_lines)]
 
 
-def grids_of(content: bytes | pd.DataFrame, source: ReadingOptions) -> list[Grid]:
+def grids_of(content: bytes | pd.DataFrame, source: ReadingOptions, ends_lines: bool = False) -> list[Grid]:
     """The tables of one plant's records, from which ``where`` can choose rows. The names of plants stay words."""
-    grids = read_grids(content, source, [*source.where, *role_headers("plant")])
+    grids = read_grids(content, source, [*source.where, *role_headers("plant")], ends_lines)
     return untangled(sheets_of_records([grid for grid in grids if len(grid)], source))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -18,10 +19,7 @@ _DEEPEST = 20
 def read_json(content: bytes, source: ReadingOptions, text: Sequence[Reference]) -> Grid:
     """The rows at ``source.records``, or else the document's only ones."""
     limits.check(len(content), limits.WORKBOOK_BYTES, "bytes of JSON")
-    try:
-        data = document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise DataError(f"is not valid JSON: {error}") from None
+    data = document = _parsed(content)
     for key in source.records.split(".") if source.records else ():
         if not isinstance(data, dict) or key not in data:
             raise _elsewhere(f"has no '{key}' on the way to records = \"{source.records}\".", document)
@@ -40,7 +38,36 @@ def read_json(content: bytes, source: ReadingOptions, text: Sequence[Reference])
     if _are_all(data, list):
         _check_shape(data, max(map(len, data)))
         return from_rows([list(map(_flat, row)) for row in data], source, text)
-    raise _elsewhere("holds no single list of rows.", document)
+    raise _elsewhere(f"holds no single list of rows: {_why_no_rows(data)}.", document)
+
+
+def _parsed(content: bytes) -> Any:
+    """The document, or a list of them if each line has one, as in JSON Lines."""
+    try:
+        return json.loads(content)
+    except RecursionError:
+        raise DataError("is JSON that is nested too deeply") from None
+    except ValueError as error:
+        with suppress(ValueError, RecursionError):
+            return [json.loads(line) for line in content.splitlines() if line.strip()]
+        is_cut = not content.rstrip().endswith((b"}", b"]")) or getattr(error, "pos", 0) >= len(
+            content.decode().rstrip()
+        )
+        cause = "it breaks off, as if it were cut short" if is_cut else error
+        raise DataError(f"is not valid JSON: {cause}") from None
+
+
+def _why_no_rows(data: Any) -> str:
+    """No value is quoted, since a server's answer may repeat a token."""
+    if isinstance(data, list):
+        kind = type(data[0]) if isinstance(data[0], dict | list) else dict
+        odd = next(number for number, row in enumerate(data, 1) if not isinstance(row, kind))
+        return f"item {odd} of its list is no {'object' if kind is dict else 'list'} of cells"
+    if not isinstance(data, dict):
+        return "there is only one value"
+    if lengths := [f"'{key[:40]}' has {len(value)}" for key, value in data.items() if isinstance(value, list)]:
+        return f"its lists differ in length ({', '.join(lengths[:5])})"
+    return f"it has only the keys {', '.join(repr(key[:40]) for key in list(data)[:5])}" if data else "it is empty"
 
 
 def _are_all(data: Any, kind: type) -> bool:

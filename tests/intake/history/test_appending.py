@@ -77,6 +77,8 @@ class Logbook:
             self.add_day(odd=0.03)
         if mishap == 10:
             self.lines[-1] = self.lines[-1][: lot.randrange(len(self.lines[-1]) + 1)]
+        elif mishap == 12:
+            self.ends_lines = not self.ends_lines
         elif mishap == 11:
             self.lines[-1] = self.lines[-1].split(self.delimiter)[0] + self.delimiter * 6
 
@@ -128,7 +130,7 @@ def assert_same(short, whole, today):
 
 def assert_same_history(*states):
     one, other = (SourceHistory.from_state(each) for each in states)
-    for name in ("findings", "date_order", "decimal", "pending"):
+    for name in ("findings", "date_order", "decimal", "pending", "ends_lines"):
         assert getattr(one, name) == getattr(other, name)
     for block, same in zip(one.blocks, other.blocks, strict=True):
         assert block.headings == same.headings

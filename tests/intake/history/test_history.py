@@ -197,3 +197,19 @@ def test_a_row_that_is_cut_short_is_left_out_though_it_starts_with_a_name(run, w
     write("plant,date,flow_m3,ph_in\n" + "".join(f"A,2024-01-0{day},5000,7\n" for day in (1, 2, 3)) + "A,2024-01-04,50")
     read = run()
     assert (flows(read), codes(read)) == ([5000] * 3, ["row_cut_short"])
+
+
+@pytest.mark.parametrize("days", [5, 60])
+def test_a_cut_within_the_last_cell_shows_in_a_file_that_used_to_end_its_lines(run, write, days):
+    whole = "date,flow_m3\n" + "".join(f"{day:%Y-%m-%d},5000.5\n" for day in pd.date_range("2024", periods=days))
+    write(whole)
+    run()
+    later = f"{pd.Timestamp('2024') + pd.Timedelta(days=days):%Y-%m-%d},"
+    for cut in ("6", "61"):
+        write(whole + later + cut)
+        read = run()
+        assert (flows(read), codes(read)) == ([5000.5] * days, ["row_cut_short"])
+    write(whole + later + "6100.5")
+    assert flows(run())[-1] == 6100.5
+    write(whole + later + "61")  # its writer is now known to leave the last line open
+    assert flows(run())[-1] == 61

@@ -247,7 +247,13 @@ def test_a_declared_encoding(write):
         ("x\n1 mg/L\n2 g/L\n", "mixes the units"),
         ("<html><body>Sign in</body></html>", "web page"),
         (b"PK\x03\x04 broken", "not a workbook"),
-        ('{"a": [1, 2', "not valid JSON"),
+        ('{"a": [1, 2', "not valid JSON: it breaks off"),
+        ('[{"a": 1}, {"a": 2}', "not valid JSON: it breaks off"),
+        ('[{"a": 1} {"a": 2}]', "not valid JSON: Expecting ',' delimiter: line 1 column 11"),
+        ('[{"a": 1}, null]', "item 2 of its list is no object of cells"),
+        ('{"day": [1, 2], "flow": [5]}', "differ in length .'day' has 2, 'flow' has 1"),
+        ('{"error": "wrong token hush", "status": 401}', "it has only the keys 'error', 'status'.$"),
+        (b"\xd0\xcf\x11\xe0 broken", "not a workbook"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(write, content, cause):
@@ -301,6 +307,10 @@ def test_negatives_of_accounts_are_read_and_what_resembles_them_is_reported(writ
 
 def test_a_number_in_brackets_is_no_footnote(write):
     np.testing.assert_array_equal(read_table(write("x,y\n1,1\n2,2\n(2.5),\n(1) by hand,\n")).frame["x"], [1, 2, -2.5])
+
+
+def test_json_may_have_a_row_on_each_line(write):
+    assert read_table(write('{"a": 1}\n{"a": 2}\n')).frame["a"].tolist() == [1, 2]
 
 
 def test_a_date_in_json_may_be_a_list_of_its_parts(write):

@@ -1,11 +1,11 @@
 """A workbook's sheets as tables, with their cells as the spreadsheet program shows them."""
 
 import io
+import struct
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from zlib import error as ZlibError
@@ -15,16 +15,23 @@ import numpy as np
 from sk_dss.config.base import unknown
 from sk_dss.config.sources import ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
+from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.cells import as_word, is_number
 from sk_dss.intake.tables.dates import SERIALS, holds_times
 from sk_dss.intake.tables.grid import Grid, find, from_rows
 from sk_dss.intake.tables.headers import roles
-from sk_dss.intake.tables.markup import Formula, Markup
 from sk_dss.intake.tables.number_words import parse_number
+from sk_dss.intake.tables.workbooks.markup import Formula, Markup, SheetMarkup, check_area
+from sk_dss.intake.tables.workbooks.ods import OdsMarkup
+from sk_dss.intake.tables.workbooks.xls import XlsMarkup
+from sk_dss.intake.tables.workbooks.xlsx import XlsxMarkup
 
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAYS_FROM_1900_TO_1904 = 1462
-_UNPACKING_ERRORS = (zipfile.BadZipFile, ZlibError, ParseError, EOFError, RuntimeError, ValueError, LookupError)
+_UNPACKING_ERRORS = (
+    *(zipfile.BadZipFile, ZlibError, ParseError, struct.error),
+    *(EOFError, OSError, RuntimeError, ValueError, LookupError),
+)
 
 Rows = list[list[Any]]
 
@@ -46,19 +53,24 @@ def read_workbook(content: bytes, source: ReadingOptions, text: Sequence[Referen
     return [grid for grid in grids if len(grid) > 1 and _has_digits(grid)] or sorted(grids, key=len)[-1:]
 
 
+def _markup_of(content: bytes) -> Markup:
+    if content.startswith(OLD_EXCEL):
+        return XlsMarkup(content)
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    limits.check(sum(member.file_size for member in archive.infolist()), limits.WORKBOOK_BYTES, "bytes when unpacked")
+    return OdsMarkup(archive.read("content.xml")) if "content.xml" in archive.namelist() else XlsxMarkup(archive)
+
+
 class _Workbook:
     """The values, which calamine reads, and the markup, which says what calamine does not."""
 
     def __init__(self, content: bytes) -> None:
-        self._content = content
-        self._markup = Markup(content if content.startswith(ZIP) else None)
-        self._values: dict[str, Rows] = {}
-
-    @cached_property
-    def _book(self) -> Any:
         from python_calamine import load_workbook
 
-        return load_workbook(io.BytesIO(self._content))
+        self._markup = _markup_of(content)  # first, as it refuses what would take too much memory
+        self._book = load_workbook(io.BytesIO(content))
+        self._sheets: dict[str, SheetMarkup] = {}
+        self._values: dict[str, Rows] = {}
 
     @property
     def names(self) -> list[str]:
@@ -72,10 +84,10 @@ class _Workbook:
 
     def values(self, name: str) -> Rows:
         if name not in self._values:
-            self._markup.check_size(name)
+            self._sheets[name] = self._markup.sheet(name)
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.end:
-                self._markup.check_area(name, sheet.end[0] + 1, sheet.end[1] + 1, sheet.height * sheet.width)
+                check_area(name, sheet.end[0] + 1, sheet.end[1] + 1, sheet.height * sheet.width)
             self._values[name] = sheet.to_python(skip_empty_area=False)
         return self._values[name]
 
@@ -91,7 +103,7 @@ class _Workbook:
     def _scale_percentages(self, name: str, rows: Rows) -> None:
         """Make 60 of a 0.6 that is shown as 60 %, and of a 0.6 that was typed as text in such a column."""
         counts: Counter[int] = Counter()
-        for row, column in self._markup.percentages(name):
+        for row, column in self._sheets[name].percentages:
             if is_number(cell := _cell(rows, row, column)):
                 rows[row][column] = round(cell * 100, 10)
                 counts[column] += 1
@@ -107,13 +119,13 @@ class _Workbook:
         A program that writes formulas stores no value for them, or 0. A formula that copies an empty cell gives 0 too.
         """
         by_column: dict[int, list[Formula]] = defaultdict(list)
-        for formula in self._markup.formulas(name):
+        for formula in self._sheets[name].formulas:
             by_column[formula.column].append(formula)
         never_computed = []
         stored = [each.stored for formulas in by_column.values() for each in formulas]
-        is_uncomputed = self._markup.wants_computing or (len(stored) > 2 and {*stored} <= {None, b"0"})
+        is_uncomputed = self._markup.wants_computing or (len(stored) > 2 and {*stored} <= {None, 0})
         for column, formulas in by_column.items():
-            empty = [each for each in formulas if each.stored in (None, b"0")]
+            empty = [each for each in formulas if not each.stored]
             are_all_zero = is_uncomputed and len(empty) == len(formulas)
             lost = [each for each in empty if are_all_zero or each.stored is None]
             for each in {*lost, *(each for each in empty if self._copies_a_blank(each, name))}:
