@@ -1,6 +1,7 @@
 """Reading tables and sources as plants really keep them, into daily records under the glossary's names.
 
-``fetch`` does a run's reading, and ``ingest`` all the rest. Other packages use only the names that are exported here.
+``fetch`` does a run's reading, and ``ingest`` all the rest. Other packages use only the names that are exported here,
+and those of ``tables.exchange``, which a run has no need to import.
 Each of the three parts imports only those below it:
 
 - ``history``: readings become days, are added to what a source gave before, and are mapped to variables.

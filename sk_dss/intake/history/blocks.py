@@ -144,3 +144,11 @@ class Block:
         for name, layer in self.layers.items():
             layers[name][rows, there] = layer[indices, here]
         return replace(frame, layers=layers)
+
+
+def merged(earlier: Sequence[Block], later: Sequence[Block]) -> tuple[Block, ...]:
+    """One block for each shape, with the ``later`` values wherever there are any. Only later blocks stay current."""
+    blocks = {block.shape: replace(block, current=False) for block in earlier}
+    for block in later:
+        blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
+    return tuple(blocks.values())

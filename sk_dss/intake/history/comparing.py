@@ -3,12 +3,15 @@
 A table here maps each column's name to its values on a common run of days, with NaN where it has none.
 """
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.tables.cells import Floats
+from sk_dss.intake.tables.headers import meaning
 from sk_dss.screening import median
 
 DailyColumns = Mapping[str, Floats]
@@ -71,3 +74,38 @@ def is_other_plant(old: DailyColumns, new: DailyColumns) -> bool:
     if not others or len(others) < len(columns) * 2 / 3:
         return False
     return any(column.has_other_size or len(column.ratios) >= 0.9 * column.old_count for column in others)
+
+
+def same_plant(one: Sequence[Block], other: Sequence[Block]) -> bool:
+    """Whether two sets of blocks share days, and have the same values on them."""
+    days = days_of([*one, *other])
+    return agrees(daily_columns(one, days), daily_columns(other, days))
+
+
+def column_names(block: Block) -> list[str]:
+    """What each column is called across layouts: its variable if the header is a usual one, or else that header."""
+    names = []
+    for heading in block.headings:
+        found = meaning(heading.header, block.side)
+        names.append(found.variable if found else f"{block.side} {heading.header.casefold()}")
+    counts = Counter(names)
+    return [
+        name if counts[name] == 1 else str(heading.identity)
+        for name, heading in zip(names, block.headings, strict=True)
+    ]
+
+
+def daily_columns(blocks: Sequence[Block], days: range) -> DailyColumns:
+    """Each column's values on these days. Of two blocks, the later counts."""
+    columns: dict[str, Floats] = {}
+    for block in blocks:
+        for name, values in zip(column_names(block), block.layers["mean"], strict=True):
+            column = columns.setdefault(name, np.full(len(days), np.nan))
+            np.copyto(column[block.first - days.start :][: block.count], values, where=~np.isnan(values))
+    return columns
+
+
+def days_of(blocks: Sequence[Block]) -> range:
+    """The numbers of the days from the first of any block to the last."""
+    filled = [block for block in blocks if block.count]
+    return range(min((block.first for block in filled), default=0), max((block.end for block in filled), default=0))

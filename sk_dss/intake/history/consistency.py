@@ -7,7 +7,8 @@ import numpy as np
 
 from sk_dss.findings import DataError
 from sk_dss.intake.history.blocks import Block
-from sk_dss.intake.tables.dates import Stamps, Times
+from sk_dss.intake.tables.date_order import Times
+from sk_dss.intake.tables.dates import Stamps
 from sk_dss.intake.tables.plants import tell_of_two_plants
 from sk_dss.intake.tables.readings import Readings
 from sk_dss.intake.tables.snippets import source_hint

@@ -7,25 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from sk_dss.config.sources import ROLES, ReadingOptions
-from sk_dss.findings import DataError, Finding, Value
-from sk_dss.intake.history.appending import bookmark_at_end
-from sk_dss.intake.history.blocks import Block
+from sk_dss.findings import DataError, Finding
+from sk_dss.intake.history.blocks import merged
 from sk_dss.intake.history.clock import as_date
-from sk_dss.intake.history.consistency import refuse_rival_sheets, refuse_turned_dates
-from sk_dss.intake.history.daily import Delivered, to_days
-from sk_dss.intake.history.open_days import continued
+from sk_dss.intake.history.daily import Delivered
+from sk_dss.intake.history.reading import blocks_of, read_delivery
 from sk_dss.intake.history.retraction import early_end, retract
 from sk_dss.intake.history.source_history import SourceHistory
-from sk_dss.intake.sources.content import Content, Parts, only_file
-from sk_dss.intake.tables import limits
-from sk_dss.intake.tables.appended import row_format
-from sk_dss.intake.tables.date_columns import NoDatesError
-from sk_dss.intake.tables.dates import AmbiguousDatesError
-from sk_dss.intake.tables.delimited import has_last_line_end
-from sk_dss.intake.tables.formats import about, grids_of
-from sk_dss.intake.tables.grid import Grid
-from sk_dss.intake.tables.readings import Readings, read_readings
-from sk_dss.intake.tables.selection import select
+from sk_dss.intake.sources.content import Parts
 
 _READING_KEYS = ("encoding", "delimiter", "header_row", "decimal", "date_order", "timezone", "stamp", "records")
 
@@ -38,28 +27,27 @@ def extended(old: SourceHistory, parts: Parts, source: ReadingOptions, timezone:
     """
     if old.blocks and (old.timezone, _way_of_reading(old.source)) != (timezone, _way_of_reading(source)):
         with suppress(DataError):
-            old = _without(old, _delivered(old, parts, today)[1])
+            old = _without(old, read_delivery(old, parts, today)[1])
         old = replace(old, open_rows=())
-    new, tables = _delivered(replace(old, source=source, timezone=timezone), parts, today)
+    new, tables = read_delivery(replace(old, source=source, timezone=timezone), parts, today)
     if not tables:
         return replace(new, findings=(Finding("source_empty", {"source": parts[0][0]}),))
-    blocks: dict[str, Block] = {}
     if old.blocks:
-        retraction = retract(new, tables)
-        new = retraction.history
-        blocks = {block.shape: replace(block, current=False) for block in new.blocks}
-        if retraction.blank:
-            blank = Finding("column_blank", {"source": parts[0][0], "columns": retraction.blank})
-            new = replace(new, findings=(*new.findings, blank))
-        last = early_end(old.blocks, new.blocks, [table.block for table in tables])
-        if last is not None and not any(finding.code == "row_cut_short" for finding in new.findings):
-            cut = Finding("source_cut_short", {"source": parts[0][0], "now_ends": as_date(last)})
-            new = replace(new, findings=(*new.findings, cut))
-    for block in _joined(tables):
-        blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
-    trimmed = (block.trimmed() for block in blocks.values())
+        new = _after_retraction(new, tables, parts[0][0])
+    trimmed = (block.trimmed() for block in merged(new.blocks, blocks_of(tables)))
     new = replace(new, blocks=tuple(block for block in trimmed if block.count or block.current))
     return new if new.bookmark and not old.open_rows and _holds_only(new, tables[0]) else replace(new, bookmark=None)
+
+
+def _after_retraction(history: SourceHistory, tables: Sequence[Delivered], name: str) -> SourceHistory:
+    """The history without what the tables take back, and with findings about what they lack but do not take back."""
+    retraction, findings = retract(history, tables), list(history.findings)
+    if retraction.blank:
+        findings.append(Finding("column_blank", {"source": name, "columns": retraction.blank}))
+    last = early_end(history.blocks, retraction.history.blocks, [table.block for table in tables])
+    if last is not None and not any(finding.code == "row_cut_short" for finding in findings):
+        findings.append(Finding("source_cut_short", {"source": name, "now_ends": as_date(last)}))
+    return replace(retraction.history, findings=tuple(findings))
 
 
 def _holds_only(history: SourceHistory, table: Delivered) -> bool:
@@ -68,127 +56,13 @@ def _holds_only(history: SourceHistory, table: Delivered) -> bool:
     return not others and not history.findings and block.count > 0 and block.has_values_of(table.block.trimmed())
 
 
-def delivered_blocks(
-    source: ReadingOptions, timezone: str, parts: Parts, today: int, known: SourceHistory
-) -> list[Block]:
-    """A delivery alone, read with the habits that the ``known`` history has proven."""
-    return _joined(_delivered(replace(known, source=source, timezone=timezone), parts, today)[1])
-
-
-def _joined(tables: Sequence[Delivered]) -> list[Block]:
-    """One block for each shape. Only the long format has several tables of one shape, one for each parameter."""
-    alike: dict[str, list[Block]] = {}
-    for table in tables:
-        alike.setdefault(table.block.shape, []).append(table.block)
-    return [blocks[0] if len(blocks) == 1 else Block.side_by_side(blocks) for blocks in alike.values()]
-
-
 def _without(history: SourceHistory, wrong: Sequence[Delivered]) -> SourceHistory:
     blocks = {block.shape: block for block in history.blocks}
-    for block in _joined(wrong):
+    for block in blocks_of(wrong):
         if (stored := blocks.get(block.shape)) is not None:
             blocks[block.shape] = stored.without(~np.isnan(block.laid_on(stored).layers["mean"]))
     return replace(history, blocks=tuple(blocks.values()))
 
 
-def _own_rows(content: Content, known: SourceHistory) -> list[Grid]:
-    """The tables with just the rows that ``where`` keeps, as a share of them already is."""
-    if not isinstance(content, list):
-        content = [select(grid, known.source) for grid in grids_of(content, known.source, known.ends_lines)]
-    return [grid for grid in content if len(grid)]
-
-
 def _way_of_reading(source: ReadingOptions) -> list[object]:
     return [getattr(source, key) for key in _READING_KEYS] + [source.references(role) for role in ROLES]
-
-
-def _delivered(known: SourceHistory, parts: Parts, today: int) -> tuple[SourceHistory, list[Delivered]]:
-    """The delivery's tables, read with the definition and habits in ``known``; and that, with what they have shown."""
-    known, readings = _read(known, parts)
-    alike: dict[object, list[Readings]] = {}
-    for part in readings:
-        key = part.shape, *(heading.identity for heading in part.headings)
-        alike[key] = [*alike.pop(key, []), part]
-    with about(parts[0][0]):
-        _check_size(readings, len(alike))
-        groups = (continued(group, known.open_rows) for group in alike.values())
-        tables = [to_days(group, known.source, known.timezone, today) for group in groups]
-    if future := {day for table in tables for day in table.future.tolist()}:
-        values: dict[str, Value] = {
-            "source": parts[0][0],
-            "first_day": as_date(min(future)),
-            "later_days": len(future) - 1,
-        }
-        known = replace(known, findings=(*known.findings, Finding("future_date", values)))
-    pending = min((table.pending for table in tables if table.pending is not None), default=None)
-    open_rows = tuple(table.open_rows for table in tables if table.open_rows)
-    return replace(known, pending=pending, open_rows=open_rows if tables else known.open_rows), tables
-
-
-def _check_size(readings: Sequence[Readings], tables: int) -> None:
-    """Refuse many parameters over many years before the days of each take their memory."""
-    if tables > 1:
-        first, last = (
-            min(each.stamps.times.min() for each in readings),
-            max(each.stamps.times.max() for each in readings),
-        )
-        limits.check(tables, limits.COLUMNS, "parameters")
-        limits.check_days(int((last - first) / np.timedelta64(1, "D")), tables)
-
-
-def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readings]]:
-    """Every table's readings. One table may prove the order of dates or the decimal mark for another."""
-    source, order, tables = known.source, known.date_order, _named_tables(parts, known)
-    decimal = next((grid.decimal for _, grid in reversed(tables) if grid.decimal), known.decimal)
-    read: dict[int, tuple[list[Readings], list[Finding]]] = {}
-    for last_try in (False, True):
-        for index, (name, grid) in enumerate(tables):
-            if index in read:
-                continue
-            try:
-                with about(name):
-                    read[index] = read_readings(replace(grid, decimal=grid.decimal or decimal), source, order)
-                order = next((each.stamps.order for each in read[index][0] if each.stamps.order), order)
-            except (AmbiguousDatesError, NoDatesError) as error:
-                if last_try and (name == grid.file or isinstance(error, AmbiguousDatesError) or not read):
-                    raise
-                if last_try:
-                    read[index] = [], [Finding("sheets_left_out", {"others": []}, "info")]
-    _refuse_contradictions([(name, grid, read[i][0]) for i, (name, grid) in enumerate(tables)], known)
-    findings = [
-        replace(each, values={**each.values, "table": tables[i][0]}) for i in sorted(read) for each in read[i][1]
-    ]
-    readings = [part for index in sorted(read) for part in read[index][0]]
-    if tables and not any(each.code == "row_cut_short" for each in findings):
-        known = replace(known, ends_lines=all(isinstance(each, bytes) and has_last_line_end(each) for _, each in parts))
-    bookmark = None
-    if (content := only_file(parts)) and len(tables) == len(readings) == 1:
-        written = row_format(tables[0][1], source, readings[0])
-        bookmark = bookmark_at_end(content, written) if written else None
-    return replace(
-        known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal, bookmark=bookmark
-    ), readings
-
-
-def _named_tables(parts: Parts, known: SourceHistory) -> list[tuple[str, Grid]]:
-    """Each table, and what messages call it: its file, and its sheet if several are read."""
-    source, tables = known.source, []
-    for file, content in parts:
-        with about(file):
-            grids = _own_rows(content, known)
-        for grid in grids:
-            name = f"{file}, sheet '{grid.sheet}'" if grid.sheet and (len(grids) > 1 or source.sheet == "*") else file
-            tables.append((name, replace(grid, file=file)))
-    return tables
-
-
-def _refuse_contradictions(tables: Sequence[tuple[str, Grid, list[Readings]]], known: SourceHistory) -> None:
-    files: dict[str, dict[str, list[Readings]]] = {}
-    stamps = [each.stamps for _, _, readings in tables for each in readings]
-    for name, grid, readings in tables:
-        files.setdefault(grid.file, {}).setdefault(grid.sheet, []).extend(readings)
-        with about(name):
-            refuse_turned_dates([each.stamps for each in readings], stamps, known.blocks)
-    for file, sheets in files.items():
-        with about(file):
-            refuse_rival_sheets(sheets)

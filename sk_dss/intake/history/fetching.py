@@ -13,23 +13,8 @@ from sk_dss.intake.sources.content import Parts, Request, digest, joint_digest, 
 from sk_dss.intake.sources.readers import obtain, source_keys
 from sk_dss.intake.sources.sharing import SharedSources, same_cells
 from sk_dss.records import SourceState
-from sk_dss.serial import to_json
 
 _BEGINNING = date(1950, 1, 1)
-
-# Stored fingerprints were made from these keys, in this order, whatever the kind of source. Any change here makes
-# every source seem edited, so that it is read again in full.
-_FINGERPRINT_KEYS = {
-    "path": None,
-    "url": None,
-    "query": None,
-    "name": None,
-    "forget": (),
-    "database_env": None,
-    "look_back_days": 60,
-    "token_env": None,
-    "timeout_s": 30.0,
-}
 
 
 @dataclass(frozen=True)
@@ -114,7 +99,8 @@ def _begins_as_before(parts: Parts, definition: str, state: SourceState) -> bool
 
 
 def _definition_digest(source: Source) -> str:
-    return digest(to_json(_FINGERPRINT_KEYS | source.model_dump(mode="json", exclude={"database"})))
+    """Of the keys that are written: ``stamp = "start"`` overrules a header, although it is the default."""
+    return digest(source.model_dump_json(exclude_unset=True, exclude={"database", "timeout_s"}).encode())
 
 
 def _first_day_wanted(source: Source, state: SourceState) -> date:

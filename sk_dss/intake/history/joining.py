@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import date
 
 from sk_dss.config.sources import Source
+from sk_dss.intake.history.blocks import merged
 from sk_dss.intake.history.clock import day_number
-from sk_dss.intake.history.delivery import delivered_blocks
+from sk_dss.intake.history.comparing import same_plant
 from sk_dss.intake.history.fetching import Fetched
-from sk_dss.intake.history.retraction import same_plant
+from sk_dss.intake.history.reading import blocks_of, read_delivery
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.sources.readers import source_keys
 from sk_dss.records import SourceState
@@ -45,8 +46,8 @@ def continues(
     verdicts = []
     for key, source, delivery in zip(source_keys(sources), sources, fetched, strict=True):
         if key in known:
-            history = SourceHistory.from_state(known[key])
-            blocks = delivered_blocks(source, timezone, delivery.parts, day_number(today), history)
+            history = replace(SourceHistory.from_state(known[key]), source=source, timezone=timezone)
+            blocks = blocks_of(read_delivery(history, delivery.parts, day_number(today))[1])
             verdicts.append(delivery.fingerprint == known[key].fingerprint or same_plant(history.blocks, blocks))
     return any(verdicts)
 
@@ -72,7 +73,4 @@ def joined_states(earlier: SourceState, later: SourceState) -> SourceState:
         A newer version stored one of them.
     """
     old, new = SourceHistory.from_state(earlier), SourceHistory.from_state(later)
-    blocks = {block.shape: replace(block, current=False) for block in old.blocks}
-    for block in new.blocks:
-        blocks[block.shape] = blocks.pop(block.shape).updated(block) if block.shape in blocks else block
-    return replace(new, blocks=tuple(blocks.values()), bookmark=None).to_state(later.key, later.fingerprint)
+    return replace(new, blocks=merged(old.blocks, new.blocks), bookmark=None).to_state(later.key, later.fingerprint)

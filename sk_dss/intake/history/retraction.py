@@ -4,7 +4,6 @@ A source takes a value back by sending its day again without it. It takes nothin
 fewer columns, or a column that has come mostly blank.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,10 +11,10 @@ import numpy as np
 
 from sk_dss.intake.history import comparing
 from sk_dss.intake.history.blocks import Block
+from sk_dss.intake.history.comparing import DailyColumns, column_names, daily_columns, days_of
 from sk_dss.intake.history.daily import Delivered
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.intake.tables.cells import Floats, Mask
-from sk_dss.intake.tables.headers import meaning
 from sk_dss.screening import median
 
 _LONG_DELIVERY_DAYS = 90
@@ -37,7 +36,7 @@ class Retraction:
 def retract(old: SourceHistory, delivery: Sequence[Delivered]) -> Retraction:
     """The history as the delivery leaves it, before the delivery's own values are put in."""
     tables = [each.block for each in delivery]
-    days = _span([*old.blocks, *tables, *(block for version in old.earlier for block in version)])
+    days = days_of([*old.blocks, *tables, *(block for version in old.earlier for block in version)])
     new = daily_columns(tables, days)
     history = _version_to_continue(old, new, days)
     stored = daily_columns(history.blocks, days)
@@ -66,7 +65,7 @@ def early_end(stored: Sequence[Block], kept: Sequence[Block], delivered: Sequenc
     """
     if max(block.end for block in delivered) >= max(block.end for block in stored):
         return None
-    days = _span([*stored, *kept, *delivered])
+    days = days_of([*stored, *kept, *delivered])
     old, new = daily_columns(stored, days), daily_columns(delivered, days)
     still = {name: values for name, values in daily_columns(kept, days).items() if name in new}
     if not (still and _rows(new).any()):
@@ -79,41 +78,7 @@ def early_end(stored: Sequence[Block], kept: Sequence[Block], delivered: Sequenc
     return days.start + last if repeated >= _MOSTLY_REPEATED * given else None
 
 
-def same_plant(one: Sequence[Block], other: Sequence[Block]) -> bool:
-    """Whether two sets of blocks share days, and have the same values on them."""
-    days = _span([*one, *other])
-    return comparing.agrees(daily_columns(one, days), daily_columns(other, days))
-
-
-def column_names(block: Block) -> list[str]:
-    """What each column is called across layouts: its variable if the header is a usual one, or else that header."""
-    names = []
-    for heading in block.headings:
-        found = meaning(heading.header, block.side)
-        names.append(found.variable if found else f"{block.side} {heading.header.casefold()}")
-    counts = Counter(names)
-    return [
-        name if counts[name] == 1 else str(heading.identity)
-        for name, heading in zip(names, block.headings, strict=True)
-    ]
-
-
-def daily_columns(blocks: Sequence[Block], days: range) -> dict[str, Floats]:
-    """Each column's values on these days. Of two blocks, the later counts."""
-    columns: dict[str, Floats] = {}
-    for block in blocks:
-        for name, values in zip(column_names(block), block.layers["mean"], strict=True):
-            column = columns.setdefault(name, np.full(len(days), np.nan))
-            np.copyto(column[block.first - days.start :][: block.count], values, where=~np.isnan(values))
-    return columns
-
-
-def _span(blocks: Sequence[Block]) -> range:
-    filled = [block for block in blocks if block.count]
-    return range(min((block.first for block in filled), default=0), max((block.end for block in filled), default=0))
-
-
-def _version_to_continue(old: SourceHistory, new: comparing.DailyColumns, days: range) -> SourceHistory:
+def _version_to_continue(old: SourceHistory, new: DailyColumns, days: range) -> SourceHistory:
     """The history that a delivery belongs to. One that it contradicts is kept aside, in case the source goes back.
 
     Say that a plant's 30-day export is another plant's for a week. The next right one agrees with the history as it
@@ -133,13 +98,13 @@ def _version_to_continue(old: SourceHistory, new: comparing.DailyColumns, days: 
     return replace(old, blocks=blocks, earlier=(*others, old.blocks)[-_KEPT_VERSIONS:])
 
 
-def _rows(columns: comparing.DailyColumns) -> Mask:
+def _rows(columns: DailyColumns) -> Mask:
     """The days on which any column has a value."""
     return np.asarray(~np.isnan(list(columns.values())).all(axis=0))
 
 
 def _days_covered(
-    delivery: Sequence[Delivered], stored: comparing.DailyColumns, new: comparing.DailyColumns, days: range
+    delivery: Sequence[Delivered], stored: DailyColumns, new: DailyColumns, days: range
 ) -> dict[str, Mask]:
     """For each column that was stored and has come again, the days on which a blank says that there is no value."""
     covered: dict[str, Mask] = {}
@@ -162,9 +127,7 @@ def _days_covered(
     return covered
 
 
-def _blanked(
-    stored: comparing.DailyColumns, new: comparing.DailyColumns, covered: dict[str, Mask]
-) -> tuple[dict[str, Mask], list[str]]:
+def _blanked(stored: DailyColumns, new: DailyColumns, covered: dict[str, Mask]) -> tuple[dict[str, Mask], list[str]]:
     """The days that each column takes back, and the columns that have come too blank to be believed."""
     had = {name: mask & ~np.isnan(stored[name]) for name, mask in covered.items()}
     gone = {name: mask & np.isnan(new[name]) for name, mask in had.items()}
@@ -180,7 +143,7 @@ def _blanked(
     return {name: gone[name] for name in believed}, blank if repeated else []
 
 
-def _is_sampled(stored: comparing.DailyColumns, name: str) -> bool:
+def _is_sampled(stored: DailyColumns, name: str) -> bool:
     """Whether most rows leave a column blank, as they do a laboratory's."""
     return bool(np.count_nonzero(~np.isnan(stored[name])) < np.count_nonzero(_rows(stored)) / 2)
 
@@ -191,7 +154,7 @@ def _among_values(days: Mask, values: Floats) -> int:
     return int(np.count_nonzero(days[known[0] : known[-1]])) if len(known) else 0
 
 
-def _misdated(stored: comparing.DailyColumns, new: comparing.DailyColumns) -> Mask:
+def _misdated(stored: DailyColumns, new: DailyColumns) -> Mask:
     """The stored days beyond either end of a delivery that were typed wrongly, and have been mended or deleted."""
     delivered = _rows(new)
     wrong = np.zeros(len(delivered), bool)
@@ -212,7 +175,7 @@ def _misdated(stored: comparing.DailyColumns, new: comparing.DailyColumns) -> Ma
     return wrong
 
 
-def _same_row(stored: comparing.DailyColumns, day: int, new: comparing.DailyColumns, other: int) -> bool:
+def _same_row(stored: DailyColumns, day: int, new: DailyColumns, other: int) -> bool:
     """Whether every value that was stored for one day has come for the other."""
     names = [name for name, values in stored.items() if not np.isnan(values[day])]
     return all(name in new and new[name][other] == stored[name][day] for name in names)

@@ -12,7 +12,7 @@ from sk_dss.config.sources import ReadingOptions
 from sk_dss.findings import DataError
 from sk_dss.intake.tables import headers
 from sk_dss.intake.tables.cells import Floats
-from sk_dss.intake.tables.dates import Times
+from sk_dss.intake.tables.date_order import Times
 from sk_dss.intake.tables.formats import about, read_file, read_grids
 from sk_dss.intake.tables.grid import Grid, with_role
 from sk_dss.intake.tables.layouts import untangled

@@ -13,7 +13,8 @@ from sk_dss.findings import Finding
 from sk_dss.intake.tables import headers, limits
 from sk_dss.intake.tables.cells import Mask, Numbers
 from sk_dss.intake.tables.date_columns import closes_intervals, date_columns, no_dates_error
-from sk_dss.intake.tables.dates import EARLIEST, LATEST, Stamps, Times, combine
+from sk_dss.intake.tables.date_order import Times
+from sk_dss.intake.tables.dates import EARLIEST, LATEST, Stamps, combine
 from sk_dss.intake.tables.grid import Grid, first_with_role
 from sk_dss.intake.tables.headings import Heading, read_column
 from sk_dss.intake.tables.layouts import arranged

@@ -13,8 +13,9 @@ from sk_dss.config.base import validate
 from sk_dss.config.sources import DateOrder, ReadingOptions, Reference
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables.cells import PERHAPS_UNDETECTED, Cells, Mask, is_missing, is_text
+from sk_dss.intake.tables.date_order import AmbiguousDatesError
 from sk_dss.intake.tables.date_words import looks_like_time
-from sk_dss.intake.tables.dates import AmbiguousDatesError, holds_times, read_stamps
+from sk_dss.intake.tables.dates import holds_times, read_stamps
 from sk_dss.intake.tables.formats import about, read_file, read_grids
 from sk_dss.intake.tables.grid import Grid, find_all
 from sk_dss.intake.tables.headings import unread_finding

@@ -10,7 +10,7 @@ import pytest
 from sk_dss import intake
 from sk_dss.config.sources import parse_source
 from sk_dss.findings import DataError
-from sk_dss.intake.history import delivery
+from sk_dss.intake.history import reading
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.serial import from_json, to_json
 
@@ -92,8 +92,8 @@ class Logbook:
 @pytest.fixture
 def whole_reads(monkeypatch):
     """Has an item for each time that a whole file is parsed."""
-    calls, grids_of = [], delivery.grids_of
-    monkeypatch.setattr(delivery, "grids_of", lambda *given: calls.append(1) or grids_of(*given))
+    calls, grids_of = [], reading.grids_of
+    monkeypatch.setattr(reading, "grids_of", lambda *given: calls.append(1) or grids_of(*given))
     return calls
 
 

@@ -46,10 +46,14 @@ def test_a_history_that_holds_sentences_is_continued(run, write):
     assert len(SourceHistory.from_state(run.known["records.csv"]).blocks) == 1
 
 
-def test_a_definition_has_the_fingerprint_under_which_it_was_stored(run, write):
-    write(TABLE, "ä.csv")
-    run({"path": "ä.csv"})
-    assert run.known["ä.csv"].fingerprint.startswith("88ab6fd5ca54b7bbcca9e7db")  # from the flat model of all kinds
+def test_a_file_is_read_again_for_a_key_that_states_its_default_but_not_for_a_longer_timeout(run, write):
+    hours = (f"2024-01-{1 + hour // 24:02} {hour % 24:02}:00,{1 + hour // 24}\n" for hour in range(72))
+    write("End time,Flow (m3/h)\n" + "".join(hours))
+    source = {"path": "records.csv", "columns": {"date": "End time"}}
+    assert run(source).records.days["flow_m3"].iloc[0] == 23 * 1 + 2
+    run(source | {"timeout_s": 90})
+    assert run.changed == [False]
+    assert run(source | {"stamp": "start"}).records.days["flow_m3"].tolist() == [24, 48, 72]
 
 
 def test_where_a_source_is_is_never_stored():
