@@ -14,7 +14,8 @@ from sk_dss.metrics import Z90, Floats
 
 # PE from BOD and from COD agree at COD/BOD = 2. IPCC 2019 gives 1.5 to 3.5, which is taken as a 90 % range.
 CONVERSION_SD = np.log(3.5 / 1.5) / (2 * Z90)
-_DRAWS, _DRAWS_OF_LARGE_FLEET, _LARGE_FLEET = 1000, 200, 5000
+_DRAWS = 1000
+_AT_ONCE = 100  # draws or plants, to bound the memory
 _NUDGE = 1.01
 
 
@@ -111,8 +112,7 @@ def with_ranks(plants: pd.DataFrame, tolerance: Tolerance, seed: int = 0) -> pd.
 
     Equal scores are ordered by the ratio to the "good" benchmark. The range holds the middle 90 % of a plant's ranks
     when every plant's kWh/PE/y is drawn 1,000 times from its lognormal uncertainty. A rank at either end is included
-    if its middle is (a mid-p interval), since rounding outward would make the range hold far more than 90 %. Over
-    5,000 plants there are 200 draws, to bound the memory.
+    if its middle is (a mid-p interval), since rounding outward would make the range hold far more than 90 %.
 
     Parameters
     ----------
@@ -139,14 +139,21 @@ def with_ranks(plants: pd.DataFrame, tolerance: Tolerance, seed: int = 0) -> pd.
     places = np.arange(1, len(ranked) + 1)
     is_tied = ranked.duplicated(["score", "ratio"])
     rank = np.maximum.accumulate(np.where(is_tied, 0, places))  # a tied plant takes the rank of the one before it
-    random = np.random.default_rng(seed)
-    draws = _DRAWS if len(ranked) <= _LARGE_FLEET else _DRAWS_OF_LARGE_FLEET
-    noise = random.standard_normal((draws, len(ranked))) * total_sd(ranked, tolerance)
-    drawn = np.empty(noise.shape, dtype=int)
-    order = _benchmark(ranked).position(ranked[RANKED_KPI].to_numpy(float) * np.exp(noise)).argsort(axis=1)
-    np.put_along_axis(drawn, order, places, axis=1)
-    low, high = np.quantile(drawn + random.uniform(-0.5, 0.5, (draws, 1)), [0.05, 0.95], axis=0)
-    low, high = np.ceil(low), np.floor(high)
+    low, high = _rank_range(ranked, tolerance, np.random.default_rng(seed))
     ranks = {"rank": rank, "rank_low": np.minimum(low, rank), "rank_high": np.maximum(high, rank)}
     table = pd.concat([ranked.assign(**ranks), unranked], ignore_index=True)
     return table.drop(columns="ratio").astype(dict.fromkeys(ranks, "Int64"))
+
+
+def _rank_range(plants: pd.DataFrame, tolerance: Tolerance, random: np.random.Generator) -> tuple[Floats, Floats]:
+    use, sd, benchmark = plants[RANKED_KPI].to_numpy(float), total_sd(plants, tolerance), _benchmark(plants)
+    drawn = np.empty((_DRAWS, len(plants)), np.int32)
+    for start in range(0, _DRAWS, _AT_ONCE):
+        noise = random.standard_normal((_AT_ONCE, len(plants))) * sd
+        order = benchmark.position(use * np.exp(noise)).argsort(axis=1)
+        np.put_along_axis(drawn[start : start + _AT_ONCE], order, np.arange(1, len(plants) + 1), axis=1)
+    within_rank, ends = random.uniform(-0.5, 0.5, _DRAWS), np.empty((2, len(plants)))
+    for start in range(0, len(plants), _AT_ONCE):
+        some = slice(start, start + _AT_ONCE)
+        ends[:, some] = np.quantile(drawn[:, some].T + within_rank, [0.05, 0.95], axis=1)
+    return np.ceil(ends[0]), np.floor(ends[1])

@@ -13,12 +13,14 @@ from typing import TypeVar, cast
 
 import pandas as pd
 
-from sk_dss.findings import ConfigError
+from sk_dss.chain.fleet import YEAR
+from sk_dss.findings import ConfigError, SkDssError
 from sk_dss.reports.results import ranking_in_words
 from sk_dss.reports.views import USUAL_SPAN, FleetView, PlantFacts, PlantView
+from sk_dss.service.kept_fleet import KeptFleet
 from sk_dss.store import items, rankings, runs
 from sk_dss.workspace import league, pages
-from sk_dss.workspace.access import Access
+from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.selecting import rankings_on
 from sk_dss.workspace.solutions import read_solutions
@@ -29,6 +31,8 @@ T = TypeVar("T")
 
 _RECHECK_S = 2.0
 _REMEMBERED = 16
+_PAST_RANKINGS = 4
+_PLANTS_PER_S = 1000  # a larger fleet's files are looked at less often
 
 
 class Live:
@@ -37,18 +41,39 @@ class Live:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._files = _checked(workspace), _files(workspace.root)
         self._looked, self._looking = time.monotonic(), threading.Lock()
-        self._rankings = lru_cache(_REMEMBERED)(_rankings)
+        self._latest, self._past = lru_cache(1)(_rankings), lru_cache(_PAST_RANKINGS)(_rankings)
+        self._tables, self._fleet = lru_cache(_REMEMBERED)(self._table), KeptFleet()
         self._answers = lru_cache(_REMEMBERED)(_answer)
 
     @property
     def workspace(self) -> Workspace:
-        """The workspace as its files stood at most two seconds ago."""
-        with self._looking:
-            if time.monotonic() - self._looked >= _RECHECK_S:
+        """The workspace as its files stood at most two seconds ago, or a second for each thousand plants."""
+        self._look(self._recheck_s())
+        return self._workspace
+
+    def _recheck_s(self) -> float:
+        return max(_RECHECK_S, len(self._files) // _PLANTS_PER_S)
+
+    def _look(self, after_s: float) -> None:
+        """While one thread looks at the files, the others go on with what was read before."""
+        if time.monotonic() - self._looked >= after_s and self._looking.acquire(blocking=False):
+            try:
                 if (files := _files(self._workspace.root)) != self._files:
                     self._files, self._workspace = files, _reloaded(self._workspace)
                 self._looked = time.monotonic()
-            return self._workspace
+            finally:
+                self._looking.release()
+
+    def read_ahead(self) -> None:
+        """For a thread of its own: keep a large fleet's ranking and view ready, so that no reader waits for them."""
+        while True:
+            if len(self._files) > _PLANTS_PER_S:
+                self._look(after_s=0)
+                with suppress(SkDssError):  # a reader who meets the same is told
+                    self.ranking(EVERYTHING, YEAR, None, None)
+                    fleet = self.fleet(EVERYTHING)
+                    fleet.actions, fleet.attention_by_kind  # noqa: B018 (the view keeps them)
+            time.sleep(max(self._recheck_s() / 2, 1))
 
     def last_run(self) -> datetime | None:
         """When a run last ended with results."""
@@ -58,9 +83,8 @@ class Live:
     def rankings(self, on: date | None = None, *, anew: bool = False) -> pages.Rankings:
         """The latest rankings, or those ``on`` a past day: as they were reported, or ``anew`` from today's records."""
         workspace = self.workspace
-        with workspace.database.reading() as connection:
-            version = rankings.last_reporting_run(connection), runs.last_ending(connection)
-        return self._rankings(workspace, workspace.today(), on, anew, version)
+        kept = self._latest if on is None else self._past
+        return kept(workspace, workspace.today(), on, anew, _version(workspace, on))
 
     def remembered(
         self, read: Callable[..., T], plants: Sequence[str], depends_on: object = None, **arguments: Hashable
@@ -76,6 +100,14 @@ class Live:
 
     def ranking(self, access: Access, window: int, on: date | None, reported: date | None) -> pd.DataFrame:
         """A ranking as a reader may see it: the latest, that up to ``on``, or the one ``reported`` on a day."""
+        workspace = self.workspace
+        version = workspace, workspace.today(), _version(workspace, on)
+        return self._tables(Access(plants=access.plants), window, on, reported, version)
+
+    def _table(
+        self, access: Access, window: int, on: date | None, reported: date | None, version: object
+    ) -> pd.DataFrame:
+        """``version`` is there for the cache."""
         if reported:
             return access.ranking(league.reported_standings(self.workspace, window, reported))
         ranked = self.rankings(on, anew=on is not None)
@@ -84,16 +116,10 @@ class Live:
         return access.ranking(ranked.standings[window])
 
     def fleet(self, access: Access, on: date | None = None) -> FleetView:
-        """The fleet today, or ``on`` a past day."""
-        workspace, ranked = self.workspace, self.rankings(on)
-        day = on or workspace.today()
-        with workspace.database.reading() as connection:
-            rulebook = workspace.rules_in_force(connection)
-            facts = pages.read_facts(workspace, connection, ranked, day)
-            if on:
-                own = (plant for key, plant in facts.items() if access.sees(key))
-                facts = {plant.id: pages.as_it_stood(workspace, connection, plant, on) for plant in own}
-        return pages.fleet_view(workspace, rulebook, ranked, facts, day, access)
+        """The fleet today, or ``on`` a past day, with its plants in brief."""
+        if on is None:
+            return self._fleet.today(self.workspace, self.rankings(), access)
+        return self._fleet.on(self.workspace, self.rankings(), self.rankings(on), access, on)
 
     def facts(self, access: Access, plant: str) -> PlantFacts:
         """What is stored of a plant today, without its days."""
@@ -126,6 +152,12 @@ def _reloaded(old: Workspace) -> Workspace:
     except ConfigError as error:
         log.error("The server keeps its earlier settings: %s", error)
         return old
+
+
+def _version(workspace: Workspace, on: date | None) -> object:
+    """Changes when the rankings may have. Those of a past day may be worked out from records that an entry changed."""
+    with workspace.database.reading() as connection:
+        return rankings.last_reporting_run(connection), runs.last_ending(connection, None if on else runs.COMPLETED)
 
 
 def _rankings(workspace: Workspace, today: date, on: date | None, anew: bool, version: object) -> pages.Rankings:

@@ -28,6 +28,7 @@ from sk_dss.workspace.explain import explain
 router = APIRouter(prefix="/api/v1")
 
 _LARGEST_PAGE = 20_000
+Offset = Annotated[int, Query(ge=0, le=10**12)]
 
 
 class Window(IntEnum):
@@ -43,18 +44,23 @@ class _Paging:
     live: Served
     first: Annotated[date | None, Query(alias="from")] = None
     last: Annotated[date | None, Query(alias="until")] = None
-    offset: Annotated[int, Query(ge=0, le=10**12)] = 0
+    offset: Offset = 0
     limit: Annotated[int, Query(ge=1, le=_LARGEST_PAGE)] = 2000
     style: Style = "json"
 
     def answer(self, table: Literal["daily", "monthly"], chosen: list[str]) -> Response:
         span = self.first or date.min, self.last or date.max
         found = tables.series_slice(self.live.workspace, table, chosen, span, self.offset, self.limit)
-        headers = {"X-Total-Count": str(found.total)}
-        if (following := self.offset + self.limit) < found.total:
-            query = [item for item in self.request.query_params.multi_items() if item[0] != "offset"]
-            headers["Link"] = f'<?{urlencode([*query, ("offset", following)])}>; rel="next"'
-        return slice_response(found, self.style, headers)
+        return slice_response(found, self.style, _page_headers(self.request, found.total, self.offset + self.limit))
+
+
+def _page_headers(request: Request, total: int, following: int) -> dict[str, str]:
+    """The number of all rows and, if there is a ``following`` one, the link to its page."""
+    headers = {"X-Total-Count": str(total)}
+    if following < total:
+        query = [item for item in request.query_params.multi_items() if item[0] != "offset"]
+        headers["Link"] = f'<?{urlencode([*query, ("offset", following)])}>; rel="next"'
+    return headers
 
 
 Paging = Annotated[_Paging, Depends()]
@@ -62,17 +68,25 @@ Paging = Annotated[_Paging, Depends()]
 
 @router.get("/ranking", tags=["results"], responses=rows_like("ranking", "run", "window_days"))
 def ranking(
+    request: Request,
     live: Served,
     access: Reader,
     window: Window = Window.YEAR,
     as_of: Annotated[Day | None, Query(description="Rank the window up to this day, from today's records.")] = None,
     reported: Annotated[Day | None, Query(description="The ranking as it was reported on this day.")] = None,
+    offset: Offset = 0,
+    limit: Annotated[int | None, Query(ge=1, le=_LARGEST_PAGE, description="By default, all rows.")] = None,
     style: Style = "json",
 ) -> Response:
-    """The plants in order of rank, then the unranked. A plant that is closed to the token has only rank and score."""
+    """The plants in order of rank, then the unranked. A plant that is closed to the token has only rank and score.
+
+    With a `limit`, `X-Total-Count` has the number of all rows, and `Link` the next page.
+    """
     if as_of and reported:
         raise HTTPException(422, "Give either as_of or reported.")
-    return table_response(live.ranking(access, int(window), as_of, reported), style)
+    table = live.ranking(access, int(window), as_of, reported)
+    following = offset + (limit or len(table))
+    return table_response(table.iloc[offset:following], style, _page_headers(request, len(table), following))
 
 
 @router.get("/attention", tags=["results"])
@@ -85,6 +99,9 @@ def attention(
 ) -> Response:
     """What needs a person, the most urgent first: `plant`, `kind`, `since`, `message` and `urgent`."""
     day = on or live.workspace.today()
+    if on is None and len(chosen) > 1:
+        seen = live.fleet(access).plants
+        return table_response(attention_table([seen[key] for key in chosen if key in seen], day), style)
     plants = read_plants(live.workspace, day, chosen)
     return table_response(attention_table([access.facts(plant) for plant in plants], day), style)
 

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import threading
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
 
@@ -55,6 +56,7 @@ def serve(
 ) -> None:
     """Serve until interrupted. ``announce`` is told the address once it is bound; port 0 takes any that is free."""
     app = create_app(workspace, host, allowed_hosts)
+    threading.Thread(target=app.state.live.read_ahead, daemon=True).start()
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.create_server((host, port), family=family) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import inf
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +15,8 @@ from sk_dss.findings import Message
 from sk_dss.reports.results import ranking_in_words
 from sk_dss.reports.sentences import translated
 from sk_dss.reports.views import PlantFacts
+
+_OPEN_TO_ALL = ("rank", "rank_low", "rank_high", "score", "score_low", "score_high", "grade", "as_of")
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Access:
 
     def facts(self, facts: PlantFacts) -> PlantFacts:
         """What the reader may know of a plant that is open to them."""
-        if not facts.error:
+        if not facts.error or self.plants is None:
             return facts
         error = self.error(facts.error)
         return replace(facts, error=error, attention=[line.with_error(error) for line in facts.attention])
@@ -62,14 +66,11 @@ EVERYTHING = Access()
 
 def _anonymous(standing: Standing) -> Standing:
     """A score and kWh/PE/y together would give the benchmark, and so the plant's size."""
-    score, low, high = (round(each or 0.0, 0) for each in (standing.score, standing.score_low, standing.score_high))
-    return Standing(
-        rank=standing.rank,
-        rank_low=standing.rank_low,
-        rank_high=standing.rank_high,
-        score=score,
-        score_low=low,
-        score_high=high,
-        grade=standing.grade,
-        as_of=standing.as_of,
-    )
+    scores = (round(each or 0.0, 0) for each in (standing.score, standing.score_low, standing.score_high))
+    return _bare(standing.rank, standing.rank_low, standing.rank_high, *scores, standing.grade, standing.as_of)
+
+
+@lru_cache(maxsize=50_000)
+def _bare(*cells: Any) -> Standing:
+    """All readers with tokens for a few plants see the same rows of the others, so these are made once."""
+    return Standing(**dict(zip(_OPEN_TO_ALL, cells, strict=True)))

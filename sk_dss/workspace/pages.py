@@ -40,7 +40,7 @@ _CHARTED = (
 _BESIDE_INPUTS = ("flow_origin", "energy_basis", "cod_load_kg_d_sd", "bod_load_kg_d_sd", "extra", *METER_RANGES)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rankings:
     """The rankings over a year and a month, and each plant's yearly rank as it was reported on ``earlier_day``.
 
