@@ -11,7 +11,8 @@ from sk_dss.advice.performance import MONTH, Change, worsening
 from sk_dss.findings import Message, Value
 from sk_dss.kpi.ranged import Ranged
 
-SCENARIO = "over_aerating"
+LESS_AIR_SCENARIO = "over_aerating"
+"""The scenario whose remedy is less air."""
 _OXYGEN, _AIR = "aeration_oxygen_mg_l", "air_m3_per_kg_cod"
 
 # Product defaults.
@@ -35,11 +36,11 @@ def too_much_air(case: Case, blowers: Loss | None) -> Loss | None:
             )
         kwh = _by_oxygen(case, change.now, change.before, blowers)
         return _loss(evidence, change.since, kwh, "modelled", _OXYGEN)
-    standing = case.standing(SCENARIO, _OXYGEN, oxygen)
+    standing = case.standing(LESS_AIR_SCENARIO, _OXYGEN, oxygen)
     if standing and standing.now > _AMPLE_OXYGEN_MG_L:
         kwh = _by_oxygen(case, standing.now, standing.good, blowers)
         return _loss(Message("loss_oxygen", standing.values()), None, kwh, "modelled", _OXYGEN)
-    standing = case.standing(SCENARIO, _AIR)
+    standing = case.standing(LESS_AIR_SCENARIO, _AIR)
     if not standing or standing.now <= standing.good or (oxygen and oxygen.level(-MONTH) < SET_POINT_MG_L):
         return None  # with little oxygen to spare, less air would harm the treatment
     if air and (change := worsening(air, _SMALLEST_AIR_RISE)):
@@ -66,7 +67,9 @@ def yearly_aeration_kwh(case: Case, blowers: Loss | None = None) -> Ranged:
 
 def _loss(evidence: Message, since: date | None, kwh: Ranged | None, basis: Basis, kpi: str) -> Loss:
     is_priced = kwh is not None and not np.isnan(kwh.value)
-    return Loss("aeration", SCENARIO, evidence, since, kwh if is_priced else None, basis if is_priced else None, kpi)
+    return Loss(
+        "aeration", LESS_AIR_SCENARIO, evidence, since, kwh if is_priced else None, basis if is_priced else None, kpi
+    )
 
 
 def _by_oxygen(case: Case, now_mg_l: float, lower_mg_l: float, blowers: Loss | None) -> Ranged:

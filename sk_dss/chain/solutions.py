@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sk_dss import kpi
+from sk_dss.advice.aeration_loss import LESS_AIR_SCENARIO
 from sk_dss.advice.diagnosis import Scenario
+from sk_dss.advice.losses import RISE_SCENARIO
 from sk_dss.advice.measurement import PERIOD, Saving
 from sk_dss.chain.results import Application
 from sk_dss.config.solutions import Solution
 from sk_dss.findings import Message
 from sk_dss.kpi.ranged import Ranged
-
-ALERT_SCENARIO = "energy_rise"
-"""The scenario of a plant with an open alert."""
 
 PEER_SOURCE = "another utility, and not checked here"
 """The source of a solution that came in an exchange file."""
@@ -28,9 +27,6 @@ _STAGES = {
 }
 
 _WIDTH = {"aeration": 1, "pumps": 1, "plant": 2, None: 2}  # of the meters that hold others
-
-LESS_AIR_SCENARIO = "over_aerating"
-"""The scenario whose remedy is less air."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,7 @@ class TriedSolution:
 def known_scenarios(rulebook: kpi.Rulebook) -> list[str]:
     """The scenarios that the rule blocks and the alerts can find."""
     named = {rule.scenario for block in rulebook.blocks.values() for rule in block.rules if rule.scenario}
-    return sorted({*named, ALERT_SCENARIO})
+    return sorted({*named, RISE_SCENARIO})
 
 
 def safe_to_act_on(scenarios: Iterable[Scenario], treats_too_little: bool) -> list[Scenario]:

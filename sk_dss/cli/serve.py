@@ -1,11 +1,12 @@
 """The commands for readers: serve, tokens and report."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import click
 
-from sk_dss.cli.common import DAY, OUTPUT, format_option, open_workspace, plants_option, show, tell
+from sk_dss.cli.common import DAY, OUTPUT, format_option, open_workspace, plants_option, progress, show, tell
 
 
 @click.command()
@@ -76,6 +77,8 @@ def pages() -> None:
 @click.option("--days-from", "first", type=DAY, metavar="DATE", help="Add a sheet of the days from this one on.")
 def workbook(output: Path | None, only: tuple[str, ...], first: datetime | None) -> None:
     """Write the results as an Excel workbook. With --plant, the other plants have no name in it."""
-    from sk_dss.workspace.tables import write_workbook
+    from sk_dss.workspace.workbook import write_workbook
 
-    click.echo(f"Workbook: {write_workbook(open_workspace(), output, only, first.date() if first else None)}")
+    by_row = partial(progress, "Writing a sheet", "row", delay_s=0.3)
+    path = write_workbook(open_workspace(), output, only, first.date() if first else None, by_row)
+    click.echo(f"Workbook: {path}")

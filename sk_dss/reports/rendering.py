@@ -13,9 +13,9 @@ from jinja2.nodes import EvalContext
 from markupsafe import Markup, escape
 
 from sk_dss.config.base import LANGUAGES
-from sk_dss.findings import ConfigError, Message
+from sk_dss.findings import Message
 from sk_dss.reports import action_words, attention, filtering, language, numbers, sentences, standing_words
-from sk_dss.reports.files import write_atomically
+from sk_dss.reports.files import write_html
 from sk_dss.reports.json_values import json_value
 from sk_dss.reports.tables import cell
 from sk_dss.serial import to_json
@@ -122,6 +122,4 @@ def macro(template: str, name: str, **context: object) -> Callable[..., str]:
 
 def write_page(path: Path, template: str, **context: object) -> None:
     """Write a page as one file that needs no other. It takes the place of nothing but another page."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise ConfigError(f"{path}: a page's name must end in .html")
-    write_atomically(path, render(template, **context).encode())
+    write_html(path, render(template, **context))

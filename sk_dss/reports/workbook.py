@@ -2,8 +2,9 @@
 
 import io
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import xlsxwriter
@@ -19,6 +20,9 @@ from sk_dss.reports.headings import heading, with_end
 from sk_dss.reports.language import _, current_language, in_language, term
 from sk_dss.reports.sentences import translated
 from sk_dss.reports.standing_words import permit_words
+
+Progress = Callable[[Sequence[int]], Iterable[int]]
+"""Wraps the numbers of a sheet's rows, as a progress bar does."""
 
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True, "remove_timezone": True}
 _SHIPPED_WORDS = ("grade", "size_class", "subject")
@@ -51,7 +55,7 @@ def _in_words(cell: object) -> object:
     return translated(cell) if isinstance(cell, Message) else cell
 
 
-def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
+def as_workbook(tables: Mapping[str, pd.DataFrame], progress: Progress = iter) -> bytes:
     """A sheet for each table, with a header that stays in view and filters."""
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, _OPTIONS | {"default_date_format": "yyyy-mm-dd"}) as book:
@@ -61,18 +65,28 @@ def as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
             # write() would take "{=...}" for a formula whatever the options say.
             sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
             for position, (name, column) in enumerate(table.items()):
-                longest = max(map(len, map(str, column.head(100))), default=0) if column.dtype.kind == "O" else 0
                 style = book.add_format({"num_format": _number_format(column)}) if column.dtype.kind == "f" else None
-                sheet.set_column(position, position, min(max(longest, len(str(name)) + 2, 11) + 1, 70), style)
+                sheet.set_column(position, position, _width(str(name), column), style)
             sheet.write_row(0, 0, list(table.columns), bold)
-            writers = [sheet.write_number if dtype.kind == "f" else sheet.write for dtype in table.dtypes]
-            rows, positions = table.notna().to_numpy().nonzero()
-            cells = table.to_numpy(object)[rows, positions]
-            for row, position, cell in zip(rows.tolist(), positions.tolist(), cells, strict=True):
-                writers[position](row + 1, position, cell)
+            _write_rows(sheet, table, progress)
             sheet.freeze_panes(1, 1)
             sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
     return output.getvalue()
+
+
+def _width(name: str, column: pd.Series) -> int:
+    """In characters: enough for the heading and for the first hundred texts, within limits."""
+    longest = max(map(len, map(str, column.head(100))), default=0) if column.dtype.kind == "O" else 0
+    return min(max(longest, len(name) + 2, 11) + 1, 70)
+
+
+def _write_rows(sheet: Any, table: pd.DataFrame, progress: Progress) -> None:
+    """Beneath the header. A missing value gets no cell."""
+    writers = [sheet.write_number if dtype.kind == "f" else sheet.write for dtype in table.dtypes]
+    cells, is_known = table.to_numpy(object), table.notna().to_numpy()
+    for row in progress(range(len(table))):
+        for position in is_known[row].nonzero()[0].tolist():
+            writers[position](row + 1, position, cells[row, position])
 
 
 def where_to_act(actions: Sequence[Action], currency: str) -> pd.DataFrame:

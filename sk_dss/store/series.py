@@ -46,7 +46,7 @@ def extra_names(series: Series, columns: Columns) -> list[str]:
     return sorted(name for name in columns.keys() - _NAMES[series] if not _is_strength(name))
 
 
-def in_english(columns: Columns) -> Columns:
+def with_reasons_in_words(columns: Columns) -> Columns:
     """The columns as they are stored: with the reason why a day has no grade in words, not as its code."""
     if "not_graded" not in columns:
         return columns
@@ -75,7 +75,7 @@ def replace_from(
 
 def _as_stored(series: Series, columns: Columns) -> Columns:
     """The table's own columns, with days as text, and with all the others gathered as JSON."""
-    own = {name: array for name, array in in_english(columns).items() if name in _NAMES[series]}
+    own = {name: array for name, array in with_reasons_in_words(columns).items() if name in _NAMES[series]}
     own[PERIOD[series]] = own[PERIOD[series]].astype(str)
     if extra := {name: _unless_exact(name, columns) for name in extra_names(series, columns)}:
         own["extra"] = _objects(extra)

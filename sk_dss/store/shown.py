@@ -18,12 +18,12 @@ from sk_dss.store.series import (
     TABLES,
     Series,
     extra_names,
-    in_english,
     periods,
     range_ends,
     read_days,
     read_months,
     with_ranges,
+    with_reasons_in_words,
 )
 
 Span = tuple[date, date]
@@ -128,5 +128,5 @@ def _whole(numbers: np.ndarray) -> list[int | None]:
 def unstored_table(series: Series, plant: str, columns: Columns) -> pd.DataFrame:
     """What ``read_table`` would give if ``columns`` were stored."""
     extra = extra_names(series, columns)
-    laid_out = _laid_out(series, plant, with_ranges(in_english(columns), extra), column_names(series, extra))
+    laid_out = _laid_out(series, plant, with_ranges(with_reasons_in_words(columns), extra), column_names(series, extra))
     return as_table(series, laid_out).copy()

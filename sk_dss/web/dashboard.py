@@ -19,10 +19,11 @@ from sk_dss.service.live import Live
 from sk_dss.web.bodies import workbook_response
 from sk_dss.web.guards import FormWriter, Reader, Served, open_plant
 from sk_dss.web.visits import message_page, visit_of
-from sk_dss.workspace import entries, tables
+from sk_dss.workspace import entries
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.refusals import FieldError, typed_day
 from sk_dss.workspace.selecting import Selection, first_day, reported_on
+from sk_dss.workspace.workbook import results_workbook
 
 router = APIRouter(include_in_schema=False)
 
@@ -115,7 +116,7 @@ def workbook(request: Request, live: Served, access: Reader) -> Response:
     chosen = {name: request.query_params.get(name, "") for name in ("filter", "sort", "action_filter", "action_sort")}
 
     def answer(visit: Visit) -> Response:
-        book = tables.workbook(live.workspace, access, selection=Selection(visit.on, **chosen))
+        book = results_workbook(live.workspace, access, selection=Selection(visit.on, **chosen))
         return workbook_response(book, visit.on or visit.today)
 
     return _on_its_day(request, live, access, answer)

@@ -5,8 +5,8 @@ from datetime import timedelta
 import numpy as np
 
 from sk_dss import glossary
+from sk_dss.advice.losses import RISE_SCENARIO
 from sk_dss.chain.fleet import YEAR
-from sk_dss.chain.solutions import ALERT_SCENARIO
 from sk_dss.reports.entry_page import EntryView
 from sk_dss.reports.language import _, term
 from sk_dss.reports.views import PlantFacts
@@ -51,7 +51,7 @@ def _measured(connection: Connection, facts: PlantFacts) -> set[str]:
 
 def _scenario_names(workspace: Workspace) -> dict[str, str]:
     """Each scenario is called like the first rule that finds it."""
-    names = {ALERT_SCENARIO: _("a lasting rise in energy use")}
+    names = {RISE_SCENARIO: _("a lasting rise in energy use")}
     for block in workspace.rulebook.blocks.values():
         for rule in block.rules:
             if rule.scenario:
