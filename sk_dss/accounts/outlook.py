@@ -1,7 +1,7 @@
 """A plant's energy and cost by month: as recorded so far, as forecast from there on, and with its planned actions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -31,10 +31,14 @@ _OTHER_PRICES = {  # the quantity, its price, and the factor between their units
 
 
 class PlannedSaving(NamedTuple):
-    """The ``kwh`` a year that a planned action is to save or, if it ``is_generation``, to generate."""
+    """The ``kwh`` a year that an action is to save or, if it ``is_generation``, to generate.
+
+    Once it is done, its fault has ``lasted`` from one day until the day before another.
+    """
 
     kwh: Ranged
     is_generation: bool
+    lasted: tuple[date, date] | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ def outlook(
 
     Each quantity is forecast from its own months by ``forecast.predict``, and priced at the prices that are set for
     those days. A plant that has invoices and no tariff pays what a kWh cost in its last year. Planned actions are
-    taken to work from the first day of the forecast. They save on what is bought, and any rest is exported.
+    taken to work from the first day of the forecast. They save on what is bought, and any rest is exported. An action
+    that is done counts in the forecast itself, which learns from the past as it would have been without the fault.
 
     Parameters
     ----------
@@ -79,7 +84,7 @@ def outlook(
     months : sequence of Period
         Consecutive calendar months, past or to come.
     planned : sequence of PlannedSaving
-        Its planned actions.
+        Its actions that are planned or done.
 
     Returns
     -------
@@ -92,10 +97,11 @@ def outlook(
             continue
         until = book.dates[book.quantities[name].known][-1].item()
         frame = _Months(book, plant, months, until)
+        own = [each for each in planned if name == BOUGHT or not each.is_generation]
         # A plant with no power of its own buys what it uses, and one forecast does for both.
         is_as_used = USED in courses and _is_same(book.quantities[name], book.quantities[USED])
-        to_come = courses[USED].to_come if is_as_used else frame.forecast(name)
-        saving = _saving([each.kwh for each in planned if name == BOUGHT or not each.is_generation], frame.days_to_come)
+        to_come = courses[USED].to_come if is_as_used else frame.forecast(name, own)
+        saving = _saving([each.kwh for each in own if not each.lasted], frame.days_to_come)
         share = np.minimum(to_come.values / np.maximum(saving.values, 1e-9), 1)  # no more is saved than is taken
         so_far = frame.recorded(book.total(name, frame.rows))
         courses[name] = Course(until, so_far, to_come, saving.times(share), np.zeros(len(months)))
@@ -157,14 +163,23 @@ class _Months:
         sd = np.nan_to_num(np.where(is_past, amount.doubt, 0)) / Z90
         return Prediction(np.where(is_past, amount.value, 0), np.diag(sd**2))
 
-    def forecast(self, name: str) -> Prediction:
-        """A quantity's total on each month's days to come."""
+    def forecast(self, name: str, actions: Sequence[PlannedSaving] = ()) -> Prediction:
+        """A quantity's total on each month's days to come, without the faults that some ``actions`` have mended."""
         days, count = self.days_to_come, len(self.months)
         start = int((np.datetime64(self.until, "M") - np.datetime64(self.months[0].first, "M")).astype(int))
         ahead, found = count - 1 - start, None
         if days.any() and ahead <= MOST_AHEAD:
-            found = predict(*monthly_means(self.book.quantities[name], self.book.dates, self.until), ahead)
+            mended = _without_mended_faults(self.book.quantities[name], self.book.dates, actions)
+            found = predict(*monthly_means(mended, self.book.dates, self.until), ahead)
         return found.moved(start, count).times(days) if found else Prediction.exact(np.where(days > 0, np.nan, 0))
+
+
+def _without_mended_faults(quantity: Quantity, dates: np.ndarray, actions: Sequence[PlannedSaving]) -> Quantity:
+    values = quantity.values.copy()
+    for each in actions:
+        if each.lasted:
+            values[slice(*np.searchsorted(dates, np.array(each.lasted, "datetime64[D]")))] -= each.kwh.value / 365
+    return replace(quantity, values=np.maximum(values, 0))
 
 
 def _saving(yearly: Sequence[Ranged], days: Floats) -> Prediction:

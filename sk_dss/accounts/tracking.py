@@ -75,7 +75,8 @@ def joint_sd(sum_of_sds: Floats | float, sum_of_variances: Floats | float) -> Fl
 class Progress:
     """How a year is going in one measure, by the records up to the day ``until``.
 
-    The ``outlook`` is for the whole year. A total also has its value ``to_date``, and the ``share_due`` by then.
+    The ``outlook`` is for the whole year. A total also has its value ``to_date``, and the ``share_due`` by then. For
+    several plants, ``until`` is the newest record, and ``all_until`` the day that every one of them has reached.
     """
 
     until: date
@@ -84,6 +85,7 @@ class Progress:
     to_date: Ranged | None = None
     share_due: float = np.nan
     least: float = -np.inf
+    all_until: date | None = None
 
     @classmethod
     def of(cls, course: Course, year: Period) -> "Progress":
@@ -109,7 +111,8 @@ class Progress:
         due = float(np.average([each.share_due for each in plants], weights=sizes))
         least = sum(each.least for each in plants)
         outlook, with_actions = total("outlook").at_least(least), total("with_actions").at_least(least)
-        return cls(min(each.until for each in plants), outlook, with_actions, total("to_date"), due, least)
+        days = [each.until for each in plants]
+        return cls(max(days), outlook, with_actions, total("to_date"), due, least, min(days))
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,8 @@ class BudgetLine:
         """See ``budgets.status``."""
         if self.progress is None:
             return "unknown"
-        is_floor, is_over = self.measure == "renewable_share_pct", self.progress.until >= self.year.last
+        is_floor = self.measure == "renewable_share_pct"
+        is_over = (self.progress.all_until or self.progress.until) >= self.year.last
         return status(self.progress.outlook, self.budget, at_least=is_floor, is_over=is_over)
 
     @property

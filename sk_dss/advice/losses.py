@@ -14,14 +14,16 @@ import numpy as np
 
 from sk_dss.advice.aeration_loss import too_much_air
 from sk_dss.advice.alerts import LONG_REFERENCE, Alert
-from sk_dss.advice.case import SMALLEST_CHANGE, Basis, Case, Loss
+from sk_dss.advice.case import REACH, SMALLEST_CHANGE, Basis, Case, Loss
 from sk_dss.advice.performance import MONTH, WORK_SD, worsening
 from sk_dss.advice.pump_losses import pump_losses
 from sk_dss.advice.stages import Stages
 from sk_dss.findings import Message, Value
 from sk_dss.glossary import is_stage_meter
 from sk_dss.kpi import RANKED_BLOCK, RANKED_KPI
+from sk_dss.kpi.formulas import evaluate
 from sk_dss.kpi.ranged import Ranged
+from sk_dss.kpi.scheme import Indicator
 
 GAP = "gap"
 """The action for the use above the benchmark that no fault explains."""
@@ -32,6 +34,8 @@ _PRICED_BLOCKS = (RANKED_BLOCK, "aeration", "oxygen", "blowers", "biogas", "chp"
 _SMALLEST_GAS_CHANGE = 0.15
 _LEAST_REST_OF_RISE = 0.25  # where faults explain more than the rest, they are taken to explain it all
 _LEAST_GAP_SHARE = 0.05  # of the consumption
+_GAP_REACH = Ranged(0.25, 0, 1)  # the share of a gap with no known cause that can be closed
+_METER_OF = {"blowers": "aeration_kwh"}  # by action, where it is not named after its meter
 _LOW_CAPACITY_USE_PCT = 55
 _UNDERLOAD_POWER = 4.668 / 10.13  # of the load factor in ENERGY STAR's model, via the Maalka/Benchmark repository
 
@@ -61,7 +65,7 @@ def find_losses(case: Case, alert: Alert | None = None, may_cut_air: bool = True
     air = too_much_air(case, blowers) if may_cut_air else None
     losses = [*pump_losses(case), *filter(None, [air, blowers, engine, _gas(case, engine)])]
     losses += _underload(case)
-    losses += list(_unpriced(case, losses))
+    losses += list(_by_rules(case, losses))
     if alert and (rise := _rise(case, alert, losses)):
         losses.append(rise)
     return [each for each in losses if each.kwh is None or each.kwh.value >= LEAST_KWH_PER_YEAR]
@@ -96,7 +100,8 @@ def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stage
     Returns
     -------
     Loss or None
-        None unless the rest is beyond doubt and at least 5 % of the consumption.
+        None unless the rest is beyond doubt and at least 5 % of the consumption. Nobody knows yet how much of it can be
+        saved, so its worth is a quarter of it, in a range from none to all.
     """
     rest = gap.kwh
     year_ago = gap.as_of - timedelta(365)
@@ -114,7 +119,7 @@ def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stage
         "has_faults": rest != gap.kwh,
         "stages": [Message("stage", {"stage": stage}) for stage in high_stages],
     }
-    return Loss(GAP, GAP_SCENARIO, Message("loss_gap", values), kwh=rest, basis="benchmark")
+    return Loss(GAP, GAP_SCENARIO, Message("loss_gap", values), kwh=rest.times_uncertain(_GAP_REACH), basis="benchmark")
 
 
 def _blowers(case: Case) -> Loss | None:
@@ -177,9 +182,9 @@ def _underload(case: Case) -> Iterator[Loss]:
         yield Loss("underloaded", "underloaded", evidence, None, kwh, "modelled", "capacity_use_pct")
 
 
-def _unpriced(case: Case, priced: Sequence[Loss]) -> Iterator[Loss]:
-    """The diagnoses that no meter prices: those of overloads, and those of the user's own rules."""
-    others = {}
+def _by_rules(case: Case, priced: Sequence[Loss]) -> Iterator[Loss]:
+    """The other diagnoses: those of overloads, and those of the user's own rules."""
+    others, counted = {}, list(priced)
     for each in case.scenarios:
         block, is_priced = case.scheme.blocks[each.block], each.scenario in (loss.scenario for loss in priced)
         if not (is_priced or block.pump or each.block in _PRICED_BLOCKS or each.scenario == "underloaded"):
@@ -191,7 +196,34 @@ def _unpriced(case: Case, priced: Sequence[Loss]) -> Iterator[Loss]:
         indicator = case.scheme.indicators[kpi]
         values: dict[str, Value] = {"rule": found.name, "label": indicator.label, "unit": indicator.unit}
         evidence = Message("loss_by_rule", values | {"now": float(f"{case.recent[kpi]:.3g}"), "since": since})
-        yield Loss(scenario, scenario, evidence, since, kpi=kpi)
+        kwh = _above_good(case, kpi, counted)
+        counted.append(Loss(scenario, scenario, evidence, since, kwh, "benchmark" if kwh else None, kpi))
+        yield counted[-1]
+
+
+def _above_good(case: Case, kpi: str, counted: Sequence[Loss]) -> Ranged | None:
+    """What a KPI's gap to its good mark costs, beyond the ``counted`` faults, if it is in proportion to one meter."""
+    meter, now, good = _meter_behind(case.scheme.indicators[kpi]), case.recent[kpi], case.good(kpi)
+    if meter is None or not 0 <= good < now:
+        return None
+    kwh = REACH.times((1 - good / now) * 365 * case.year.mean(meter))
+    for each in counted:
+        own_meter = _METER_OF.get(each.action, f"{each.action}_kwh")
+        may_overlap = meter in ("energy_kwh", own_meter) or not is_stage_meter(own_meter)
+        if each.kwh and not each.is_generation and may_overlap:
+            kwh = kwh.less(each.kwh)
+    return kwh.at_least(0) if kwh.value >= LEAST_KWH_PER_YEAR else None
+
+
+def _meter_behind(indicator: Indicator) -> str | None:
+    """The meter of consumption that doubles a KPI when it doubles, whatever the formula's other inputs are."""
+    sample = {name: float(number) for number, name in enumerate(indicator.inputs, 2)}
+    for name, column in indicator.inputs.items():
+        doubled = evaluate(indicator.formula, sample | {name: 2 * sample[name]})
+        is_meter = column == "energy_kwh" or is_stage_meter(column)
+        if is_meter and np.isclose(doubled, 2 * evaluate(indicator.formula, sample)):
+            return column
+    return None
 
 
 def _rise(case: Case, alert: Alert, losses: Sequence[Loss]) -> Loss | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from statistics import median
 from typing import Literal, Self
 
@@ -11,6 +11,7 @@ from sk_dss.advice.balance import StageEnergy
 from sk_dss.advice.case import Loss
 from sk_dss.advice.economics import Investment
 from sk_dss.advice.losses import GAP, Gap, unexplained
+from sk_dss.advice.performance import FEWEST_AFTER
 from sk_dss.chain.results import Application, PlantSummary
 from sk_dss.chain.solutions import TriedSolution, suitable
 from sk_dss.chain.standings import Standing
@@ -46,6 +47,11 @@ class TrackedLoss:
     ended: date | None = None
     plan: Plan = field(default_factory=Plan)
 
+    @property
+    def shown_from(self) -> date:
+        """The day from which the records have shown it, even if no run took place then."""
+        return min(self.found, self.loss.since + timedelta(FEWEST_AFTER)) if self.loss.since else self.found
+
     def is_same_as(self, loss: Loss) -> bool:
         """Whether a fault that is found now is this one, and not a new one of the same stage."""
         over = self.plan.done_on or self.ended or date.max
@@ -78,7 +84,8 @@ class Action:
     """Something to do at a plant.
 
     ``remedies`` answer its fault, the chosen or best one first. ``worth`` is at today's rate, so a fault that is no
-    longer found has none. Once it is done, ``proof`` is the measured saving, and ``proved`` its worth if claimed.
+    longer found has none. Once it is done, ``proof`` is the measured saving, and ``proved`` its worth if claimed. It
+    rests on the records up to ``as_of``.
     """
 
     plant: str
@@ -88,6 +95,7 @@ class Action:
     is_found: bool
     remedies: Sequence[TriedSolution]
     worth: Worth | None
+    as_of: date
     proof: advice.Saving | None = None
     proved: Worth | None = None
 
@@ -101,6 +109,13 @@ class Action:
         """Whether someone has yet to act on it, or its remedy has been measured and has not helped."""
         has_not_helped = self.proof is not None and self.proof.kwh_per_year is not None and not self.proof.claimed
         return self.plan.status in ("open", "planned") or (self.is_found and has_not_helped)
+
+    @property
+    def saved_kwh(self) -> Ranged | None:
+        """What it saves a year once it is done: as proved or, until it can be measured, what its known fault cost."""
+        if self.proof and self.proof.kwh_per_year is not None:
+            return self.proved.kwh if self.proved else None
+        return None if self.loss.action == GAP else self.loss.kwh
 
 
 def title_of(loss: Loss) -> Message:
@@ -127,7 +142,7 @@ def gap_of(standing: Standing, summary: PlantSummary, tracked: Iterable[TrackedL
 
 def known_on(tracked: Iterable[TrackedLoss], day: date) -> list[TrackedLoss]:
     """The faults that stood on a past day. Of the plans, only the day on which one was done is on record."""
-    stood = (each for each in tracked if each.found < day <= (each.ended or date.max))
+    stood = (each for each in tracked if each.shown_from < day <= (each.ended or date.max))
     return [
         TrackedLoss(each.loss, each.found, None, each.plan if (each.plan.done_on or date.max) <= day else Plan())
         for each in stood
@@ -159,6 +174,7 @@ def plant_actions(
                 is_found=is_found,
                 remedies=remedies_for(each, summary, solutions),
                 worth=Worth.of(loss.kwh, rates, plan.investment) if loss.kwh and is_found else None,
+                as_of=summary.last_day,
                 proof=proof,
                 proved=Worth.of(proved, rates, plan.investment) if proved else None,
             )

@@ -39,7 +39,7 @@ def actions(context: click.Context, only: tuple[str, ...], status: str | None, t
     elif table.empty:
         tell("No action is on record. Each `sk-dss run` renews the list.")
     else:
-        click.echo(actions_text(table, workspace.settings.currency))
+        click.echo(actions_text(table, workspace.settings.currency, workspace.today()))
         tell("Worth is for a year at today's rate, with its 90 % range. To plan one: sk-dss actions set PLANT ACTION")
 
 
@@ -60,9 +60,10 @@ def set_(plant: str, action: str, on: datetime | None, **changes: Any) -> None:
         raise click.UsageError("give something to set, such as --status planned or --owner NAME")
     workspace = open_workspace()
     row = update_action(workspace, plant, action, **given)
-    click.echo(
-        actions_text(row.to_frame().T, workspace.settings.currency) if len(row) else "Its fault is no longer found."
-    )
+    if row.empty:
+        click.echo("Its fault is no longer found.")
+    else:
+        click.echo(actions_text(row.to_frame().T, workspace.settings.currency, workspace.today()))
 
 
 @click.command()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sk_dss.advice.balance import StageEnergy, meter_to_fit
+from sk_dss.advice.losses import GAP
 from sk_dss.chain.actions import Action, total
 from sk_dss.chain.solutions import TriedSolution
 from sk_dss.kpi.ranged import Ranged
@@ -89,6 +90,19 @@ def money_line(actions: Sequence[Action], currency: str) -> str:
     )
 
 
+def unknown_cause_line(actions: Sequence[Action], currency: str) -> str:
+    """How much of the ``money_line`` is for gaps that no fault explains; empty if none is."""
+    gaps = [each for each in actions if each.loss.action == GAP]
+    money, kwh = total(gaps, "money"), total(gaps, "kwh")
+    if kwh is None:
+        return ""
+    return _(
+        "Of that, {amount} {unit} has no known cause yet, so it may not be reached.",
+        amount=span(money or kwh)[0],
+        unit=currency if money else "kWh",
+    )
+
+
 def worth_words(action: Action, currency: str) -> str:
     """An action's worth in a sentence: in money where there is a tariff, and else in kWh."""
     if (worth := action.worth) is None:
@@ -104,8 +118,7 @@ def returns(action: Action, currency: str) -> str:
         return ""
     sentences = [_("It costs {cost:,.0f} {currency}.", cost=investment.cost, currency=currency)]
     if worth and worth.payback_years:
-        years, between = span(worth.payback_years)
-        sentences.append(_("It pays back in {years} years.", years=f"{years} ({between})" if between else years))
+        sentences.append(_payback_words(worth.payback_years))
     if worth and worth.net_present_value:
         sentences.append(
             _(
@@ -117,6 +130,15 @@ def returns(action: Action, currency: str) -> str:
             )
         )
     return " ".join(sentences)
+
+
+def _payback_words(years: Ranged) -> str:
+    is_short = years.high < 1
+    value, ends = span(years.times(12) if is_short else years)
+    time = f"{value} ({ends})" if ends else value
+    if is_short:
+        return _("It pays back in {months} months.", months=time)
+    return _("It pays back in {years} years.", years=time)
 
 
 def _with_signed_range(value: Ranged) -> str:

@@ -23,6 +23,7 @@ _ACTION_TYPES = {
     "done_on": "datetime64[s]",
     **dict.fromkeys(with_ends("proved_kwh_per_year"), "float"),
     "proof": "str",
+    "as_of": "datetime64[s]",
 }
 
 
@@ -45,6 +46,7 @@ def action_frame(actions: Sequence[Action], words: Callable[[Message], str] = st
             "owner": plan.owner,
             "since": loss.since,
             "done_on": plan.done_on,
+            "as_of": each.as_of,
             "proof": each.proof and words(each.proof.note),
         }
         terms = {name: getattr(plan.investment, name, None) for name in _INVESTMENT}

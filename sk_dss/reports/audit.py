@@ -12,6 +12,7 @@ from sk_dss.chain.audit import Audit
 from sk_dss.kpi import RANKED_KPI
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports import action_words, breakdown, planning_charts
+from sk_dss.reports.action_words import money_line, unknown_cause_line
 from sk_dss.reports.audit_tables import audit_tables
 from sk_dss.reports.directive import how_known
 from sk_dss.reports.forecast import amount
@@ -152,7 +153,7 @@ def _conclusions(audit: Audit, currency: str) -> Iterator[str]:
     if audit.stages and all(each.metered is None for each in audit.stages):
         yield _("No stage has a meter of its own, so the split of the energy is modelled.")
     yield _against_baseline(audit)
-    yield action_words.money_line(audit.actions, currency)
+    yield " ".join(words(audit.actions, currency) for words in (money_line, unknown_cause_line)).strip()
 
 
 def _against_baseline(audit: Audit) -> str:

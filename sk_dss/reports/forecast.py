@@ -9,13 +9,14 @@ import pandas as pd
 from sk_dss.accounts.budgets import phased
 from sk_dss.accounts.totals import known
 from sk_dss.chain.year_plan import YearPlan
+from sk_dss.config.planning import Budget
 from sk_dss.config.plant import Plant
-from sk_dss.kpi.ranged import Ranged
+from sk_dss.kpi.ranged import Ranged, with_ends
+from sk_dss.reports.entry_page import Refused
 from sk_dss.reports.language import N_, _
-from sk_dss.reports.numbers import with_range
+from sk_dss.reports.numbers import decimals, rounded, with_range
 from sk_dss.reports.planning_charts import year_ahead
 from sk_dss.reports.rendering import render
-from sk_dss.reports.terminal import with_ranges
 from sk_dss.reports.views import Visit, plant_link
 
 _HEADINGS = {
@@ -45,6 +46,20 @@ def amount(row: pd.Series, name: str, per: float = 1) -> Ranged | None:
     return found.times(1 / per) if found else None
 
 
+def _finely(total: Ranged | None) -> tuple[str, str]:
+    """A total and its range as texts. A budget is set from these, so they keep three digits."""
+    if total is None or np.isnan(total.value):
+        return "", ""
+    places = decimals(*[max(map(abs, total))] * 3)
+    value, low, high = (rounded(each, places) for each in total)
+    return value, "" if low == high else f"{low}–{high}"
+
+
+def _with_ranges(table: pd.DataFrame, name: str, per: float | pd.Series) -> list[str]:
+    totals = zip(*(table[column] / per for column in with_ends(name)), strict=True)
+    return [f"{value} ({ends})" if ends else value for value, ends in (_finely(Ranged(*each)) for each in totals)]
+
+
 def _scale(name: str) -> int:
     """Energy is shown in MWh."""
     return 1000 if name.removesuffix("_with_actions").endswith("_kwh") else 1
@@ -58,8 +73,10 @@ def _telling(table: pd.DataFrame) -> list[str]:
     return [name for name in names if table[name].notna().any()]
 
 
-def forecast_page(plan: YearPlan, plant: Plant | None, currency: str, visit: Visit) -> str:
-    """A year of the reader's plants, or of one ``plant``."""
+def forecast_page(
+    plan: YearPlan, plant: Plant | None, currency: str, visit: Visit, budget: Budget | None, refused: Refused | None
+) -> str:
+    """A year of the reader's plants, or of one ``plant``. It has a form for their ``budget``, if they can have one."""
     together = plan.together
     last_year, this_year = together[:12], together[12:24]
     names = _telling(together[24:])
@@ -72,7 +89,10 @@ def forecast_page(plan: YearPlan, plant: Plant | None, currency: str, visit: Vis
         visit=visit,
         has_days=False,
         link=plant_link,
-        address=_address,
+        address=year_link,
+        budget=budget and {name: None if value is None else value / _scale(name) for name, value in budget},
+        refused=refused,
+        finely=_finely,
         plan=plan,
         currency=currency,
         plant=plant,
@@ -91,7 +111,8 @@ def forecast_page(plan: YearPlan, plant: Plant | None, currency: str, visit: Vis
     )
 
 
-def _address(year: int, plant: str | None = None) -> str:
+def year_link(year: int, plant: str | None = None) -> str:
+    """The address of a year's page, from the fleet's."""
     return f"forecast.html?year={year}" + (f"&plant={quote(plant, safe='')}" if plant else "")
 
 
@@ -106,7 +127,7 @@ def _monthly_budget(plan: YearPlan, this_year: pd.DataFrame, last_year: pd.DataF
 def brief_forecast(table: pd.DataFrame, currency: str) -> pd.DataFrame:
     """The figures with their ranges."""
     figures = {
-        _HEADINGS[name].format(currency=currency): with_ranges(table, name, _scale(name)) for name in _telling(table)
+        _HEADINGS[name].format(currency=currency): _with_ranges(table, name, _scale(name)) for name in _telling(table)
     }
     counts = table.filter(["plants", "plants_priced"])
     return table.filter(["plant", "month", "first_month", "last_month"]).assign(**figures).join(counts)
@@ -121,9 +142,9 @@ def brief_budgets(table: pd.DataFrame, currency: str) -> pd.DataFrame:
             "year": table["year"].astype(str),
             "measure": [_HEADINGS[name].format(currency=currency) for name in table["measure"]],
             "budget": table["budget"] / per,
-            "outlook": with_ranges(table, "outlook", per),
+            "outlook": _with_ranges(table, "outlook", per),
             "status": [_STATUSES[each][0].lower() for each in table["status"]],
-            "so far": with_ranges(table, "to_date", per),
+            "so far": _with_ranges(table, "to_date", per),
             "budget so far": [with_range(each, each, each) for each in table["budget_to_date"] / per],
             "until": table["until"],
         }

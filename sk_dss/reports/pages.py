@@ -64,7 +64,8 @@ def fleet_page(fleet: FleetView, visit: Visit | None = None) -> str:
 
 def actions_page(fleet: FleetView, visit: Visit | None = None) -> str:
     """The list of what to do at all plants."""
-    return render("actions.html", action_list=lists.actions(fleet, visit), **_of_site(fleet, visit))
+    doubt = action_words.unknown_cause_line(fleet.actions, fleet.currency)
+    return render("actions.html", action_list=lists.actions(fleet, visit), doubt=doubt, **_of_site(fleet, visit))
 
 
 def attention_page(fleet: FleetView, visit: Visit | None = None) -> str:

@@ -1,6 +1,7 @@
 """Wide result tables cut down to what fits a terminal."""
 
 from collections.abc import Sequence
+from datetime import date
 from textwrap import fill
 
 import pandas as pd
@@ -83,17 +84,22 @@ def solutions_text(table: pd.DataFrame) -> str:
     return "".join(f"\n{title}\n{text}\n" for title, text in zip(table["title"], texts, strict=True))
 
 
-def actions_text(table: pd.DataFrame, currency: str) -> str:
+def actions_text(table: pd.DataFrame, currency: str, today: date) -> str:
     """A paragraph for each action."""
+    in_months = table["payback_years_high"] < 1
     units = {"saving_kwh_per_year": "kWh", "saving_money_per_year": currency, "saving_kg_co2_per_year": "kg CO2"}
-    texts = {name: with_ranges(table, name) for name in (*units, "payback_years", "net_present_value")}
+    texts = {name: with_ranges(table, name) for name in (*units, "net_present_value")}
+    texts["payback"] = with_ranges(table, "payback_years", in_months.map({True: 1 / 12, False: 1}))
     paragraphs = []
     for position, row in enumerate(table.itertuples()):
         own = {name: column[position] for name, column in texts.items()}
         status = ", ".join(str(each) for each in (row.status, row.owner) if pd.notna(each))
         worth = "; ".join(f"{own[name]} {unit}" for name, unit in units.items() if own[name])
         returns = f"net present value {own['net_present_value']} {currency}" if own["net_present_value"] else ""
-        payback = f"pays back in {own['payback_years']} years" if own["payback_years"] else ""
+        payback = (
+            own["payback"] and f"pays back in {own['payback']} {'months' if in_months.iloc[position] else 'years'}"
+        )
+        is_old = pd.Timestamp(today) - row.as_of > pd.Timedelta(days=31)
         parts = {
             "Why": row.evidence,
             "Do": f"{row.remedy} ({row.solution})" if pd.notna(row.solution) else None,
@@ -102,6 +108,7 @@ def actions_text(table: pd.DataFrame, currency: str) -> str:
             if pd.notna(row.cost)
             else None,
             "Proof": row.proof,
+            "Note": f"The plant's records end on {row.as_of:%Y-%m-%d}, so this may be out of date." if is_old else None,
         }
         lines = (
             fill(str(text), 110, initial_indent=f"  {label:6}", subsequent_indent=" " * 8)

@@ -4,8 +4,8 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import TypeVar, cast
 import pandas as pd
 
 from sk_dss.chain.fleet import YEAR
-from sk_dss.findings import ConfigError, SkDssError
+from sk_dss.findings import ConfigError, Message, SkDssError
 from sk_dss.reports.results import ranking_in_words
 from sk_dss.reports.views import USUAL_SPAN, FleetView, PlantFacts, PlantView
 from sk_dss.service.kept_fleet import KeptFleet
@@ -74,6 +74,18 @@ class Live:
                     fleet = self.fleet(EVERYTHING)
                     fleet.actions, fleet.attention_by_kind  # noqa: B018 (the view keeps them)
             time.sleep(max(self._recheck_s() / 2, 1))
+
+    @contextmanager
+    def editing(self) -> Iterator[Workspace]:
+        """A workspace whose files one thread at a time may change. Every reader sees the change at once."""
+        with self._looking:
+            root = self._workspace.root
+            try:
+                yield Workspace(root, self._workspace.database_url)
+            except OSError as error:
+                log.error("%s", error)
+                raise SkDssError(Message("settings_not_writable")) from None
+            self._files, self._workspace = _files(root), _reloaded(self._workspace)
 
     def last_run(self) -> datetime | None:
         """When a run last ended with results."""

@@ -38,6 +38,9 @@ async def _fields(request: Request) -> Fields:
     return {name: list(map(str, form.getlist(name))) for name in form}
 
 
+FormFields = Annotated[Fields, Depends(_fields)]
+
+
 @dataclass(frozen=True)
 class _Post:
     """A form that someone with this ``access`` has sent for a ``plant``."""
@@ -174,7 +177,7 @@ def show(request: Request, live: Served, access: Reader, plant: str) -> Response
 
 
 @router.post("/enter/{plant}.html")
-def submit(request: Request, live: Served, plant: str, fields: Annotated[Fields, Depends(_fields)]) -> Response:
+def submit(request: Request, live: Served, plant: str, fields: FormFields) -> Response:
     """Do what a form's ``action`` names and take it into the figures, or show the form again with the reason."""
     try:
         access = form_writer(request, live, fields.get("key", [""])[0])

@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from math import isfinite
 from typing import Any, get_args
 
 import pandas as pd
 from pydantic import Field, ValidationError
 
-from sk_dss import intake
 from sk_dss.advice.economics import Investment
 from sk_dss.chain.actions import Action, Plan, Status, TrackedLoss, by_value, plant_actions, remedies_for
 from sk_dss.chain.solutions import TriedSolution
@@ -21,7 +19,7 @@ from sk_dss.store import actions as stored_actions
 from sk_dss.store import items, plants, sole
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace
-from sk_dss.workspace.refusals import FieldError, NotOnRecordError, one_line, typed_day
+from sk_dss.workspace.refusals import FieldError, NotOnRecordError, one_line, typed_amount, typed_day
 from sk_dss.workspace.solutions import measured_application, read_solutions
 
 
@@ -146,7 +144,7 @@ def decide(workspace: Workspace, plant: str, action: str, decision: Decision) ->
 def typed_decision(typed: Mapping[str, str]) -> Decision:
     """The decision in a form's fields. A blank cost is none, and the day counts only if the action is done."""
     fields: dict[str, object] = {name: typed[name] for name in ("status", "owner", "solution") if name in typed}
-    fields |= {name: _typed_amount(typed.get(name, ""), name) for name in Terms.model_fields}
+    fields |= {name: typed_amount(typed.get(name, ""), name) for name in Terms.model_fields}
     if fields["cost"] is None:
         fields |= dict.fromkeys(Terms.model_fields)
     if typed.get("status") == "done" and typed.get("done_on", "").strip():
@@ -156,16 +154,6 @@ def typed_decision(typed: Mapping[str, str]) -> Decision:
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
         raise FieldError(Message("action_out_of_range", {"typed": typed[name][:30]}), name) from None
-
-
-def _typed_amount(typed: str, field: str) -> float | None:
-    if not typed.strip():
-        return None
-    number = intake.parse_number(typed)
-    meanings = sorted(set(filter(isfinite, (number.point, number.comma)))) if number and not number.limit else []
-    if len(meanings) != 1:
-        raise FieldError(Message("action_amount_unclear", {"typed": typed[:30]}), field)
-    return meanings[0]
 
 
 def _changed(tracked: TrackedLoss, decision: Decision, solutions: Sequence[TriedSolution], today: date) -> Plan:

@@ -1,10 +1,11 @@
 """Setting budgets and targets, and tracking a year against them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
 import pandas as pd
+from pydantic import ValidationError
 
 from sk_dss import chain, kpi
 from sk_dss.accounts import calendar
@@ -17,7 +18,7 @@ from sk_dss.chain.standings import needed_columns
 from sk_dss.chain.year_plan import SHARE, PlantYear, TwelveMonths, YearPlan, two_years, year_plan
 from sk_dss.config.base import validate
 from sk_dss.config.planning import Budget
-from sk_dss.findings import ConfigError
+from sk_dss.findings import ConfigError, Message
 from sk_dss.reports.files import write_atomically
 from sk_dss.store import Connection, series
 from sk_dss.workspace.accounts import Account, read_accounts
@@ -26,6 +27,7 @@ from sk_dss.workspace.definitions import with_keys
 from sk_dss.workspace.describing import set_keys
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.forecasts import last_record, ledger_with_past, past_accuracy, planned_savings, year_named
+from sk_dss.workspace.refusals import FieldError, typed_amount
 
 _RATIOS = (SHARE, kpi.RANKED_KPI)
 
@@ -93,6 +95,17 @@ def budgets(workspace: Workspace, year: int | None = None, only: Sequence[str] =
     return budget_table(read_year_plan(workspace, workspace.chosen(only), year, is_fleet=not only).lines)
 
 
+def typed_budget(typed: Mapping[str, str]) -> Budget:
+    """The budget in a form's fields, which have the energy in MWh. A blank field is no figure."""
+    amounts = {name: typed_amount(typed.get(name, ""), name) for name in Budget.model_fields}
+    amounts |= {name: round(1000 * mwh, 3) for name, mwh in amounts.items() if mwh and name.endswith("_kwh")}
+    try:
+        return Budget.model_validate(amounts)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+        raise FieldError(Message("budget_out_of_range", {"typed": typed[name][:30]}), name) from None
+
+
 @public
 def set_budget(workspace: Workspace, year: int, plant: str | None = None, **amounts: float | None) -> None:
     """Write a year's budget and targets into a plant's definition, or the fleet's into ``sk-dss.toml``.
@@ -116,6 +129,8 @@ def set_budget(workspace: Workspace, year: int, plant: str | None = None, **amou
     keys: dict[str, object] = {f"budget.{label}": budget.model_dump(exclude_none=True)}
     if int(label) in owner.budget:  # its other figures and their comments stay
         keys = {f"budget.{label}.{name}": value for name, value in budget.model_dump(exclude_unset=True).items()}
+    elif not keys[f"budget.{label}"]:  # there is nothing to remove
+        return
     if plant is not None:
         set_keys(workspace, [plant], keys)
     else:

@@ -32,11 +32,14 @@ def year_named(workspace: Workspace, year: int | str) -> Period:
 
 
 def planned_savings(workspace: Workspace, chosen: Sequence[str]) -> Mapping[str, list[PlannedSaving]]:
-    """What each plant's planned actions are to save."""
+    """What each plant's planned actions are to save, and what those that are done have saved."""
     planned: dict[str, list[PlannedSaving]] = {key: [] for key in chosen}
-    for action in read_actions(workspace, chosen, "planned"):
-        if action.worth:
-            planned[action.plant].append(PlannedSaving(action.worth.kwh, action.loss.is_generation))
+    for action in read_actions(workspace, chosen):
+        loss, done_on = action.loss, action.plan.done_on
+        if action.plan.status == "planned" and action.worth:
+            planned[action.plant].append(PlannedSaving(action.worth.kwh, loss.is_generation))
+        elif done_on and (kwh := action.saved_kwh):
+            planned[action.plant].append(PlannedSaving(kwh, loss.is_generation, (loss.since or date.min, done_on)))
     return planned
 
 

@@ -1,7 +1,9 @@
 """Refusing what a person enters, in a way that lets a form point at the field."""
 
 from datetime import date
+from math import isfinite
 
+from sk_dss import intake
 from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError, Message
 from sk_dss.glossary import VARIABLES, Variable, lookup
@@ -41,6 +43,17 @@ def typed_day(typed: str, field: str = "day") -> date:
     except ValueError:
         message = Message("day_unreadable", {"typed": typed[:LONGEST_LINE]}) if typed else Message("day_missing")
         raise FieldError(message, field) from None
+
+
+def typed_amount(typed: str, field: str) -> float | None:
+    """The number in a field, if it can mean only one; None if the field is blank."""
+    if not typed.strip():
+        return None
+    number = intake.parse_number(typed)
+    meanings = sorted(set(filter(isfinite, (number.point, number.comma)))) if number and not number.limit else []
+    if len(meanings) != 1:
+        raise FieldError(Message("action_amount_unclear", {"typed": typed[:30]}), field)
+    return meanings[0]
 
 
 def require_recorded_day(workspace: Workspace, plant: str, day: date, field: str = "day") -> None:

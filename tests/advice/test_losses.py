@@ -135,6 +135,31 @@ def test_a_season_is_no_fault(days):
     assert worsening(stage(1 + 0.15 * np.cos(2 * np.pi * np.arange(days) / 365)), 0.08) is None
 
 
+@pytest.mark.parametrize(
+    ("formula", "is_priced"), [("submeter_fans_kwh / flow_m3", True), ("submeter_fans_kwh ** 0.5 / 300", False)]
+)
+def test_a_fault_by_ones_own_rule_is_priced_if_its_kpi_is_in_proportion_to_a_meter(tmp_path, formula, is_priced):
+    rules = {
+        "kpis": f'[fans]\nlabel = "Fans"\nunit = "kWh/m3"\nformula = "{formula}"',
+        "benchmarks": '[fans]\nkpi = "fans"\ngood = 0.01\npoor = 0.02\nsource = "ours"',
+        "blocks": """[fans]
+            title = "Fans"
+            inputs.use = { kpi = "fans", direction = "lower is better" }
+            rules = [
+              { name = "fans fine", text = "if use is not poor then grade is good" },
+              { name = "fans too fast", text = "if use is poor then grade is poor", scenario = "fans_too_fast" },
+            ]""",
+    }
+    (tmp_path / "kpi_rules").mkdir()
+    for name, text in rules.items():
+        (tmp_path / "kpi_rules" / f"{name}.toml").write_text(text)
+    records = simulated().records.assign(submeter_fans_kwh=lambda days: 0.04 * days["flow_m3"])
+    (loss,) = chain.run_plant(chain.Records(records), PLANT, SETTINGS, sk_dss.load_rulebook(tmp_path)).losses
+    assert loss.action == "fans_too_fast"
+    wasted = 365 * 0.03 * records["flow_m3"][-365:].mean()
+    assert (loss.kwh and loss.kwh.value) == (pytest.approx(wasted, rel=0.01) if is_priced else None)
+
+
 def test_the_gap_keeps_only_what_the_years_faults_leave():
     def fault(kwh, days=None, is_generation=False):
         since = days and END - timedelta(days)
@@ -142,5 +167,5 @@ def test_the_gap_keeps_only_what_the_years_faults_leave():
 
     gap = Gap(Ranged(500e3, 450e3, 550e3), kwh_per_pe_year=50, good=25, pe=20_000, as_of=END)
     faults = [(fault(100e3), None), (fault(365e3, 73), None), (fault(365e3, 30), END - timedelta(20))]
-    assert unexplained(gap, [*faults, (fault(9e6, 99, True), None)]).kwh == pytest.approx((317e3, 267e3, 367e3))
+    assert unexplained(gap, [*faults, (fault(9e6, 99, True), None)]).kwh == pytest.approx((317e3 / 4, 0, 367e3))
     assert unexplained(gap, [(fault(460e3), None)]) is None

@@ -38,6 +38,12 @@ def test_a_plant_with_no_tariff_neither_hides_the_money_nor_sorts_among_it(actio
     assert actions_in_order([large, untariffed, small], "worth") == [small, untariffed, large]
 
 
+def test_a_short_payback_is_in_months(action):
+    quick = replace(worth(1), payback_years=Ranged(0.25, 0.2, 0.5))
+    said = returns(replace(action, plan=Plan(investment=Investment(9_000)), worth=quick), "EUR")
+    assert "It pays back in 3.0 (2.4–6.0) months." in said
+
+
 def test_a_loss_keeps_its_minus_signs_apart_from_its_range(action):
     losing = replace(worth(1), net_present_value=Ranged(-5_700, -15_600, -1_100))
     said = returns(replace(action, plan=Plan(investment=Investment(9_000)), worth=losing), "EUR")

@@ -211,9 +211,8 @@ def test_either_database_is_served_before_its_first_run_and_after(workspace, dat
     fresh.database.close()
 
 
-def test_a_day_before_the_first_run_has_no_action_and_no_all_clear(client):
-    today, past = (
-        client.get(f"http://localhost/plants/{quote(RISING)}.html{query}").text for query in ("", "?on=2024-12-01")
-    )
-    assert "Energy use has risen" in today
+def test_a_day_before_the_first_run_has_the_faults_that_had_begun_and_no_all_clear(client):
+    page = f"http://localhost/plants/{quote(RISING)}.html"
+    during, past = (client.get(page, params={"on": day}).text for day in ("2024-12-01", "2024-10-01"))
+    assert "Energy use has risen" in during
     assert "No action was on record on that day." in past

@@ -65,9 +65,10 @@ def test_every_write_needs_a_bearer_token_that_can_write(client, workspace):
     reader, writer = create_token(workspace, "reader"), create_token(workspace, "writer", can_write=True)
     paths = client.get("/openapi.json").json()["paths"]
     writes = [(method, path) for path, methods in paths.items() for method in methods if method != "get"]
-    assert len(writes) == 15
+    assert len(writes) == 16
     for method, template in writes:
-        path = template.format(plant=OWN, day=END, opened=END, variable="cod_in_mg_l", solution="any", action="gap")
+        names = {"variable": "cod_in_mg_l", "solution": "any", "action": "gap"}
+        path = template.format(plant=OWN, day=END, opened=END, year=2024, **names)
         assert client.request(method, path).status_code == 401
         assert client.request(method, path, auth=("", writer)).status_code == 401
         assert client.request(method, path, headers={"Cookie": f"sk_dss_token={writer}"}).status_code == 401

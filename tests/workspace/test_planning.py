@@ -1,5 +1,6 @@
 """Forecasts, budgets and audits of plants whose use is so steady that every figure can be worked out by hand."""
 
+import re
 import shutil
 from datetime import date
 
@@ -97,6 +98,44 @@ def test_planning_an_action_lowers_the_served_forecast_at_once(assessed_demo, tm
     (after,) = client.get(address).json()
     saved = before["energy_kwh_with_actions"] - after["energy_kwh_with_actions"]
     assert saved == pytest.approx(action["saving_kwh_per_year"], rel=0.005)
+
+
+def test_an_action_that_is_done_is_in_the_forecast_at_once(assessed_demo, tmp_path):
+    workspace = sk_dss.Workspace(shutil.copytree(assessed_demo, tmp_path / "demo"))
+    before = sk_dss.forecast(workspace, only="dunmere", total=True).iloc[0]
+    action = sk_dss.update_action(workspace, "dunmere", "aeration", status="done")
+    after = sk_dss.forecast(workspace, only="dunmere", total=True).iloc[0]
+    days = sk_dss.export(workspace, "daily", ["dunmere"], last=action["since"])
+    assert after["energy_kwh"] == pytest.approx(365 * days["energy_kwh"][-365:].mean(), rel=0.04)
+    assert after["energy_kwh"] == after["energy_kwh_with_actions"] < 0.85 * before["energy_kwh"]
+
+
+def test_a_budget_is_set_on_the_dashboard_and_shows_at_once(workspace):
+    client, page = TestClient(create_app(workspace), "http://localhost"), "/forecast.html?year=2024&plant=north"
+    assert 'name="cost"' not in client.get(page).text
+    token = create_token(workspace, "Ann", can_write=True, only=["north"])
+    signed = client.post("/sign-in", data={"token": token, "next": page[1:]})
+    form = {"key": re.search(r'name="key" value="(\w+)"', signed.text)[1], "form": "budget"}
+    for typed, reason in (("75,000", "is not a clear number"), ("-4", "is not possible here")):
+        refused = client.post(page, data=form | {"energy_kwh": typed})
+        assert (refused.status_code, reason in refused.text, f'value="{typed}"' in refused.text) == (422, True, True)
+    saved = client.post(page, data=form | {"energy_kwh": "400,1250", "cost": "75 000"}).text
+    assert all(each in saved for each in ("budget is saved", "On track", "Off track", 'value="400.1250"'))
+    client.post(page, data=form | {"energy_kwh": "400.1250", "cost": ""})
+    assert sk_dss.budgets(sk_dss.Workspace(workspace.root))[["measure", "budget"]].to_numpy().tolist() == [
+        ["energy_kwh", 400_125]
+    ]
+    others = {"/forecast.html?year=2024": 403, "/forecast.html?year=2024&plant=secret": 404}
+    assert {each: client.post(each, data=form | {"cost": "1"}).status_code for each in others} == others
+    assert client.post(page, data={"cost": "1"}).status_code == 403
+
+
+def test_the_fleets_budget_is_set_through_the_api(workspace):
+    headers = {"Authorization": f"Bearer {create_token(workspace, 'Ann', can_write=True)}"}
+    client = TestClient(create_app(workspace), "http://localhost", headers=headers)
+    for changes in ({"cost": 1000, "energy_kwh": 5}, {"energy_kwh": None}):
+        assert client.patch("/api/v1/budgets/2024", json=changes).status_code == 204
+    assert [(row["plant"], row["budget"]) for row in client.get("/api/v1/budgets").json()] == [(None, 1000)]
 
 
 def test_a_plant_with_invoices_and_no_tariff_pays_what_it_paid(tmp_path):
