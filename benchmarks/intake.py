@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sk_dss import intake, quality
+from sk_dss import intake
 from sk_dss.config.sources import FileSource
 
 TODAY = date(2025, 1, 1)
@@ -42,18 +42,19 @@ def run(path, known):
     sources = [FileSource(path=path.name)]
     fetched = intake.fetch(sources, path.parent, known, TODAY)
     read = intake.ingest(sources, fetched, known, timezone="Europe/Berlin", today=TODAY)
-    quality.clean(read.records)
     return {state.key: state for state in read.states}
 
 
-def next_day(path):
-    table = simulated(pd.date_range(end="2024-12-31", periods=2000), DAILY)
-    table[:-1].to_csv(path)
+def next_day(path, years, rows_a_day, levels):
+    step = pd.Timedelta(days=1) / rows_a_day
+    table = simulated(
+        pd.date_range(end=pd.Timestamp(TODAY) - step, periods=years * 365 * rows_a_day, freq=step), levels
+    )
+    table[:-rows_a_day].to_csv(path)
     known = run(path, {})
     table.to_csv(path)
-    ours = cpu(lambda: run(path, known), 50)
-    theirs = cpu(lambda: pd.read_csv(path, index_col=0, parse_dates=True), 50)
-    print(f"2,000 days, one new: {1000 * ours:.1f} ms, {ours / theirs:.1f} times read_csv")
+    first, later = cpu(lambda: run(path, {}), 9), cpu(lambda: run(path, known), 9)
+    print(f"{years} years, {rows_a_day} rows a day: at first {1000 * first:.1f} ms, one day new {1000 * later:.1f} ms")
 
 
 def first_run(path):
@@ -78,6 +79,7 @@ def minutes(path, years, european):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        next_day(Path(folder, "daily.csv"))
+        for shape in ((5, 1, DAILY), (20, 1, DAILY), (5, 24, TAGS)):
+            next_day(Path(folder, "growing.csv"), *shape)
         numbers = [int(word) for word in sys.argv[1:] if word.isdigit()]
         minutes(Path(folder, "minutes.csv"), numbers[0] if numbers else 1, "--european" in sys.argv)

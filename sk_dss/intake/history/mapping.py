@@ -199,11 +199,11 @@ def _account_of_columns(
         elif heading.problem == HOLDS_DATES:
             account.append(ColumnReading(key, heading.label, "date", "", ""))
         else:
-            is_ignored, values = index in ignored, block.sample(index).removeprefix(f"{heading.label}: ")
+            is_ignored, sample = index in ignored, block.sample(index).removeprefix(f"{heading.label}: ")
             note = str(
                 Message("column_doubtful")
                 if index in doubted
                 else why_left_out(heading, source, block.side, is_ignored)
             )
-            account.append(ColumnReading(key, heading.label, "", heading.unit or "", note, values))
+            account.append(ColumnReading(key, heading.label, "", heading.unit or "", note, sample))
     return account
