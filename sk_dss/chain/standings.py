@@ -1,8 +1,11 @@
 """One plant's figures for a ranking, or the reason why it has none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
 
 from sk_dss import advice, kpi
 from sk_dss.chain.days import between
@@ -138,7 +141,8 @@ def plant_figures(
     )
     if not is_active:
         return [replace(facts, reason=Message("retired", {"day": plant.retired}))] * len(windows)
-    figures = [_over_window(facts, graded, scheme, day, window) for window in windows]
+    of_windows = zip(windows, _window_kpis(graded, scheme, day, windows), strict=True)
+    figures = [_over_window(facts, graded, scheme, day, window, kpis) for window, kpis in of_windows]
     if treats_too_little:  # it keeps its figures, but must not win by them
         return [
             replace(each, reason=each.reason or Message(TREATS_TOO_LITTLE), last_score=None, last_score_date=None)
@@ -147,10 +151,20 @@ def plant_figures(
     return figures
 
 
-def _over_window(facts: PlantFigures, graded: GradedPlant, scheme: kpi.Scheme, day: date, window: int) -> PlantFigures:
-    days = between(graded.days, kpi.window_start(day, window, graded.bills), day)
-    kpis = {name: column.item() for name, column in kpi.window_kpis(days, graded.bills, day, window, scheme).items()}
-    figures = replace(facts, **{name: value for name, value in kpis.items() if name in COLUMNS})
+def _window_kpis(graded: GradedPlant, scheme: kpi.Scheme, day: date, windows: Sequence[int]) -> list[dict[str, Any]]:
+    """The KPIs of each window. They are worked out together, unless bills count in one window and not in another."""
+    if graded.bills and len(windows) > 1:
+        return [kpis for window in windows for kpis in _window_kpis(graded, scheme, day, [window])]
+    firsts = [kpi.window_start(day, window, graded.bills) for window in windows]
+    starts, ends = np.array([firsts, [day] * len(windows)], "datetime64[D]")
+    kpis = kpi.period_kpis(between(graded.days, min(firsts), day), graded.bills, starts, ends, scheme)
+    return [{name: column.item(row) for name, column in kpis.items()} for row in range(len(windows))]
+
+
+def _over_window(
+    facts: PlantFigures, graded: GradedPlant, scheme: kpi.Scheme, day: date, window: int, kpis: Mapping[str, Any]
+) -> PlantFigures:
+    figures = replace(facts, **{name: kpis[name] for name in COLUMNS if name in kpis})
     reason = _lacks_basics(graded, figures) or _lacks_days(graded, figures, day, window, kpis["withheld_days"])
     if reason is None:
         return figures

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
 
 from sk_dss import __version__
@@ -104,11 +105,17 @@ def _write_pages(
                 in_brief.update((plant.id, plant.in_brief()) for plant in batch)
                 yield batch
 
-    list(pool.map(writer.write, batches()))
-    fleet = pages.fleet_view(workspace, rulebook, rankings, in_brief, today)
+    @cache
+    def fleet() -> FleetView:
+        return pages.fleet_view(workspace, rulebook, rankings, in_brief, today)
+
     with in_language(settings.language):
-        _write_fleet(folder, fleet, settings.reports.keep_days)
-    return folder / "index.html", fleet
+        list(
+            pool.map(
+                writer.write, batches(), meanwhile=lambda: _write_fleet(folder, fleet(), settings.reports.keep_days)
+            )
+        )
+    return folder / "index.html", fleet()
 
 
 def _write_fleet(folder: Path, fleet: FleetView, keep_days: int) -> None:

@@ -4,6 +4,7 @@ import socket
 from datetime import UTC, datetime
 
 from sk_dss import intake
+from sk_dss.chain import FleetResult
 from sk_dss.daily.plant_task import PlantTask, SharedRules, assess_plant, key_of
 from sk_dss.findings import ConfigError
 from sk_dss.store import entries, plants, rankings, runs
@@ -11,6 +12,8 @@ from sk_dss.store.lock import run_lock
 from sk_dss.workspace import league
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace, today_in
+
+_MOST_TO_RANK = 500  # plants; that takes about a second, and someone is waiting
 
 
 def is_counted(workspace: Workspace, plant: str) -> bool:
@@ -24,7 +27,8 @@ def is_counted(workspace: Workspace, plant: str) -> bool:
 def regrade(workspace: Workspace, plant: str) -> None:
     """Bring a plant's results and the ranking up to date with what was entered, confirmed, excluded or applied.
 
-    Unlike ``run``, it reads no source, writes no report and sends no mail.
+    Unlike ``run``, it reads no source, writes no report and sends no mail. The ranking of a fleet of over 500
+    plants is left to the next run.
 
     Parameters
     ----------
@@ -56,7 +60,8 @@ def regrade(workspace: Workspace, plant: str) -> None:
             plants.write_updates(connection, [outcome.update], run, now)
             if state.stored.error:  # no source was read, so one that failed has not recovered
                 plants.write_error(connection, plant, state.stored.error)
-        fleet = league.rank_stored(workspace)
+        is_small = len(workspace.definitions) <= _MOST_TO_RANK
+        fleet = league.rank_stored(workspace) if is_small else FleetResult({})
         with database.writing() as connection:
             for window in fleet.rankings:
                 rankings.write_ranking(connection, run, window, fleet.standings(window))

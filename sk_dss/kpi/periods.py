@@ -96,7 +96,7 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
     bills : sequence of Bill
         Totals in kWh. A bill counts only in a period that holds all of it.
     starts, ends : numpy.ndarray of datetime64
-        The first and the last day of each period. The periods do not overlap.
+        The first and the last day of each period. The periods may overlap only if there are no bills.
     scheme : Scheme
         How the plant is assessed.
 

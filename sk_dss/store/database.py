@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from sk_dss.findings import ConfigError, SkDssError
-from sk_dss.serial import to_json
+from sk_dss.serial import from_json, to_json
 
 _CHECKPOINT_PAGES = 10_000  # 40 MB; at the default of 4 MB, a run waits for the disk after every few plants
 BUSY_TIMEOUT_S = 60
@@ -44,6 +44,7 @@ class Database:
                 connect_args={"timeout": BUSY_TIMEOUT_S} if self.is_sqlite else {},
                 pool_pre_ping=not self.is_sqlite,
                 hide_parameters=True,
+                json_deserializer=from_json,
                 json_serializer=lambda value: to_json(value).decode(),
             )
         except ImportError:

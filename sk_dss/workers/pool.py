@@ -52,10 +52,16 @@ class Pool:
         size = max(1, min(len(items) // _BATCHES_PER_WORKER, _ITEMS_AT_WORK) // self.workers)
         return (items[start : start + size] for start in range(0, len(items), size))
 
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        """The results in the tasks' order. Tasks are drawn only as workers are about to need them."""
+    def map(
+        self, function: Callable[[T], R], tasks: Iterable[T], meanwhile: Callable[[], object] = lambda: None
+    ) -> Iterator[R]:
+        """The results in the tasks' order. Tasks are drawn only as workers are about to need them.
+
+        ``meanwhile`` is called once all tasks are drawn, while the workers do the last of them.
+        """
         if self.executor is None:
             yield from map(function, tasks)
+            meanwhile()
             return
         running: deque[Future[R]] = deque()
         try:
@@ -63,6 +69,7 @@ class Pool:
                 running.append(self.executor.submit(function, task))
                 if len(running) > _TASKS_PER_WORKER * self.workers:
                     yield self.wait(running.popleft())
+            meanwhile()
             while running:
                 yield self.wait(running.popleft())
         except BrokenExecutor:
