@@ -91,6 +91,7 @@ class Situation:
     suspects: Sequence[Finding]
     alerts: Sequence[LoggedAlert]
     faults: Sequence[Loss] = ()
+    is_by_hand: bool = False
 
     def coded(self, *codes: str) -> list[Finding]:
         """The findings with one of these codes."""
@@ -152,11 +153,11 @@ def _not_updated(known: Situation, day: date) -> Line | None:
     if known.error:
         return line(Message("run_failed_for_plant", {"error": known.error}), Message("check_cause"))
     if known.summary is None:
-        return line(Message("not_assessed_yet"), Message("check_run"))
+        return line(Message("not_assessed_yet"), Message("check_entries" if known.is_by_hand else "check_run"))
     broken = [replace(finding, severity="error") for finding in known.coded(*_BROKEN_DELIVERY)]
     if known.is_silent:
         broken.insert(0, Finding("records_stopped", {"last": known.summary.last_day}, "error"))
-    check = "check_export" if broken else "check_columns"
+    check = "check_entries" if known.is_by_hand else "check_export" if broken else "check_columns"
     if known.is_silent and (day - known.summary.last_day).days > _YEAR:
         check = "check_retired"
     lost = _by_source(list(_lost_columns(known, known.summary.last_day)))

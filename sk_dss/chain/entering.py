@@ -61,11 +61,14 @@ def with_entries(records: Records, entries: Sequence[Entry], until: date = date.
     they reach it, or it would hide that a source has stopped.
     """
     given = [each for each in amounts(entries) if each.is_usable]
-    if not given or records.days.empty:
+    if not given:
         return records
     index = records.days.index
-    last = max([index[-1].date(), until, *(each.end for each in given if is_metered(each.entry.variable))])
-    days = records.days.reindex(pd.date_range(index[0], last, name=index.name, unit=index.unit))
+    ends = [day for each in given if is_metered(each.entry.variable) for day in (each.start, each.end)]
+    ends += [day.date() for day in (*index[:1], *index[-1:])]
+    if not ends:
+        return records
+    days = records.days.reindex(pd.date_range(min(ends), max(*ends, until), name=index.name, unit=index.unit))
     # Where a day has both a total and the increase of a counter, the total comes last, and counts.
     of_days = {(each.entry.variable, each.start): each for each in given if each.days == 1}
     daily = [each for each in of_days.values() if pd.Timestamp(each.start) in days.index]
@@ -78,6 +81,12 @@ def with_entries(records: Records, entries: Sequence[Entry], until: date = date.
     samples = tuple(sample for sample in records.samples if (sample.variable, sample.day) not in of_days)
     bills = [Bill(each.entry.variable, each.start, each.end, each.value) for each in given if each.days > 1]
     return replace(records, days=days, samples=samples, bills=(*records.bills, *bills))
+
+
+def awaits_first_flow(plant: Plant, entered: Entered) -> bool:
+    """Whether a plant has no source, and no day's inflow has been entered yet. Nothing can be assessed until then."""
+    flows = (each for each in amounts(entered.results) if each.entry.variable == "flow_m3" and each.is_usable)
+    return not plant.sources and not any(flows)
 
 
 def later_results(plant: Plant, entered: Entered, last_day: date) -> list[Entry]:

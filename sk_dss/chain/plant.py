@@ -70,7 +70,8 @@ def run_plant(
     PlantResult
         The packages ``quality``, ``estimation``, ``kpi`` and ``advice`` give each step's method and source.
     """
-    _require_days(records.days)
+    if not (plant.by_hand and records.days.empty):
+        _require_days(records.days)
     sound, doubts = cleaned(records, plant, entered, previous.verdicts if previous and not regrade else None)
     measured = measurements(sound, plant)
     first_day, last_day = measured.dates[[0, -1]].tolist()

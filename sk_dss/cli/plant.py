@@ -36,17 +36,16 @@ def plant() -> None:
 
 
 @plant.command()
-@click.argument(
-    "paths", type=click.Path(exists=True, path_type=Path), nargs=-1, required=True, metavar="FILE|FOLDER..."
-)
+@click.argument("paths", type=click.Path(exists=True, path_type=Path), nargs=-1, metavar="FILE|FOLDER...")
 @click.option("--id", "plant_id", help="The plant's id; by default made from its name.")
 @click.option("--name", help="The plant's name; by default the file's.")
 @click.option("--timezone", help="The plant's time zone, such as Europe/Berlin; by default the workspace's.")
 @click.option("--to", metavar="ID", help="Add the files to this plant, as further sources.")
 @click.option("--replace", is_flag=True, help="Replace the plant's sources; with --to, only those of these files.")
+@click.option("--by-hand", is_flag=True, help="The plant has no file: its records are entered on the dashboard.")
 @source_options
 @click.pass_obj
-def add(root: Path, /, columns: dict[str, Any], source: dict[str, Any], **wishes: Any) -> None:
+def add(root: Path, /, columns: dict[str, Any], source: dict[str, Any], by_hand: bool, **wishes: Any) -> None:
     """Write a definition for each plant in these files or folders, and show how the columns were understood.
 
     A file is one plant's records, unless a column names several plants; --column plant=HEADER says which. With --id,
@@ -54,11 +53,16 @@ def add(root: Path, /, columns: dict[str, Any], source: dict[str, Any], **wishes
 
     At a terminal, the command asks about whatever is ambiguous.
     """
-    from sk_dss.workspace.connect import add_draft
+    from sk_dss.workspace.connect import add_by_hand, add_draft
     from sk_dss.workspace.drafts import Addition, draft_plants
     from sk_dss.workspace.file_options import scope_of
 
     addition = Addition(**wishes)
+    if by_hand:
+        tell(f"Wrote {add_by_hand(root, addition)}. Next: sk-dss run, and then enter its readings on the dashboard")
+        return
+    if not addition.paths:
+        raise click.UsageError("give a FILE or a FOLDER; or --by-hand and a --name, for a plant that has no file")
     files = addition.files(root)
 
     def attempt(keys: dict[str, Any]) -> None:

@@ -80,6 +80,8 @@ class Plant(Prices):
     """When ``plant add`` wrote the file. It tells a new plant from an edited one."""
     sources: tuple[Source, ...] = Field(alias="source", default=())
     """Where its records are. Where sources overlap, the last one counts."""
+    by_hand: bool = False
+    """Whether its records are entered on the dashboard. It then needs no source."""
     timezone: TimeZone = "UTC"
     """Where its days begin and end. By default the workspace's."""
     language: Language = "en"

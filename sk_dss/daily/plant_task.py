@@ -10,6 +10,7 @@ from typing import Self
 
 from sk_dss import __version__, chain, intake, kpi
 from sk_dss.chain.changes import is_correction
+from sk_dss.chain.entering import awaits_first_flow
 from sk_dss.config.permits import Permit
 from sk_dss.config.plant import ONLY_FOR_ACCOUNTS, Plant
 from sk_dss.config.settings import Settings
@@ -53,6 +54,8 @@ class PlantTask:
 
     def has_work(self) -> bool:
         """Whether anything that the plant's results depend on has changed since they were stored."""
+        if self.state.stored.summary is None and awaits_first_flow(self.plant, self.state.entered):
+            return False
         if self.rebuild or self.retrain or any(fetched.changed for fetched in self.fetched):
             return True
         stored = self.state.stored

@@ -79,6 +79,23 @@ def rewrite_pages(workspace: Workspace) -> Path:
         return _write_pages(workspace, Pool(), workspace.today(), None, everything=True)[0]
 
 
+def refresh_plant_page(workspace: Workspace, plant: str) -> None:
+    """Bring one plant's written page up to date, if it has one. The pages about the fleet wait for the next run."""
+    today = workspace.today()
+    with workspace.database.reading() as connection:
+        writer = _page_writer(workspace, workspace.rules_in_force(connection))
+        if not writer.path(plant).exists():
+            return
+        facts = pages.read_facts(workspace, connection, pages.reported_rankings(connection, today), today, plant)
+    writer.write([facts[plant]])
+
+
+def _page_writer(workspace: Workspace, rulebook: Rulebook, everything: bool = False) -> _PlantPageWriter:
+    folder, settings, solutions = workspace.root / "reports" / "plants", workspace.settings, read_solutions(workspace)
+    url = workspace.database.url
+    return _PlantPageWriter(folder, url, rulebook, solutions, settings.currency, settings.language, everything)
+
+
 def _write_pages(
     workspace: Workspace, pool: Pool, today: date, ranked: pages.Rankings | None, everything: bool = False
 ) -> tuple[Path, FleetView]:
@@ -86,15 +103,7 @@ def _write_pages(
     with workspace.database.reading() as connection:
         rulebook = workspace.rules_in_force(connection)
         rankings = ranked or pages.reported_rankings(connection, today)
-    writer = _PlantPageWriter(
-        folder / "plants",
-        workspace.database.url,
-        rulebook,
-        read_solutions(workspace),
-        settings.currency,
-        settings.language,
-        everything,
-    )
+    writer = _page_writer(workspace, rulebook, everything)
     _remove_strays(writer.folder, {writer.path(plant).name for plant in workspace.definitions})
     in_brief: dict[str, PlantFacts] = {}
 

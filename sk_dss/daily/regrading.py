@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sk_dss import intake
 from sk_dss.chain import FleetResult
+from sk_dss.chain.entering import awaits_first_flow
 from sk_dss.daily.plant_task import PlantTask, SharedRules, assess_plant, key_of
 from sk_dss.findings import ConfigError
 from sk_dss.store import entries, plants, rankings, runs
@@ -13,14 +14,21 @@ from sk_dss.workspace import league
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace, today_in
 
-_MOST_TO_RANK = 500  # plants; that takes about a second, and someone is waiting
+MOST_TO_RANK = 500  # plants; that takes about a second, and someone is waiting
 
 
 def is_counted(workspace: Workspace, plant: str) -> bool:
-    """Whether a plant's results were made from all that is now entered for it. One with no results lacks nothing."""
+    """Whether a plant's results were made from all that is now entered for it.
+
+    One with no results lacks nothing, unless it is kept by hand and its first inflow has now been entered.
+    """
     with workspace.database.reading() as connection:
         stored = plants.read_plants(connection, plant).get(plant, plants.StoredPlant(plant))
-        return stored.summary is None or stored.entries_key == key_of(entries.read_entered(connection, plant))
+        entered = entries.read_entered(connection, plant)
+    if stored.summary is None:
+        definition = workspace.plants.get(plant)
+        return definition is None or bool(definition.sources) or awaits_first_flow(definition, entered)
+    return stored.entries_key == key_of(entered)
 
 
 @public
@@ -45,7 +53,8 @@ def regrade(workspace: Workspace, plant: str) -> None:
     definition, database = workspace.plant(plant), workspace.database
     with database.reading() as connection:
         is_ranked = not runs.is_regrade_unfinished(connection)
-    if is_ranked and is_counted(workspace, plant):
+        has_results = plants.read_summary(connection, plant) is not None
+    if (is_ranked or not has_results) and is_counted(workspace, plant):
         return
     with run_lock(database, runs.REGRADE):
         with database.reading() as connection:
@@ -60,7 +69,7 @@ def regrade(workspace: Workspace, plant: str) -> None:
             plants.write_updates(connection, [outcome.update], run, now)
             if state.stored.error:  # no source was read, so one that failed has not recovered
                 plants.write_error(connection, plant, state.stored.error)
-        is_small = len(workspace.definitions) <= _MOST_TO_RANK
+        is_small = len(workspace.definitions) <= MOST_TO_RANK
         fleet = league.rank_stored(workspace) if is_small else FleetResult({})
         with database.writing() as connection:
             for window in fleet.rankings:

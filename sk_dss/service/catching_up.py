@@ -3,7 +3,8 @@
 import logging
 import threading
 
-from sk_dss.daily.regrading import regrade
+from sk_dss.daily.publish import refresh_plant_page
+from sk_dss.daily.regrading import MOST_TO_RANK, regrade
 from sk_dss.findings import SkDssError
 from sk_dss.store.lock import BusyError
 from sk_dss.workspace.folder import Workspace
@@ -15,13 +16,15 @@ _in_turn = threading.Lock()
 
 
 def catch_up(workspace: Workspace, plant: str) -> None:
-    """Regrade a plant. Nothing is raised: the entry is saved, and the next run takes it up if this cannot."""
+    """Regrade a plant, and write its page. Nothing is raised: the next run takes the entry up if this cannot."""
     try:
         with _in_turn:
             regrade(workspace, plant)
+            if len(workspace.definitions) <= MOST_TO_RANK:  # the page needs the whole ranking
+                refresh_plant_page(workspace, plant)
     except BusyError:
         later = threading.Timer(_RETRY_S, catch_up, (workspace, plant))
         later.daemon = True
         later.start()
-    except SkDssError as error:
+    except (SkDssError, OSError) as error:
         log.warning("What was entered for %s waits for the next run: %s", plant, error)

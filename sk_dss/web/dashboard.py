@@ -15,6 +15,7 @@ from sk_dss.reports.language import _
 from sk_dss.reports.lists import LISTS, Choice
 from sk_dss.reports.rendering import ASSETS, asset_path
 from sk_dss.reports.views import SPANS, USUAL_SPAN, FleetView, Visit
+from sk_dss.service.catching_up import catch_up
 from sk_dss.service.live import Live
 from sk_dss.web.bodies import workbook_response
 from sk_dss.web.guards import FormWriter, Reader, Served, open_plant
@@ -97,6 +98,7 @@ def plant(request: Request, live: Served, access: Reader, plant: str, done: str 
 def acknowledge(live: Served, access: FormWriter, plant: str, opened: Annotated[str, Form()] = "") -> Response:
     """Acknowledge an alert."""
     entries.acknowledge_alert(live.workspace, open_plant(live, access, plant), typed_day(opened), access.name)
+    catch_up(live.workspace, plant)
     return RedirectResponse(f"../{quote(plant, safe='')}.html?done=alert", 303)
 
 

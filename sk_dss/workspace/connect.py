@@ -16,7 +16,7 @@ import tomlkit
 from sk_dss import intake
 from sk_dss.chain.measuring import cleaned, measurements
 from sk_dss.config.base import read_toml, validate
-from sk_dss.config.plant import Plant, require_id
+from sk_dss.config.plant import Plant, id_for, require_id
 from sk_dss.config.sources import parse_source
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
 from sk_dss.glossary import lookup
@@ -103,6 +103,21 @@ def add_plant(
     added = add_draft(workspace.root, draft)
     workspace.reread()
     return added
+
+
+def add_by_hand(root: Path, addition: Addition) -> Path:
+    """Write the definition of a plant whose records will all be entered by hand."""
+    if addition.paths or addition.to or addition.replace or not (addition.name or addition.plant_id):
+        raise ConfigError("--by-hand makes a new plant with no file, and needs its --name")
+    require_id(key := addition.plant_id or id_for(addition.name or ""))
+    keys = {"name": addition.name or key, "by_hand": True} | (
+        {"timezone": addition.timezone} if addition.timezone else {}
+    )
+    validate(Plant, keys | {"id": key}, "plant add")
+    if (path := root / "plants" / f"{key}.toml").exists():
+        raise ConfigError(f"{path} exists. Give an --id for another plant")
+    write_atomically(path, definitions.with_keys(path, "", keys | {"added": datetime.now(UTC)}).encode())
+    return path
 
 
 def add_drafts(root: Path, drafts: Sequence[Draft]) -> Iterator[tuple[str, AddedPlant | SkDssError]]:

@@ -198,7 +198,7 @@ def entry_lines(workspace: Workspace, plant: str) -> list[EntryLine]:
         suspects = items.read_suspects(connection, plant)[plant]
     by_day, definition = sorted(entered.results, key=lambda entry: entry.day), workspace.plants.get(plant)
     if summary is None or definition is None:
-        return [EntryLine(entry, False, None) for entry in by_day]
+        return [EntryLine(entry, False, Message("effect_awaits_flow")) for entry in by_day]
     excluded, today = entering.exclusions(definition, entered), today_in(definition.timezone)
     effects = entry_checks.effects(by_day, excluded, suspects, summary.last_day, today)
     return [EntryLine(entry, *effects[entry]) for entry in by_day]

@@ -221,8 +221,10 @@ class Workspace:
             if "id" in written:
                 raise ConfigError(f"{path}: id: a plant's id is the name of its file; remove this key")
             plant = validate(Plant, defaults | written | {"id": path.stem}, path)
-            if not plant.sources:
-                raise ConfigError(f"{path}: source: add a [[source]] table that says where the records are")
+            if not (plant.sources or plant.by_hand):
+                raise ConfigError(
+                    f"{path}: source: add a [[source]] table that says where the records are, or by_hand = true"
+                )
             if plant.permit not in permits:
                 raise ConfigError(f"{path}: permit: {unknown('permit', plant.permit, permits)}")
             if plant.gas_factors:

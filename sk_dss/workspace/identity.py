@@ -34,7 +34,7 @@ def reconcile(workspace: Workspace) -> dict[str, Finding]:
                 aside = _move_aside(connection, key)
                 if key in successors:
                     successors[aside] = successors.pop(key)
-                elif key in sources:
+                elif key in sources or stored[key].summary:
                     notes[key] = _not_taken_over(aside, key)
         for former, key in successors.items():
             if former != key:

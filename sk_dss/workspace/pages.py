@@ -173,7 +173,10 @@ def _with_attention(facts: PlantFacts, day: date) -> PlantFacts:
     waiting = [finding for finding in facts.suspect_findings if not facts.is_confirmed(finding)]
     summary = facts.summary if facts.active else None
     faults = [each.loss for each in facts.losses if each.ended is None]
-    known = Situation(facts.id, summary, facts.error, facts.silent, facts.findings, waiting, facts.alerts, faults)
+    is_by_hand = facts.definition is not None and not facts.definition.sources
+    known = Situation(
+        facts.id, summary, facts.error, facts.silent, facts.findings, waiting, facts.alerts, faults, is_by_hand
+    )
     return replace(facts, attention=plant_lines(known, day))
 
 

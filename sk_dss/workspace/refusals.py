@@ -1,6 +1,6 @@
 """Refusing what a person enters, in a way that lets a form point at the field."""
 
-from datetime import date
+from datetime import date, timedelta
 from math import isfinite
 
 from sk_dss import intake
@@ -11,6 +11,7 @@ from sk_dss.store import plants
 from sk_dss.workspace.folder import Workspace, today_in
 
 LONGEST_LINE, LONGEST_TEXT = 200, 5000
+_OLDEST_BY_HAND = timedelta(5 * 365)  # an older day is taken for a slip; product default
 
 
 class FieldError(ConfigError):
@@ -57,15 +58,19 @@ def typed_amount(typed: str, field: str) -> float | None:
 
 
 def require_recorded_day(workspace: Workspace, plant: str, day: date, field: str = "day") -> None:
-    """Refuse a day that is not between the plant's first record and today."""
-    if day > today_in(workspace.plant(plant).timezone):
+    """Refuse a day that is not between the plant's first record and today. Records by hand may go back five years."""
+    definition = workspace.plant(plant)
+    if day > (today := today_in(definition.timezone)):
         raise FieldError(Message("day_in_future", {"day": day}), field)
     with workspace.database.reading() as connection:
-        summary = plants.read_summary(connection, plant)
-    if summary is None:
+        stored = plants.read_plants(connection, plant).get(plant)
+    firsts = [stored.summary.first_day] if stored and stored.summary else []
+    if stored and definition.by_hand:
+        firsts.append(today - _OLDEST_BY_HAND)
+    if not firsts:
         raise FieldError(Message("no_records_yet"), field)
-    if day < summary.first_day:
-        raise FieldError(Message("day_before_records", {"day": day, "first": summary.first_day}), field)
+    if day < min(firsts):
+        raise FieldError(Message("day_before_records", {"day": day, "first": min(firsts)}), field)
 
 
 def one_line(typed: str, field: str) -> str:

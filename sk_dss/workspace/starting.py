@@ -87,6 +87,9 @@ def check(workspace: Workspace, only: Sequence[str] = ()) -> Iterator[PlantCheck
         columns = None
         try:
             plant = workspace.plant(key)
+            if not plant.sources:
+                yield PlantCheck(key)
+                continue
             today = today_in(plant.timezone)
             fetched = intake.fetch(plant.sources, workspace.root, {}, today, shared)
             read = intake.ingest(plant.sources, fetched, {}, timezone=plant.timezone, today=today)
