@@ -1,7 +1,7 @@
 """``sk-dss enose``: telling samples apart by their smell."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from sk_dss.cli.common import (
     OUTPUT,
     format_option,
     lab_table_options,
+    progress,
     report_option,
     show,
     tell,
@@ -108,7 +109,7 @@ def explore(data: "Measurements", clusters: int | None, report: Path, seed: int,
     """Map the samples by PCA and t-SNE, and cluster them."""
     from sk_dss.lab.enose import explore_samples
 
-    exploration = explore_samples(data, report, clusters, seed)
+    exploration = explore_samples(data, report, clusters, seed, partial(progress, "Exploring", "step"))
     tell_findings(exploration.findings)
     show(exploration.clusters, style)
     tell(f"Wrote {report}")
@@ -136,7 +137,10 @@ def train(
     """Train a model on labelled samples, and score it on held-out ones."""
     from sk_dss.lab.enose import train_model
 
-    validation = train_model(data, model, report, method=method, hold_out=hold_out, trees=trees, seed=seed)
+    bar = partial(progress, "Training", "fold")
+    validation = train_model(
+        data, model, report, method=method, hold_out=hold_out, trees=trees, seed=seed, progress=bar
+    )
     tell_findings(validation.findings)
     show(validation.scores.to_frame().T.assign(held_out=validation.held_out), style)
     tell(f"Wrote {model} and {report}")

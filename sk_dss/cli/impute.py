@@ -1,5 +1,6 @@
 """Gap filling for any table."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from sk_dss.cli.common import (
     FILE,
     OUTPUT,
     format_option,
+    progress,
     report_option,
     show,
     table_options,
@@ -63,7 +65,16 @@ def fill(
 
     extras, root = Extras(mask, ranges, each), click.get_current_context().obj
     filled = fill_file(
-        file, output, method, extras, time=time, seed=seed, text=text, file_format=file_format, root=root
+        file,
+        output,
+        method,
+        extras,
+        time=time,
+        seed=seed,
+        text=text,
+        file_format=file_format,
+        root=root,
+        progress=partial(progress, "Filling", "step"),
     )
     show(filled.quality, style)
     tell_findings(filled.findings)
@@ -120,6 +131,7 @@ def compare(
         file_format=file_format,
         report=report,
         regression=regress,
+        progress=partial(progress, "Comparing", "fill"),
     )
     show(comparison.scores if by_variable else comparison.summary, style)
     tell_findings(comparison.findings)

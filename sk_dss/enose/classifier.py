@@ -37,17 +37,21 @@ class Classifier:
 
     @classmethod
     def fit(cls, features: Matrix, classes: NDArray[np.intp], recipe: Recipe) -> Self:
-        from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+        from sklearn.ensemble import GradientBoostingClassifier
 
         fingerprint = Fingerprint.fit(features, classes)
         inputs = fingerprint.inputs(features)
-        shared = {"max_features": min(recipe.features_per_split, inputs.shape[1]), "random_state": recipe.seed}
+        tried = min(recipe.features_per_split, inputs.shape[1])
         if recipe.method == "forest":
-            forest = Forest.from_sklearn(RandomForestClassifier(recipe.trees, **shared).fit(inputs, classes))
+            forest = _random_forest(inputs, classes, recipe.trees, tried, recipe.seed)
         else:
             rounds = max(1, recipe.trees // TREES_PER_ROUND)
             boosted = GradientBoostingClassifier(
-                n_estimators=rounds, learning_rate=LEARNING_RATE, init="zero", **shared
+                n_estimators=rounds,
+                learning_rate=LEARNING_RATE,
+                init="zero",
+                max_features=tried,
+                random_state=recipe.seed,
             )
             forest = Forest.from_trees(boosted.fit(inputs, classes).estimators_.ravel())
         return cls(recipe.method, np.unique(classes), fingerprint, forest)
@@ -71,3 +75,21 @@ class Classifier:
         else:
             scores = steps.reshape(len(inputs), -1, len(self.classes)).sum(axis=1)
         return np.asarray(softmax(scores, axis=1))
+
+
+def _random_forest(inputs: Matrix, classes: NDArray[np.intp], count: int, features_per_split: int, seed: int) -> Forest:
+    """Breiman's forest, tree by tree: on a few hundred rows, RandomForestClassifier's checks take most of its time.
+
+    The squared error of a column of 0 and 1 for each class is the Gini impurity, and a leaf's means are its shares.
+    """
+    from sklearn import config_context
+    from sklearn.tree import DecisionTreeRegressor
+
+    rows, marks = inputs.astype(np.float32), (classes[:, None] == np.unique(classes)).astype(float)
+    random, trees = np.random.RandomState(seed), []
+    with config_context(skip_parameter_validation=True):
+        for _ in range(count):
+            drawn = random.randint(len(rows), size=len(rows))
+            tree = DecisionTreeRegressor(max_features=features_per_split, random_state=random)
+            trees.append(tree.fit(rows[drawn], marks[drawn], check_input=False))
+    return Forest.from_trees(trees)

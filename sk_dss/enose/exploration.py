@@ -1,14 +1,17 @@
 """A first look at measurements, without training: maps in two dimensions, and clusters."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sk_dss.enose.fingerprint import Matrix
 from sk_dss.enose.medoids import describe_clusters, pam
 from sk_dss.enose.readings import Measurements, as_measurements
 from sk_dss.findings import DataError, Finding
+from sk_dss.progress import Progress
 
 MAX_POINTS = 3000  # the distances between all pairs are held in memory
 MAX_CLUSTERS = 50
@@ -32,11 +35,14 @@ class Exploration:
     findings: tuple[Finding, ...]
 
 
-def explore(data: Measurements | pd.DataFrame, clusters: int | None = None, *, seed: int = 0) -> Exploration:
+def explore(
+    data: Measurements | pd.DataFrame, clusters: int | None = None, *, seed: int = 0, progress: Progress = iter
+) -> Exploration:
     """PCA and t-SNE maps, and k-medoids clusters by Euclidean distance over all the standardised features.
 
     ``data`` is measurements, or a table with the usual headers; the features may have any units. Rows with a missing
     feature are left out. Of more than 3,000 rows a random 3,000 are used, and the same ``seed`` gives the same result.
+    ``progress`` wraps the list of steps, as ``tqdm`` does.
 
     ``clusters`` is their number. By default there are as many as labels; without labels, the number from 2 to 8 with
     the best mean silhouette. Returns each row's place on the maps, which has no unit, and its cluster.
@@ -47,7 +53,7 @@ def explore(data: Measurements | pd.DataFrame, clusters: int | None = None, *, s
     from scipy.spatial.distance import pdist, squareform
     from sklearn.decomposition import PCA
     from sklearn.manifold import TSNE
-    from sklearn.metrics import adjusted_rand_score, silhouette_samples
+    from sklearn.metrics import adjusted_rand_score
     from sklearn.preprocessing import scale
 
     data = as_measurements(data).usable(labelled=False)
@@ -59,18 +65,16 @@ def explore(data: Measurements | pd.DataFrame, clusters: int | None = None, *, s
     standard = scale(data.features.to_numpy(float))
     distances = squareform(pdist(standard))
 
-    trials = []
-    for count in _counts(standard, clusters, 0 if labels is None else labels.nunique()):
-        medoids = pam(distances, count)
-        members = distances[:, medoids].argmin(axis=1)
-        trials.append((medoids, members, silhouette_samples(distances, members, metric="precomputed")))
+    counts = _counts(standard, clusters, 0 if labels is None else labels.nunique())
+    tsne = TSNE(perplexity=min(30, (len(standard) - 1) / 3), max_iter=500, random_state=seed)
+    steps = [*(partial(_clusters, distances, count) for count in counts), partial(tsne.fit_transform, standard)]
+    *trials, tsne_map = (step() for step in progress(steps))
     medoids, members, silhouettes = max(trials, key=lambda trial: trial[2].mean())
 
     pca = PCA(2, random_state=seed).fit(standard)
     points = data.context.assign(cluster=members + 1, silhouette=silhouettes)
     points[["pca_1", "pca_2"]] = pca.transform(standard)
-    tsne = TSNE(perplexity=min(30, (len(standard) - 1) / 3), random_state=seed)
-    points[["tsne_1", "tsne_2"]] = tsne.fit_transform(standard).astype(float)
+    points[["tsne_1", "tsne_2"]] = tsne_map.astype(float)
     table = describe_clusters(distances, medoids, members)
     table["silhouette"] = points.groupby("cluster")["silhouette"].mean().to_numpy()
 
@@ -88,6 +92,15 @@ def ellipse(points: Matrix) -> Matrix:
     angles = np.linspace(0, 2 * np.pi, 73)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     return np.asarray(points.mean(axis=0) + radius * circle * np.sqrt(variances.clip(0)) @ axes.T)
+
+
+def _clusters(distances: Matrix, count: int) -> tuple[NDArray[np.intp], NDArray[np.intp], Matrix]:
+    """The medoids, each row's cluster, and its silhouette."""
+    from sklearn.metrics import silhouette_samples
+
+    medoids = pam(distances, count)
+    members = distances[:, medoids].argmin(axis=1)
+    return medoids, members, silhouette_samples(distances, members, metric="precomputed")
 
 
 def _counts(standard: Matrix, asked: int | None, labels: int) -> list[int]:

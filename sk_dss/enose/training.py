@@ -24,6 +24,7 @@ from sk_dss.enose.validation import (
     scores,
 )
 from sk_dss.findings import ConfigError, DataError, Finding
+from sk_dss.progress import Progress
 
 FOLDS, TUNING_FOLDS = 5, 3
 TUNING_SHARE = 5  # tuning grows a fifth of the trees
@@ -38,12 +39,13 @@ def train(
     hold_out: HoldOut | None = None,
     trees: int = 300,
     seed: int = 0,
+    progress: Progress = iter,
 ) -> tuple[NoseModel, Validation]:
     """A model of all the labelled rows, and how its recipe does on rows that it has not seen.
 
     ``data`` is measurements, or a table with the usual headers; the features may have any units. Rows with a missing
     label or feature are left out. ``method`` is "forest", of ``trees`` trees, or "boosting", with a round for every
-    five of them. The same ``seed`` gives the same model.
+    five of them. The same ``seed`` gives the same model. ``progress`` wraps the list of folds, as ``tqdm`` does.
 
     Each of five folds is predicted by trees that were tuned and grown on the other four. ``hold_out`` says whether
     folds are whole "batches" or contiguous blocks of whole "samples"; by default batches, if every class occurs in
@@ -64,7 +66,7 @@ def train(
     untuned = Recipe(method, trees, max(1, round(features.shape[1] ** 0.5)), seed)
 
     chances, distances = np.empty((len(classes), len(labels))), np.empty((len(classes), 2))
-    for learn, test in _splits(folds):
+    for learn, test in progress(list(_splits(folds))):
         recipe, _ = _tune(features[learn], classes[learn], samples[learn], untuned)
         classifier = Classifier.fit(features[learn], classes[learn], recipe)
         chances[test] = classifier.probabilities(features[test], len(labels))

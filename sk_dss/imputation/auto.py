@@ -1,5 +1,6 @@
 """The default method: several estimates of every gap, blended for each column by a trial on the table itself."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,13 @@ from numpy.random import Generator
 
 from sk_dss.imputation.amelia import conditional_means
 from sk_dss.imputation.interpolation import interpolate
-from sk_dss.imputation.masks import Mask, depths, trials
+from sk_dss.imputation.kriging import MOST_COLUMNS, MOST_KNOWN, krige
+from sk_dss.imputation.masks import Gap, Mask, depths, longest_outage, trials, untried
 from sk_dss.imputation.neighbours import analogues, closest_rows
-from sk_dss.imputation.scales import Scale
+from sk_dss.imputation.scales import Scale, limits
 from sk_dss.imputation.spectral import smooth
 from sk_dss.metrics import Floats
+from sk_dss.progress import Progress
 
 CANDIDATES = (
     "spectral on ranks",
@@ -21,18 +24,22 @@ CANDIDATES = (
     "similar rows and past",
     "closest rows",
     "regression",
+    "kriging",
 )
 
 _MOST_ROWS_FOR_REGRESSION = 200  # with more, the spectral model learns the same relations
 _MOST_COLUMNS_FOR_REGRESSION = 30
 _REGRESSION_TOLERANCE = 0.005
 _TINY_ROWS = 60
+_KRIGED_IF_SCANT = 0.75
+_ALL_KRIGED_UP_TO = 200  # values of a column, in its long gaps
 _TRUST, _TRUST_IF_TINY = 0.75, 3.0  # in the trial; a tiny table would otherwise get a nearly even blend
 _MIXTURES = 300
 _MOST_TRIAL_CELLS = 5_000
 _BORROWED_CELLS = 60  # what the other columns' trial is worth to a column, in cells of its own
 _OTHER_DEPTH_WEIGHT = 0.2
 _ENOUGH_TO_BE_COUNTS = 30
+_TIMES_AT_A_STOP = 5
 
 
 @dataclass(frozen=True)
@@ -44,53 +51,122 @@ class Blend:
     weights: Floats
 
 
-def blend(values: Floats, times: Floats, rng: Generator) -> Blend:
+def blend(values: Floats, times: Floats, rng: Generator, progress: Progress = iter) -> Blend:
     """Fill an (n, k) table with a weighted mean of the ``CANDIDATES``.
 
     A share of each column is hidden in outages shaped like its own gaps, and the weights are those that recover it with
-    the least absolute error. Cells next to a known value and cells deeper in a gap get separate weights. No estimate
-    leaves its column's observed range, and a long column of whole numbers is filled with whole numbers.
+    the least absolute error. Cells next to a known value and cells deeper in a gap get separate weights. Kriging takes
+    over where such a trial says little: in a column with few values, and in a gap that is too long to try. It alone can
+    leave a column's observed range. A long column of whole numbers is filled with whole numbers.
     """
     gaps = np.isnan(values)
     hidden = trials(~gaps, rng)
-    tried = np.array([_candidates(shown, times, rng) for shown in np.where(hidden, np.nan, values)])
-    trial_depth = depths(gaps | hidden)
+    versions = np.where(hidden, np.nan, values)
+    stacks = _estimates([*versions, values], times, rng, progress)
+    tried = np.array([next(stacks) for _ in versions])
     trust = _TRUST_IF_TINY if len(values) <= _TINY_ROWS else _TRUST
-    weights = _weights(np.concatenate(tried - values[..., None]), np.concatenate(hidden * trial_depth), trust, rng)
+    errors, trial_depth = np.concatenate(tried - values[..., None]), np.concatenate(hidden * depths(gaps | hidden))
+    weights = _weights(errors, trial_depth, trust, rng)
+    [of_the_gaps] = stacks
 
-    def mixed(estimates: Floats, depth: Floats) -> Floats:
-        shallow, deep = np.einsum("...kc,dkc->d...k", estimates, weights)
-        estimate = np.where(depth > 1, deep, shallow).clip(np.nanmin(values, axis=0), np.nanmax(values, axis=0))
-        counts = (gaps | (values == values.round())).all(axis=0) & ((~gaps).sum(axis=0) >= _ENOUGH_TO_BE_COUNTS)
-        return np.asarray(np.where(counts, estimate.round() + 0.0, estimate))
+    def mixed(shown: Floats, estimates: Floats, to_krige: list[tuple[Gap, float]]) -> Floats:
+        shallow, deep = np.einsum("nkc,dkc->dnk", estimates, weights)
+        table = np.where(depths(np.isnan(shown)) > 1, deep, shallow)
+        table = np.where(np.isnan(shown), table.clip(np.nanmin(values, axis=0), np.nanmax(values, axis=0)), shown)
+        kriged, _ = krige(shown, table, times, [gap for gap, _ in to_krige])
+        for gap, share in to_krige:
+            table[gap] += share * (kriged[gap] - table[gap])
+        return _plausible(table, values)
 
-    depth = depths(gaps)
-    deep_share = ((depth > 1).sum(axis=0) / np.maximum(gaps.sum(axis=0), 1))[:, None]
+    to_krige = _long_gaps(gaps, hidden)
+    in_short_gaps = gaps.copy()
+    for gap, _ in to_krige:
+        in_short_gaps[gap] = False
+    to_krige += _in_scant_columns(in_short_gaps, gaps)
+    retried = [
+        mixed(shown, estimates, _in_scant_columns(cells, gaps))
+        for shown, estimates, cells in zip(versions, tried, hidden, strict=True)
+    ]
     return Blend(
-        filled=np.where(gaps, mixed(_candidates(values, times, rng), depth), values),
-        trials=np.where(hidden, mixed(tried, trial_depth), np.nan),
-        weights=(1 - deep_share) * weights[0] + deep_share * weights[1],
+        filled=np.where(gaps, mixed(values, of_the_gaps, to_krige), values),
+        trials=np.where(hidden, retried, np.nan),
+        weights=_mean_weights(weights, to_krige, gaps),
     )
 
 
-def _candidates(values: Floats, times: Floats, rng: Generator) -> Floats:
-    """The estimates, as (rows, columns, candidates). The last two need several columns, and the last a small table."""
+def _long_gaps(gaps: Mask, hidden: Mask) -> list[tuple[Gap, float]]:
+    """The gaps that are too long to try, each with kriging's weight.
+
+    That falls as the column grows, since kriging learns from only some of its values.
+    """
+    return [
+        ((rows, column), min(_ALL_KRIGED_UP_TO / (~gaps[:, column]).sum(), 1))
+        for rows, column in untried(gaps, hidden)
+        if len(rows) > longest_outage(len(gaps))
+    ]
+
+
+def _in_scant_columns(cells: Mask, gaps: Mask) -> list[tuple[Gap, float]]:
+    """Those of the ``cells`` whose column has gaps and few values, column by column, each with kriging's weight."""
+    if gaps.shape[1] > MOST_COLUMNS:
+        return []
+    is_scant = cells.any(axis=0) & gaps.any(axis=0) & ((~gaps).sum(axis=0) <= MOST_KNOWN)
+    return [((np.flatnonzero(cells[:, column]), int(column)), _KRIGED_IF_SCANT) for column in np.flatnonzero(is_scant)]
+
+
+def _plausible(table: Floats, values: Floats) -> Floats:
+    """Estimates within their columns' limits, and rounded where the known ``values`` are counts.
+
+    An extreme that a column reaches again and again is a limit too, such as a pump's full speed.
+    """
+    extremes = np.array([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
+    is_stop = (values[:, None] == extremes).sum(axis=0) >= _TIMES_AT_A_STOP
+    table = table.clip(*np.where(is_stop, extremes, limits(values)))
+    known = ~np.isnan(values)
+    are_counts = (~known | (values == values.round())).all(axis=0) & (known.sum(axis=0) >= _ENOUGH_TO_BE_COUNTS)
+    return np.where(are_counts, table.round() + 0.0, table)
+
+
+def _mean_weights(weights: Floats, to_krige: list[tuple[Gap, float]], gaps: Mask) -> Floats:
+    """Each candidate's mean weight in each column's gaps, as (columns, candidates)."""
+    counts = np.maximum(gaps.sum(axis=0), 1)
+    deep = ((depths(gaps) > 1).sum(axis=0) / counts)[:, None]
+    means = np.zeros((len(counts), len(CANDIDATES)))
+    for (rows, column), share in to_krige:
+        means[column, -1] += share * len(rows) / counts[column]
+    means[:, : weights.shape[-1]] = (1 - means[:, -1:]) * ((1 - deep) * weights[0] + deep * weights[1])
+    return means
+
+
+def _estimates(tables: list[Floats], times: Floats, rng: Generator, progress: Progress) -> Iterator[Floats]:
+    """For each table in turn, the estimates that suit its shape, as (rows, columns, candidates)."""
+    rows, columns = tables[0].shape
+    unsuited = {"kriging"}  # it starts from the blend of the others
+    if columns == 1:
+        unsuited |= {"closest rows", "regression"}
+    if columns > _MOST_COLUMNS_FOR_REGRESSION or rows > _MOST_ROWS_FOR_REGRESSION:
+        unsuited |= {"regression"}
+    count = len(CANDIDATES) - len(unsuited)
+    of_each_table, stack = [_candidates(table, times, rng) for table in tables], []
+    for candidates in progress([each for each in of_each_table for _ in range(count)]):
+        stack.append(next(candidates))
+        if len(stack) == count:
+            yield np.stack(stack, axis=-1)
+            stack = []
+
+
+def _candidates(values: Floats, times: Floats, rng: Generator) -> Iterator[Floats]:
+    """The estimates in the order of ``CANDIDATES``, each worked out only when it is asked for."""
     normal, standard = Scale.normal(values), Scale.standard(values)
     scores = smooth(normal.forward(values), times, rng)
+    yield normal.back(scores)
+    yield standard.back(smooth(standard.forward(values), times, rng))
+    yield interpolate(values, times)
     similar = analogues(values, scores, times, with_own_past=False)
-    estimates = [
-        normal.back(scores),
-        standard.back(smooth(standard.forward(values), times, rng)),
-        interpolate(values, times),
-        similar,
-        analogues(values, (scores + normal.forward(similar)) / 2, times, with_own_past=True),
-    ]
-    rows, columns = values.shape
-    if columns > 1:
-        estimates.append(closest_rows(values))
-    if 1 < columns <= _MOST_COLUMNS_FOR_REGRESSION and rows <= _MOST_ROWS_FOR_REGRESSION:
-        estimates.append(standard.back(conditional_means(standard.forward(values), _REGRESSION_TOLERANCE)))
-    return np.stack(estimates, axis=-1)
+    yield similar
+    yield analogues(values, (scores + normal.forward(similar)) / 2, times, with_own_past=True)
+    yield closest_rows(values)
+    yield standard.back(conditional_means(standard.forward(values), _REGRESSION_TOLERANCE))
 
 
 def _weights(errors: Floats, depth: Floats, trust: float, rng: Generator) -> Floats:

@@ -1,9 +1,8 @@
 """Score methods on the same hidden cells."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import process_time
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from sk_dss.imputation.frames import Numbers, described
 from sk_dss.imputation.masks import OUTLIER_RULES, PROTOCOLS, Mask, outlying
 from sk_dss.imputation.registry import METHODS, complete, method_named, varying
 from sk_dss.metrics import Floats
+from sk_dss.progress import Progress
 
 METRICS: dict[str, Callable[[Floats, Floats], float]] = {
     "r2_nse": metrics.nse,
@@ -54,7 +54,7 @@ class Comparison:
         """The method to use: of those never rejected, the one with the least mean error.
 
         The error is that under the protocol ``own`` if it ran, and else the mean of all protocols. If every method was
-        rejected, this is ``auto``, which never leaves a column's observed range.
+        rejected, this is ``auto``, which keeps a column's sign.
         """
         errors = self._accepted_errors()
         return str(errors.index[0]) if len(errors) else "auto"
@@ -100,7 +100,7 @@ def compare(
     outliers: str | None = None,
     time: Hashable | None = None,
     seed: int = 0,
-    progress: Callable[[list[Any]], Iterable[Any]] = iter,
+    progress: Progress = iter,
 ) -> Comparison:
     """Hide known values, let each method fill the table, and score it on all the cells hidden under a protocol.
 

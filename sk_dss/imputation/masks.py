@@ -11,12 +11,15 @@ from sk_dss.metrics import Floats
 from sk_dss.screening import MODIFIED_Z_LIMIT, Z_LIMIT, modified_z_scores, runs, z_scores
 
 Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+Gap = tuple[Rows, int]  # rows and column
 
 OUTLIER_RULES = {"z": (z_scores, Z_LIMIT), "modified-z": (modified_z_scores, MODIFIED_Z_LIMIT)}
 _TRIAL_SHARE = 0.15
 _TRIAL_CELLS = 600
-_LONGEST_OUTAGE = 1 / 15  # of the rows, so that each column is tried in several places
+_GAPS_ALIKE = 0.6  # the correlation between two columns' gaps
 _MOST_SHIFTS = 200
+_BEYOND_TRIAL = 1.4  # how much deeper than any hidden cell a gap may be, for the trial to speak for it
 
 
 def scattered(known: Mask, share: float, rng: Generator) -> Mask:
@@ -30,6 +33,11 @@ def folds(known: Mask, count: int, rng: Generator) -> list[Mask]:
     return [known & (fold == number) & (known.sum(axis=0) > 1) for number in range(count)]
 
 
+def longest_outage(rows: int) -> int:
+    """The most rows that ``outages`` hides at a time: a fifteenth, so that each column is tried in several places."""
+    return rows // 15 + 1
+
+
 def outages(known: Mask, share: float, rng: Generator) -> Mask:
     """A ``share`` of each column's known cells, in runs whose lengths are drawn from that column's own gaps.
 
@@ -41,7 +49,7 @@ def outages(known: Mask, share: float, rng: Generator) -> Mask:
     for column, present, lengths in zip(hidden.T, known.T, own_lengths, strict=True):
         rows = np.flatnonzero(present)
         drawn = rng.choice(lengths if len(lengths) else any_length, len(rows))
-        drawn = drawn.clip(max=int(len(known) * _LONGEST_OUTAGE) + 1)
+        drawn = drawn.clip(max=longest_outage(len(known)))
         wanted = max(int(share * len(rows)), int(len(rows) > 2))
         for start, length in zip(rng.permutation(rows), drawn, strict=True):
             if not wanted:
@@ -78,9 +86,24 @@ def own_gaps(known: Mask, share: float, rng: Generator) -> Mask:
 
 
 def trials(known: Mask, rng: Generator) -> Mask:
-    """Outages on which to check a filling, as (trials, n, k): one trial, or up to eight on a small table."""
+    """Outages on which to check a filling, as (trials, n, k): one trial, or up to eight on a small table.
+
+    Columns that fail together, such as the results of one laboratory sample, are hidden together. Otherwise each would
+    be estimated from the others, which its real gaps cannot be.
+    """
     count = np.clip(_TRIAL_CELLS // (_TRIAL_SHARE * known.sum()), 1, 8)
-    return np.array([outages(known, _TRIAL_SHARE, rng) for _ in range(int(count))])
+    apart = np.array([outages(known, _TRIAL_SHARE, rng) for _ in range(int(count))])
+    together = apart[..., _leaders(known)] & known
+    is_usable = together.any(axis=1) & (together.sum(axis=1) < known.sum(axis=0) / 2)
+    return np.where(is_usable[:, None], together, apart)
+
+
+def _leaders(known: Mask) -> Rows:
+    """For each column, the fullest one that mostly has its gaps in the same rows. That may be itself."""
+    centred = known - known.mean(axis=0)
+    sizes = np.linalg.norm(centred, axis=0)
+    is_alike = (centred.T @ centred > _GAPS_ALIKE * np.outer(sizes, sizes)) | np.eye(len(sizes), dtype=bool)
+    return np.asarray((is_alike * known.sum(axis=0)).argmax(axis=1))
 
 
 PROTOCOLS: dict[str, Callable[[Mask, float, int, Generator], list[Mask]]] = {
@@ -97,6 +120,18 @@ def depths(gaps: Mask) -> Floats:
     before = np.maximum.accumulate(np.where(gaps, -np.inf, rows), axis=-2)
     after = np.flip(np.minimum.accumulate(np.flip(np.where(gaps, np.inf, rows), -2), axis=-2), -2)
     return np.asarray(np.minimum(rows - before, after - rows))
+
+
+def untried(gaps: Mask, hidden: Mask) -> list[Gap]:
+    """The gaps that reach well deeper than any cell that the trials hid in their column."""
+    depth, deepest_tried = depths(gaps), np.where(hidden, depths(gaps | hidden), 0).max(axis=(0, 1))
+    too_deep = depth > _BEYOND_TRIAL * np.maximum(deepest_tried, 1)
+    return [
+        (np.arange(start, stop), int(column))
+        for column in np.flatnonzero(too_deep.any(axis=0))
+        for start, stop in zip(*runs(gaps[:, column]), strict=True)
+        if too_deep[start:stop, column].any()
+    ]
 
 
 def outlying(values: Floats, rule: str) -> Mask:

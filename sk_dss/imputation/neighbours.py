@@ -27,7 +27,7 @@ def gower_neighbours(values: Floats, times: Floats, rng: Generator, *, neighbour
     span = np.nanmax(values, axis=0) - np.nanmin(values, axis=0)
     scaled = ((values - np.nanmin(values, axis=0)) / span).astype(np.float32)
     known = (~np.isnan(values)).astype(np.float32)
-    donors = _thinned(np.arange(len(values)), _MOST_DONORS)
+    donors = thinned(np.arange(len(values)), _MOST_DONORS)
     neighbours = neighbours or round(np.sqrt(len(donors)))
     filled = np.where(known, values, np.nanmean(values, axis=0))
     for rows in _batches(np.flatnonzero(~known.all(axis=1)), len(donors)):
@@ -59,7 +59,7 @@ def analogues(values: Floats, completed: Floats, times: Floats, *, with_own_past
         features = np.delete(completed, number, axis=1)
         if with_own_past:
             features = np.column_stack([features, _between_neighbours(scores[:, number], times)])
-        donors = _thinned(np.flatnonzero(~gaps), _MOST_ANALOGUE_DONORS)
+        donors = thinned(np.flatnonzero(~gaps), _MOST_ANALOGUE_DONORS)
         weights = _relevance(features[donors], scores[donors, number])
         points = np.column_stack([features * weights, age / 2]).astype(np.float32)
         lengths = np.square(points[donors]).sum(axis=1)
@@ -78,7 +78,7 @@ def closest_rows(values: Floats) -> Floats:
     known = ~np.isnan(values)
     has, scores = known.astype(np.float32), np.nan_to_num(Scale.standard(values).forward(values)).astype(np.float32)
     for column, target, present in zip(values.T, filled.T, known.T, strict=True):
-        donors = _thinned(np.flatnonzero(present), _MOST_ANALOGUE_DONORS)
+        donors = thinned(np.flatnonzero(present), _MOST_ANALOGUE_DONORS)
         of_donors = np.hstack([has[donors], scores[donors] ** 2, -2 * scores[donors]]).T
         for rows in _batches(np.flatnonzero(~present), len(donors)):
             squares = np.hstack([scores[rows] ** 2, has[rows], scores[rows]]) @ of_donors  # over the shared columns
@@ -114,7 +114,8 @@ def _nearest(distances: NDArray[np.floating], count: int) -> NDArray[np.intp]:
     return distances.argpartition(count - 1, axis=1)[:, :count]
 
 
-def _thinned(rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+def thinned(rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    """At most so many of the rows, evenly spaced."""
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
 
 

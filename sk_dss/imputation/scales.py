@@ -18,6 +18,16 @@ def moments(values: Floats) -> tuple[Floats, Floats]:
     return np.nanmean(values, axis=0), np.where(deviation > 0, deviation, 1.0)
 
 
+def limits(values: Floats) -> tuple[Floats, Floats]:
+    """The least and the most that each column can be taken to hold, beyond what it shows.
+
+    A column keeps its sign, and one between 0 and 1, or 0 and 100, may be a share.
+    """
+    least, most = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+    ceiling = np.select([most <= 0, least < 0, most <= 1, most <= 100], [0, np.inf, 1, 100], np.inf)
+    return np.where(least >= 0, 0, -np.inf), ceiling
+
+
 @dataclass(frozen=True)
 class Scale:
     """A rising, piecewise linear map for each column. Neither direction leaves the range that it was made from."""

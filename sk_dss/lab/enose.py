@@ -17,6 +17,7 @@ from sk_dss.findings import DataError, Finding
 from sk_dss.forests import MAX_MODEL_BYTES
 from sk_dss.intake import about, limits
 from sk_dss.lab.file_format import FileFormat
+from sk_dss.progress import Progress
 from sk_dss.reports import enose as pages
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.tables import as_text
@@ -99,9 +100,11 @@ def load_model(path: Path) -> NoseModel:
         return NoseModel.from_bytes(Path(path).read_bytes())
 
 
-def explore_samples(data: Measurements, report: Path, clusters: int | None = None, seed: int = 0) -> Exploration:
+def explore_samples(
+    data: Measurements, report: Path, clusters: int | None = None, seed: int = 0, progress: Progress = iter
+) -> Exploration:
     """Map and cluster the samples, and write the page."""
-    found = enose.explore(data, clusters, seed=seed)
+    found = enose.explore(data, clusters, seed=seed, progress=progress)
     pages.write_exploration_page(report, found, data.origins)
     return found
 
@@ -115,10 +118,11 @@ def train_model(
     hold_out: HoldOut | None,
     trees: int,
     seed: int,
+    progress: Progress = iter,
 ) -> Validation:
     """Train and validate as ``enose.train`` does, and write the model and the page."""
     _refuse_to_replace_data(model_path)
-    model, validation = enose.train(data, method, hold_out=hold_out, trees=trees, seed=seed)
+    model, validation = enose.train(data, method, hold_out=hold_out, trees=trees, seed=seed, progress=progress)
     write_atomically(model_path, model.to_bytes())
     pages.write_training_page(report, model, validation, data.origins)
     return validation

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from sk_dss import imputation
 from sk_dss.findings import ConfigError, DataError, Finding
@@ -16,6 +14,7 @@ from sk_dss.imputation.text_cells import protect_text
 from sk_dss.intake import NOTHING_FOUND, SOMETHING_FOUND, is_loggers_code, is_missing, limits, squeezed
 from sk_dss.lab.file_format import DETECT_FORMAT, FileFormat
 from sk_dss.lab.outputs import refuse_to_replace
+from sk_dss.progress import Progress
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.filled_table import Extras, Original, filled_csv
 from sk_dss.reports.imputation import write_report
@@ -37,6 +36,7 @@ def fill_file(
     text: Sequence[str] = (),
     file_format: FileFormat = DETECT_FORMAT,
     root: Path | None = None,
+    progress: Progress = iter,
 ) -> imputation.Filled:
     """Write the table in ``path`` to ``output`` as CSV, with its gaps filled as by ``imputation.fill``.
 
@@ -47,7 +47,7 @@ def fill_file(
         raise ConfigError(f"The filled table is written as CSV, so call it {output.with_suffix('.csv')}.")
     original, findings = _read(path, text, file_format)
     with threadpool_limits(1):  # the matrices are too small to gain from threads
-        filled = imputation.fill(original.values, method, time=time, seed=seed)
+        filled = imputation.fill(original.values, method, time=time, seed=seed, progress=progress)
     if filled.mask.columns.empty:
         raise DataError(f"{path} has no column of numbers to fill.")
     write_atomically(output, filled_csv(filled, original, extras))
@@ -68,6 +68,7 @@ def compare_file(
     file_format: FileFormat = DETECT_FORMAT,
     report: Path | None = None,
     regression: Sequence[str] = (),
+    progress: Progress = iter,
 ) -> imputation.Comparison:
     """Compare methods on a file as ``imputation.compare`` does, and write the HTML ``report`` if asked.
 
@@ -88,7 +89,7 @@ def compare_file(
             outliers=outliers,
             time=time,
             seed=seed,
-            progress=partial(tqdm, desc="Comparing", unit="fill", leave=False, mininterval=0.5),
+            progress=progress,
         )
         comparison = replace(comparison, findings=_all_findings(findings, comparison.findings))
         if report:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from sk_dss import imputation
 from sk_dss.config.indices import Index
 from sk_dss.findings import ConfigError
+from sk_dss.imputation.registry import complete
 from sk_dss.water_quality.samples import Samples, Verdicts, judge, names_where
 from sk_dss.water_quality.summary import class_of
 
@@ -74,8 +74,9 @@ def _chances_of_failing(verdicts: Verdicts, scores: pd.Series) -> pd.DataFrame:
     chances = verdicts.failing[scores.index].astype(float).where(verdicts.analysed)
     rows, columns = chances.notna().any(axis=1).to_numpy(), chances.count() >= FEWEST_TO_LEARN_FROM
     if columns.any():
-        known = chances.loc[rows, columns].reset_index(drop=True)
-        chances.loc[rows, columns] = imputation.fill(known, "regression").table.clip(0, 1).to_numpy()
+        known = chances.loc[rows, columns].to_numpy()
+        [filled] = complete("regression", known, np.arange(len(known), dtype=float))
+        chances.loc[rows, columns] = filled.clip(0, 1)
     return chances
 
 

@@ -49,16 +49,27 @@ def test_ranges_hold_nine_in_ten_of_skewed_values(method, simulate, holed):
     assert_frame_equal(result.high.mask(result.mask), table)
 
 
-@pytest.mark.parametrize("method", ["auto", "linear"])
-def test_a_gap_too_long_to_try_gets_the_columns_whole_range_and_a_warning(method):
-    table = pd.DataFrame(np.random.default_rng(7).normal(size=(365, 2)).cumsum(axis=0), columns=["long", "short"])
-    table.loc[100:219, "long"] = table.loc[300:311, "long"] = table.loc[100:111, "short"] = nan
-    result = fill(table, method)
-    share_of_range = (result.high - result.low) / (table.max() - table.min())
-    assert share_of_range.loc[104:215, "long"].to_numpy() == pytest.approx(1)
-    assert share_of_range.loc[[100, 305], "long"].max() < 0.8
-    assert share_of_range["short"].max() < 0.8
-    assert {name for code, name in codes(result) if code == "gap_too_long"} == {"long"}
+@pytest.mark.parametrize(("method", "tables"), [("auto", 12), ("linear", 40)])
+def test_range_and_error_are_honest_in_a_gap_too_long_to_try(method, tables):
+    held, stated, missed = [], [], []
+    for seed in range(tables):
+        truth = pd.DataFrame({"walk": np.random.default_rng(seed).normal(size=365).cumsum()})
+        result, gap = fill(truth.drop(range(100, 220)).reindex(truth.index), method), slice(100, 220)
+        held.append(((result.low <= truth) & (truth <= result.high))[gap].mean(axis=None))
+        stated.append(result.quality["error"].item())
+        missed.append((result.table - truth)[gap].abs().mean(axis=None))
+    assert 0.85 < np.mean(held) < 0.97
+    # A Brownian bridge of T steps is sqrt(2 pi T) / 8 from its straight line, on average.
+    assert np.mean(stated) == pytest.approx(np.sqrt(2 * np.pi * 121) / 8, rel=0.15)
+    assert np.mean(stated) == pytest.approx(np.mean(missed), rel=0.25)
+
+
+def test_progress_is_told_of_every_step(simulate, holed):
+    seen = []
+    table = holed(simulate(rows=1500, columns=3))
+    watched = fill(table, progress=lambda steps: (seen.append(len(steps)) or step for step in steps))
+    assert seen == [12] * 12  # six estimates, of the trial and of the table
+    assert_frame_equal(watched.table, fill(table).table)
 
 
 def test_row_order_does_not_matter_when_there_are_times(simulate, holed):
@@ -94,12 +105,13 @@ def test_everything_but_the_gaps_is_kept():
 
 @settings(max_examples=25)
 @given(arrays(float, array_shapes(min_dims=2, max_dims=2, min_side=0), elements=st.just(nan) | st.floats(-1e9, 1e9)))
-def test_auto_fills_any_table_within_each_columns_range(values):
+def test_auto_fills_any_table_and_keeps_each_columns_sign(values):
     table = pd.DataFrame(values)
     result = fill(table)
     assert_frame_equal(result.table.mask(table.isna()), table)
-    within = (table.min() <= result.low) & (result.low <= result.table) & (result.table <= result.high)
-    assert (within & (result.high <= table.max())).loc[:, table.notna().any()].all(axis=None)
+    assert ((result.low <= result.table) & (result.table <= result.high)).loc[:, table.notna().any()].all(axis=None)
+    assert (result.low.loc[:, table.min() >= 0] >= 0).all(axis=None)
+    assert (result.high.loc[:, table.max() <= 0] <= 0).all(axis=None)
 
 
 def test_counts_are_filled_with_whole_numbers(simulate, holed):
