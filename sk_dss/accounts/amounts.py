@@ -7,6 +7,8 @@ import numpy as np
 from sk_dss.config.gases import Factor
 from sk_dss.metrics import Floats
 
+SHARED_ERROR = 0.3  # the correlation of two plants' errors, since they share the weather; product default
+
 
 @dataclass(frozen=True)
 class Amount:
@@ -50,3 +52,8 @@ class Amount:
         left = np.maximum(self.value - value, 0)
         least, most = np.maximum(self.value - value - above, 0), np.maximum(self.value - value + below, 0)
         return Amount(left, np.hypot(self.doubt, doubt), self.below + left - least, self.above + most - left)
+
+
+def joint_sd(sum_of_sds: Floats | float, sum_of_variances: Floats | float) -> Floats:
+    """The standard error of a sum over plants, from the sums of their own errors and of their squares."""
+    return np.asarray(np.sqrt(SHARED_ERROR * sum_of_sds**2 + (1 - SHARED_ERROR) * sum_of_variances))

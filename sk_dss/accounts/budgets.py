@@ -10,7 +10,7 @@ from sk_dss.kpi.ranged import Ranged
 from sk_dss.metrics import Floats
 from sk_dss.records import DAY, month_ends
 
-TOTALS = ("energy_kwh", "energy_bought_kwh", "cost")
+ADDITIVE = ("energy_kwh", "energy_bought_kwh", "cost")
 """The figures of a budget that add up over months and plants."""
 
 Status = Literal["on_track", "at_risk", "off_track", "met", "missed", "too_close", "unknown"]
@@ -23,7 +23,7 @@ def days_in(months: np.ndarray) -> Floats:
 
 def fleet_budget(own: Budget | None, plants: Sequence[Budget | None]) -> Budget:
     """The fleet's ``own`` figures. For a total that it lacks, the sum of the plants' figures, if each plant has one."""
-    amounts = {name: [getattr(budget, name, None) for budget in plants] for name in TOTALS}
+    amounts = {name: [getattr(budget, name, None) for budget in plants] for name in ADDITIVE}
     sums = {name: sum(filter(None, each)) for name, each in amounts.items() if each and None not in each}
     return Budget(**sums | (own.model_dump(exclude_none=True) if own else {}))
 

@@ -6,9 +6,9 @@ from math import isnan
 
 import numpy as np
 
+from sk_dss.accounts.amounts import joint_sd
 from sk_dss.accounts.baseline_year import MOST_UNCERTAINTY
 from sk_dss.accounts.regression import ExplainedChange
-from sk_dss.accounts.tracking import joint_sd
 
 CAUSES = ("load", "weather", "efficiency", "unexplained", "own_power", "price", "other_energy")
 

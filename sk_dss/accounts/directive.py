@@ -19,7 +19,7 @@ NUTRIENT_COLUMNS = ("flow_m3", "flow_out_m3", "tin_out_mg_l", "tn_in_mg_l", "tn_
 
 
 @dataclass(frozen=True)
-class Audit:
+class AuditDue:
     """The day by which a plant's next energy audit is ``due``, and how that rule is ``known``."""
 
     due: date
@@ -41,7 +41,7 @@ class Milestone:
     unknown: int
 
 
-def next_audit(obligations: Iterable[Obligation], pe: float, last_audit: date | None = None) -> Audit | None:
+def next_audit(obligations: Iterable[Obligation], pe: float, last_audit: date | None = None) -> AuditDue | None:
     """When a plant's next energy audit is due.
 
     Parameters
@@ -55,14 +55,14 @@ def next_audit(obligations: Iterable[Obligation], pe: float, last_audit: date | 
 
     Returns
     -------
-    Audit or None
+    AuditDue or None
         None if the plant is too small to owe one.
     """
     audits = []
     for each in obligations:
         if each.audit_every_years and pe >= each.from_pe:
             again = (last_audit + pd.DateOffset(years=each.audit_every_years)).date() if last_audit else date.min
-            audits.append(Audit(max(each.by, again), each.known))
+            audits.append(AuditDue(max(each.by, again), each.known))
     return min(audits, key=lambda audit: audit.due, default=None)
 
 

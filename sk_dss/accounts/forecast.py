@@ -156,7 +156,7 @@ def backtest(means: Floats, coverage: Floats) -> Backtest | None:
     return Backtest(len(truth), relative_mae(truth, values), relative_mae(truth, last_year), cover)
 
 
-def _forward_solved(lower: Floats, values: Floats) -> Floats:
+def _forward_solved(lower: np.ndarray, values: Floats) -> Floats:
     """For each lower triangle L, the x with L x = values. NumPy has no solver that makes use of a triangle."""
     solved = np.zeros(lower.shape[:2])
     for row, value in enumerate(values):

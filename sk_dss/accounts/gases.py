@@ -7,8 +7,10 @@ import numpy as np
 from sk_dss.accounts.amounts import Amount
 from sk_dss.accounts.costs import natural_gas, unweighted
 from sk_dss.accounts.ledger import Ledger
+from sk_dss.accounts.quantities import known_mean
 from sk_dss.config.gases import Factor
 from sk_dss.config.plant import Plant
+from sk_dss.metrics import Floats
 
 N2O_PER_N = 44 / 28
 KG_PER_M3_METHANE = 0.016 * 101_300 / (8.31446 * 273.15)  # at 0 °C and 1,013 hPa, as in ECAM
@@ -85,7 +87,7 @@ def gases(
     ch4, n2o = factors["ch4_warming"], factors["n2o_warming"]
     has_digester = _has_digester(book, plant)
     sludge = _dry_sludge(book, rows).times(factors[_sludge_factor(plant, has_digester)])
-    methane_share = np.nan_to_num(book.days.get("methane_pct", np.nan), nan=_usual_methane(book)) / 100
+    methane_share = _shares(book, "methane_pct", USUAL_METHANE_PCT)
     made = book.total("biogas_m3", rows, methane_share * KG_PER_M3_METHANE)
     diesel = book.total("diesel_l", rows).times(factors["diesel"])
     heat = book.total("heat_bought_kwh", rows, plant.prices_on("heat_kg_co2_per_kwh", book.dates))
@@ -116,11 +118,6 @@ def _has_digester(book: Ledger, plant: Plant) -> bool:
     return plant.digester_volume_m3 is not None or not book.days.keys().isdisjoint(signs) or has_engines
 
 
-def _usual_methane(book: Ledger) -> float:
-    measured = book.days.get("methane_pct", np.empty(0))
-    return float(np.nanmean(measured)) if np.isfinite(measured).any() else USUAL_METHANE_PCT
-
-
 def _sludge_factor(plant: Plant, has_digester: bool) -> str:
     if has_digester:
         return "bod_in_sludge_digested"
@@ -129,10 +126,15 @@ def _sludge_factor(plant: Plant, has_digester: bool) -> str:
 
 def _dry_sludge(book: Ledger, rows: np.ndarray) -> Amount:
     """Dry solids in kg as they were recorded, or else from the wet weight and the mean share of solids."""
-    solids = book.days.get("sludge_solids_pct", np.empty(0))
-    if "sludge_dry_kg" in book.quantities or not np.isfinite(solids).any():
+    if "sludge_dry_kg" in book.quantities:
         return book.total("sludge_dry_kg", rows)
-    return book.total("sludge_cake_kg", rows, np.nan_to_num(solids, nan=float(np.nanmean(solids))) / 100)
+    return book.total("sludge_cake_kg", rows, _shares(book, "sludge_solids_pct", np.nan))
+
+
+def _shares(book: Ledger, name: str, usual_pct: float) -> Floats:
+    """A percentage as a share on each day: as measured, or else the mean of all measurements, or else the usual."""
+    measured = book.days.get(name, np.full(len(book.dates), np.nan))
+    return np.where(np.isnan(measured), known_mean(measured, usual_pct), measured) / 100
 
 
 def _bod(book: Ledger, side: str, rows: np.ndarray) -> Amount:

@@ -91,7 +91,7 @@ def outlook(
     dict of Course
         For those of ``energy_kwh``, ``energy_bought_kwh`` and ``cost`` that the plant's records tell.
     """
-    courses = {}
+    courses: dict[str, Course] = {}
     for name in (USED, BOUGHT):
         if name not in book.quantities or not book.quantities[name].known.any():
             continue

@@ -33,6 +33,11 @@ def sums(values: np.ndarray, rows: np.ndarray) -> Floats:
     return np.asarray(np.add.reduceat(np.append(values, 0.0), rows.ravel())[::2] * (rows[:, 1] > rows[:, 0]))
 
 
+def known_mean(values: Floats | None, default: float = np.nan) -> float:
+    """The mean of the values that are known; the ``default`` if there is none."""
+    return float(np.nanmean(values)) if values is not None and np.isfinite(values).any() else default
+
+
 def sums_around(values: np.ndarray, reach: int) -> Floats:
     """For each day, the sum of the values within ``reach`` days of it. The days are along the last axis."""
     running = np.concatenate([np.zeros((*values.shape[:-1], 1)), values.cumsum(axis=-1)], axis=-1)

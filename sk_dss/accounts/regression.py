@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sk_dss.accounts.quantities import sums_around
+from sk_dss.accounts.quantities import known_mean, sums_around
 from sk_dss.kpi.consumption import METERED_SHARE
 from sk_dss.metrics import Floats
 from sk_dss.records import DAY, Bill, Columns
@@ -76,7 +76,7 @@ class EnergyReadings:
             kwh[rows] = np.nan
             kwh[rows[0]], last[rows[0]] = bill.value / length, bill.end
             for values in drivers.values():
-                values[rows[0]] = _mean(values[rows])
+                values[rows[0]] = known_mean(values[rows])
         return cls(first, last, kwh, drivers).where(kwh > 0)
 
     def __len__(self) -> int:
@@ -214,14 +214,10 @@ def explained_change(line: EnergyLine, before: Columns, after: Columns) -> Expla
     load = weather = 0.0
     for name, slope in line.slopes.items():
         old, new = (each.get(name, np.empty(0)) for each in (earlier, later))
-        if np.isnan(change := _mean(new) - _mean(old)):
+        if np.isnan(change := known_mean(new) - known_mean(old)):
             continue
         by_load = change if name in LOADS else 0
         if name == "flow_m3":
             by_load = float(np.nanquantile(new, _DRY_QUANTILE) - np.nanquantile(old, _DRY_QUANTILE))
         load, weather = load + slope * by_load, weather + slope * (change - by_load)
     return ExplainedChange(load, weather)
-
-
-def _mean(values: Floats) -> float:
-    return float(np.nanmean(values)) if np.isfinite(values).any() else np.nan

@@ -66,7 +66,7 @@ class Audit:
     actions: Sequence[Action]
     model: ModelVersion | None
     recorded_years: Sequence[str]
-    next_due: directive.Audit | None
+    next_due: directive.AuditDue | None
 
     @cached_property
     def days(self) -> Columns:

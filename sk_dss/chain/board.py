@@ -193,7 +193,7 @@ def _budget_for(span: Period, year: Period, budget: Budget, by_month: pd.DataFra
     return {
         name: float(inside @ budgets.phased(amount, labels, by_month[name].reindex(last_year).to_numpy()))
         for name, amount in given.items()
-        if name in budgets.TOTALS
+        if name in budgets.ADDITIVE
     }
 
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from sk_dss import advice
 from sk_dss.accounts.calendar import Period
-from sk_dss.accounts.directive import Audit, Milestone, milestones, next_audit, nutrient_verdict
+from sk_dss.accounts.directive import AuditDue, Milestone, milestones, next_audit, nutrient_verdict
 from sk_dss.accounts.ledger import Ledger
 from sk_dss.accounts.totals import renewable_parts, renewable_share
 from sk_dss.chain.results import PlantSummary
@@ -28,7 +28,7 @@ class PlantDuties:
     plant: Plant
     year: Period
     pe: float | None
-    audit: Audit | None
+    audit: AuditDue | None
     nutrients: advice.Compliance | None
     parts: Columns
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sk_dss import glossary
+from sk_dss.accounts.quantities import known_mean
 from sk_dss.advice.balance import StageEnergy, energy_balance
 from sk_dss.advice.year import LastYear
 from sk_dss.chain.inputs import source_values
@@ -56,8 +57,7 @@ def stages_in(days: Columns, used_kwh_d: float, plant: Plant, summary: PlantSumm
 
 def gas_energy_kwh(biogas_m3: float, days: Columns) -> float:
     """The energy in a period's gas, by the mean of any methane results on its days."""
-    methane = days.get("methane_pct", np.empty(0))
-    mean = np.nanmean(methane) if np.isfinite(methane).any() else np.nan
+    mean = known_mean(days.get("methane_pct"))
     return float(biogas_energy_kwh({"biogas_m3": np.array(biogas_m3), "methane_pct": np.array(mean)}))
 
 

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from sk_dss.accounts import calendar
-from sk_dss.accounts.budgets import TOTALS, fleet_budget
+from sk_dss.accounts.budgets import ADDITIVE, fleet_budget
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.forecast import Backtest
+from sk_dss.accounts.forecast_tables import forecast_parts, forecast_table
 from sk_dss.accounts.outlook import Course
 from sk_dss.accounts.totals import renewable_share
-from sk_dss.accounts.tracking import BudgetLine, Progress, budget_lines, forecast_parts, forecast_table
+from sk_dss.accounts.tracking import BudgetLine, Progress, budget_lines
 from sk_dss.chain.period_results import PeriodResult
 from sk_dss.config.planning import Budget
 from sk_dss.config.plant import Plant
@@ -112,7 +113,7 @@ def year_plan(year: Period, plants: Sequence[PlantYear], joint: Budget | None) -
 
 
 def _progress(plants: Sequence[PlantYear]) -> dict[str, Progress]:
-    known = [name for name in TOTALS if plants and all(each.has(name) for each in plants)]
+    known = [name for name in ADDITIVE if plants and all(each.has(name) for each in plants)]
     progress = {name: Progress.added([each.progress[name] for each in plants]) for name in known}
     if not (latest := [each.latest for each in plants if each.latest]):
         return progress

@@ -105,10 +105,10 @@ def audit(plant: str, year: int | None, baseline: int | None, output: Path | Non
 
 @click.command()
 @click.argument("plant")
-@click.argument("year", type=int)
-def baseline(plant: str, year: int) -> None:
-    """Freeze a YEAR as a PLANT's baseline, by writing its coefficients into the definition."""
+@click.argument("year", type=int, required=False)
+def baseline(plant: str, year: int | None) -> None:
+    """Freeze a YEAR, by default the last whole one, as a PLANT's baseline. Its line goes into the definition."""
     from sk_dss.workspace.audits import freeze_baseline
 
-    freeze_baseline(open_workspace(), plant, year)
-    click.echo(f"{plant}: the baseline {year} is frozen. `sk-dss report audit` compares later years with it.")
+    frozen = freeze_baseline(open_workspace(), plant, year)
+    click.echo(f"{plant}: the baseline {frozen} is frozen. `sk-dss report audit` compares later years with it.")

@@ -45,7 +45,7 @@ def demo(folder: Path) -> None:
     rewrite_pages(workspace)
     click.echo("These plants are simulated.")
     show_ranking(reported_ranking(workspace), "table")
-    click.echo(f"\n{actions_text(actions(workspace).head(3), workspace.settings.currency)}\n")
+    click.echo(f"\n{actions_text(actions(workspace).head(3), workspace.settings.currency, workspace.today())}\n")
     click.echo(f"Report: {result.report}")
     raise click.exceptions.Exit(result.exit_code)
 

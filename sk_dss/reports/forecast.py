@@ -37,7 +37,7 @@ _STATUSES = {  # the words, and the style of their tag
     "too_close": (N_("Too close to tell"), "check"),
     "unknown": (N_("Cannot be worked out"), ""),
 }
-_MOST_NAMED = 20
+_MOST_NAMED, _MOST_LISTED = 20, 200
 
 
 def amount(row: pd.Series, name: str, per: float = 1) -> Ranged | None:
@@ -99,7 +99,7 @@ def forecast_page(
         year=int(plan.year.label),
         whole=together.iloc[-1] if len(together) else None,
         months=[(date.fromisoformat(f"{row['period']}-01"), row) for _index, row in this_year.iterrows()],
-        plants=[row for _index, row in plan.each.sort_values("energy_kwh", ascending=False).iterrows()],
+        plants=[row for _index, row in plan.each.nlargest(_MOST_LISTED, "energy_kwh").iterrows()],
         left_out=", ".join(left_out[:_MOST_NAMED]) + (", …" if left_out[_MOST_NAMED:] else ""),
         columns=[(name, _scale(name)) for name in names],
         has_actions=any(name.endswith("_with_actions") for name in names),

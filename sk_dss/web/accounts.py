@@ -60,7 +60,7 @@ def period_figures(request: Request, live: Served, access: Reader, chosen: Chose
 
 
 def _view(request: Request, live: Live, access: Access, chosen: list[str], period: str) -> BoardView:
-    wanted, is_whole = board.period_named(live.workspace, period), is_whole_fleet(request, access)
+    wanted, is_whole = accounts.period_named(live.workspace, period), is_whole_fleet(request, access)
     return live.remembered(board.read_board, chosen, period=wanted, chosen=tuple(chosen), is_whole_fleet=is_whole)
 
 

@@ -1,5 +1,6 @@
 """Totals of energy, cost and greenhouse gases, worked out from the stored days and bills when they are asked for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -14,7 +15,7 @@ from sk_dss.accounts.totals import columns_of_table, joined, plant_parts, table
 from sk_dss.chain import GradedPlant, PlantSummary
 from sk_dss.config.base import unknown
 from sk_dss.config.plant import Plant
-from sk_dss.findings import ConfigError
+from sk_dss.findings import ConfigError, Message
 from sk_dss.records import Bill, Columns
 from sk_dss.store import Connection, items, plants, series, sole
 from sk_dss.workspace.arguments import as_day, public
@@ -66,6 +67,23 @@ class Account:
             findings=items.read_findings(connection, key)[key],
             records=stored_records(connection, self.plant),
         )
+
+
+def period_named(workspace: Workspace, name: str | int) -> calendar.Period:
+    """A year or a month by its number, or the last one that has ended."""
+    today, starts = workspace.today(), workspace.settings.year_starts
+    if name == "last-year":
+        return calendar.year_of(today, starts).year_before()
+    if name == "last-month":
+        return calendar.month_of(today.replace(day=1) - timedelta(1))
+    return calendar.parse_period(name, starts)
+
+
+def year_named(workspace: Workspace, year: int | str) -> Period:
+    """The calendar or financial year with this number."""
+    if not re.fullmatch(r"(19|20)[0-9]{2}", str(year)):
+        raise ConfigError(Message("year_unclear", {"typed": str(year)[:30]}))
+    return calendar.parse_period(year, workspace.settings.year_starts)
 
 
 def read_accounts(workspace: Workspace, connection: Connection, chosen: Sequence[str]) -> list[Account]:
@@ -135,7 +153,8 @@ def totals(
     parts, beside, for_benchmark = [], [], (per, by) == ("year", "plant")
     with workspace.database.reading() as connection:
         for account in workspace.progress(read_accounts(workspace, connection, chosen)):
-            every = calendar.months(*account.recorded) if per == "month" else calendar.years(*account.recorded, starts)
+            begin, end = account.recorded
+            every = calendar.months(begin, end) if per == "month" else calendar.years(begin, end, starts)
             wanted = (each for each in every if each.last >= span[0] and each.first <= span[1])
             if periods := list(filter(None, map(account.own_part, wanted))):
                 book = account.ledger(connection, periods)

@@ -16,12 +16,11 @@ from sk_dss.reports.audit_tables import AuditTables, audit_tables
 from sk_dss.reports.files import write_html
 from sk_dss.reports.language import in_language
 from sk_dss.store import models, series
-from sk_dss.workspace.accounts import Account, parts_of, read_accounts
+from sk_dss.workspace.accounts import Account, parts_of, read_accounts, year_named
 from sk_dss.workspace.actions import read_actions
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.describing import set_keys
 from sk_dss.workspace.folder import Workspace
-from sk_dss.workspace.forecasts import year_named
 
 _YEARS_SHOWN = 5
 _NEARLY_OVER = timedelta(7)
@@ -126,7 +125,7 @@ def write_audit(
 
 
 @public
-def freeze_baseline(workspace: Workspace, plant: str, year: int) -> None:
+def freeze_baseline(workspace: Workspace, plant: str, year: int | None = None) -> int:
     """Write a year's line into a plant's definition, so that no later record or model can move it.
 
     Parameters
@@ -136,13 +135,19 @@ def freeze_baseline(workspace: Workspace, plant: str, year: int) -> None:
     plant
         The plant's id. It must have no frozen baseline yet.
     year
-        The baseline year. Its line must pass the tests that ``audit`` shows.
+        The baseline year; by default the last whole one. Its line must pass the tests that ``audit`` shows.
+
+    Returns
+    -------
+    int
+        The year that was frozen.
     """
     if former := workspace.plant(plant).baseline:
         raise ConfigError(
             f"{plant} has had the baseline {former.year} since {former.frozen}. "
             f"To choose another, remove it first: sk-dss plant set {plant} baseline="
         )
+    year = year or int(read_audit(workspace, plant, None, None).year.label)
     found = read_audit(workspace, plant, year, year).baseline
     if found.fit is None or not found.fit.is_accepted:
         raise ConfigError(
@@ -150,9 +155,10 @@ def freeze_baseline(workspace: Workspace, plant: str, year: int) -> None:
         )
     line = found.fit.line
     slopes = {name: _shortened(slope) for name, slope in line.slopes.items()}
-    frozen = {"year": int(found.year.label), "frozen": workspace.today(), "constant_kwh_d": _shortened(line.constant)}
+    frozen = {"year": year, "frozen": workspace.today(), "constant_kwh_d": _shortened(line.constant)}
     set_keys(workspace, [plant], {"baseline": frozen | ({"slopes": slopes} if slopes else {})})
     workspace.reread()
+    return year
 
 
 def _shortened(coefficient: float) -> float:

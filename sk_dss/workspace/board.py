@@ -26,7 +26,7 @@ from sk_dss.reports.board_page import board_page
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.language import in_language
 from sk_dss.store import items, plants, sole
-from sk_dss.workspace.accounts import parts_of, read_accounts
+from sk_dss.workspace.accounts import parts_of, period_named, read_accounts
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.directive import duties_of, together
 from sk_dss.workspace.folder import Workspace
@@ -112,16 +112,6 @@ def period_report(
     for path, content in zip((workbook, page), contents, strict=True):  # the page is the sign that both are there
         write_atomically(path, content)
     return IssuedReport(page, workbook, is_new=True, is_draft=is_draft, gaps=gap_sentences(view))
-
-
-def period_named(workspace: Workspace, name: str | int) -> calendar.Period:
-    """A year or a month by its number, or the last one that has ended."""
-    today, starts = workspace.today(), workspace.settings.year_starts
-    if name == "last-year":
-        return calendar.year_of(today, starts).year_before()
-    if name == "last-month":
-        return calendar.month_of(today.replace(day=1) - timedelta(1))
-    return calendar.parse_period(name, starts)
 
 
 def folder_of(workspace: Workspace) -> Path:

@@ -21,12 +21,12 @@ from sk_dss.config.planning import Budget
 from sk_dss.findings import ConfigError, Message
 from sk_dss.reports.files import write_atomically
 from sk_dss.store import Connection, series
-from sk_dss.workspace.accounts import Account, read_accounts
+from sk_dss.workspace.accounts import Account, read_accounts, year_named
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.definitions import with_keys
 from sk_dss.workspace.describing import set_keys
 from sk_dss.workspace.folder import Workspace
-from sk_dss.workspace.forecasts import last_record, ledger_with_past, past_accuracy, planned_savings, year_named
+from sk_dss.workspace.forecasts import last_record, ledger_with_past, past_accuracy, planned_savings
 from sk_dss.workspace.refusals import FieldError, typed_amount
 
 _RATIOS = (SHARE, kpi.RANKED_KPI)

@@ -45,20 +45,15 @@ def directive(workspace: Workspace, only: Sequence[str] = (), on: date | str | N
         ``nutrient_limits`` says whether the samples would meet the limits of the permit "eu_2024": "met", "failed" or
         "unknown". It is empty for a plant that is too small for them, or not ``in_eu``.
     """
-    duties = read_duties(workspace, workspace.chosen(only), as_day(on) if on else workspace.today())
-    return Directive(milestone_frame(duties), duty_frame(duties))
-
-
-def read_duties(workspace: Workspace, chosen: Sequence[str], on: date) -> FleetDuties:
-    """Of those among some plants that operate ``on`` a day, and have records by then."""
-    found = []
+    chosen, day, found = workspace.chosen(only), as_day(on) if on else workspace.today(), []
     with workspace.database.reading() as connection:
         for account in workspace.progress(read_accounts(workspace, connection, chosen)):
-            year = account.own_part(year_to(min(on, account.summary.last_day)))
-            if year and account.plant.is_active(on):
+            year = account.own_part(year_to(min(day, account.summary.last_day)))
+            if year and account.plant.is_active(day):
                 book = account.ledger(connection, [year], (*ENERGY_COLUMNS, *NUTRIENT_COLUMNS))
                 found.append(duties_of(workspace, account, book, year.last))
-    return together(workspace, found)
+    duties = together(workspace, found)
+    return Directive(milestone_frame(duties), duty_frame(duties))
 
 
 def duties_of(workspace: Workspace, account: Account, book: Ledger, day: date) -> PlantDuties:

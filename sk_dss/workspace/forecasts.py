@@ -1,6 +1,5 @@
 """Forecasts of energy and cost, worked out from the stored days and bills when they are asked for."""
 
-import re
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from numbers import Integral
@@ -10,25 +9,18 @@ import pandas as pd
 from sk_dss.accounts import calendar
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.forecast import MEMORY_MONTHS, Backtest, backtest
+from sk_dss.accounts.forecast_tables import forecast_parts, forecast_table
 from sk_dss.accounts.ledger import ENERGY_COLUMNS, Ledger
 from sk_dss.accounts.outlook import USED, PlannedSaving, monthly_means, outlook
-from sk_dss.accounts.tracking import forecast_parts, forecast_table
 from sk_dss.config.base import unknown
-from sk_dss.findings import ConfigError, Message
+from sk_dss.findings import ConfigError
 from sk_dss.store import Connection
-from sk_dss.workspace.accounts import Account, read_accounts
+from sk_dss.workspace.accounts import Account, read_accounts, year_named
 from sk_dss.workspace.actions import read_actions
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace
 
 MOST_MONTHS = 24
-
-
-def year_named(workspace: Workspace, year: int | str) -> Period:
-    """The calendar or financial year with this number."""
-    if not re.fullmatch(r"(19|20)[0-9]{2}", str(year)):
-        raise ConfigError(Message("year_unclear", {"typed": str(year)[:30]}))
-    return calendar.parse_period(year, workspace.settings.year_starts)
 
 
 def planned_savings(workspace: Workspace, chosen: Sequence[str]) -> Mapping[str, list[PlannedSaving]]:
