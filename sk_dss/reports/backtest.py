@@ -6,7 +6,7 @@ import pandas as pd
 
 from sk_dss.estimation import Backtest
 from sk_dss.estimation.verdict import verdicts
-from sk_dss.reports.plots import MOST_POINTS, Figure, agreement, axes, with_peaks
+from sk_dss.reports.plots import LEGEND_ABOVE, MOST_POINTS, Figure, agreement, axes, with_peaks
 from sk_dss.reports.rendering import write_page
 
 _PERCENTAGES = {
@@ -22,8 +22,8 @@ def write_backtest(path: Path, plant_name: str, backtest: Backtest) -> None:
     scores = backtest.table
     table = pd.DataFrame(
         {"Pollutant": scores["pollutant"].str.upper(), "Method": scores["method"], "Hidden values": scores["hidden"]}
-        | {heading: (100 * scores[name]).round(1) for name, heading in _PERCENTAGES.items()}
-        | {"Ratio to the recipe": scores["ratio_to_recipe"].round(2)}
+        | {heading: 100 * scores[name] for name, heading in _PERCENTAGES.items()}
+        | {"Error against the recipe's, %": 100 * scores["ratio_to_recipe"]}
     )
     own = backtest.days[backtest.days["method"] == backtest.method].drop_duplicates(["pollutant", "date"])
     plots = {
@@ -66,7 +66,7 @@ def _time_plot(days: pd.DataFrame, pollutant: str) -> Figure:
             points("estimated", "estimated, with its 90 % range", "#0b6a8f") | {"error_y": ranges},
             points("measured", "measured", "#d55e00"),
         ],
-        "layout": {"legend": {"orientation": "h", "y": 1.12}} | axes("Day", f"Influent {pollutant}, mg/L"),
+        "layout": LEGEND_ABOVE | axes("Day", f"Influent {pollutant}, mg/L"),
     }
 
 

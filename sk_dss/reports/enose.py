@@ -7,7 +7,7 @@ import pandas as pd
 
 from sk_dss.enose import Exploration, NoseModel, Validation
 from sk_dss.enose.exploration import ellipse
-from sk_dss.reports.plots import Figure, axes, plain
+from sk_dss.reports.plots import LEGEND_ABOVE, Figure, axes, plain
 from sk_dss.reports.rendering import write_page
 
 COLOURS = (
@@ -17,6 +17,18 @@ COLOURS = (
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")  # with the colours, 60 different pairs
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 MAX_MISTAKES = 100
+_ABOUT_A_MISTAKE = ["where", "label", "predicted", "sample", "batch", "time"]
+_HEADINGS = {
+    "size": "Rows",
+    "max_dissimilarity": "Greatest distance to the medoid",
+    "mean_dissimilarity": "Mean distance to the medoid",
+    "kappa": "Cohen's kappa",
+    "f1": "F1",
+    "auc": "AUC",
+    "features_per_split": "Features tried at a split",
+    "label": "True class",
+    "predicted": "Taken for",
+}
 _TSNE_AXES = ["t-SNE direction 1 (no unit)", "t-SNE direction 2 (no unit)"]
 
 
@@ -30,6 +42,7 @@ def write_exploration_page(path: Path, found: Exploration, origins: pd.Series) -
         path,
         "enose_explore.html",
         found=found,
+        cluster_table=_headed(found.clusters),
         pca=_map(points[["pca_1", "pca_2", "origin"]], labels, pca),
         tsne=_map(points[["tsne_1", "tsne_2", "origin"]], labels, _TSNE_AXES),
         tsne_clusters=_map(points[["tsne_1", "tsne_2", "origin"]], clusters, _TSNE_AXES),
@@ -48,15 +61,22 @@ def write_training_page(path: Path, model: NoseModel, validation: Validation, or
         validation=validation,
         confusion=_confusion(validation.confusion),
         roc=_roc(validation.roc),
-        mistakes=mistakes.set_axis(origins[mistakes.index]).rename_axis("where").reset_index(),
+        scores=_headed(validation.scores.to_frame().T),
+        by_class=_headed(validation.by_class),
+        tuning=_headed(validation.tuning),
+        mistakes=_headed(mistakes.assign(where=origins[mistakes.index]).filter(_ABOUT_A_MISTAKE)),
         mix_ups=mistakes.value_counts(["label", "predicted"]),
         most_mistakes=MAX_MISTAKES,
     )
 
 
+def _headed(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns=lambda name: _HEADINGS.get(name, name.replace("_", " ").capitalize()))
+
+
 def _with_legend(entries: int) -> Figure:
     """A legend above the plot, with room for all its entries."""
-    return {"height": 440 + 12 * entries, "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"}}
+    return LEGEND_ABOVE | {"height": 440 + 12 * entries}
 
 
 def _colour(number: int) -> dict[str, str]:

@@ -8,28 +8,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sk_dss import glossary
 from sk_dss.findings import DataError
 from sk_dss.imputation import Comparison, KohonenMap, permutation_importance, regress
 from sk_dss.imputation.registry import complete
 from sk_dss.metrics import Floats
-from sk_dss.reports.plots import MOST_POINTS, Figure, agreement, axes, colour_bar, plain, thinned, with_peaks
+from sk_dss.reports.plots import (
+    LEGEND_ABOVE,
+    MOST_POINTS,
+    Figure,
+    agreement,
+    axes,
+    colour_bar,
+    plain,
+    thinned,
+    with_peaks,
+)
 from sk_dss.reports.rendering import write_page
 from sk_dss.screening import runs
 
 _MOST_DRAWN = 12
 _MOST_IN_A_MATRIX = 60
 _MOST_PERIODS = 300
-_LEGEND = {"orientation": "h", "y": 1.12}
 _HEADINGS = {
     "error": "Error, standard deviations",
     "r2_nse": "R² (NSE)",
-    "aae": "AAE",
-    "raae": "RAAE",
-    "mse": "MSE",
-    "rmse": "RMSE",
-    "kgess": "KGEss",
-    "pbias": "PBIAS, %",
-    "abs_pbias": "|PBIAS|, %",
+    "aae": "Absolute error (AAE)",
+    "raae": "Error over the range (RAAE)",
+    "mse": "Squared error (MSE)",
+    "rmse": "Its root (RMSE)",
+    "kgess": "Kling-Gupta skill",
+    "pbias": "Bias (PBIAS), %",
+    "abs_pbias": "Size of the bias, %",
 }
 
 
@@ -63,7 +73,7 @@ def write_report(
     emptiest = before.isna().sum().sort_values(ascending=False, kind="stable").index
     drawn, in_matrices = emptiest[:_MOST_DRAWN], before.columns[before.columns.isin(emptiest[:_MOST_IN_A_MATRIX])]
     cells = comparison.cells[comparison.cells["protocol"] == protocol]
-    titles = {column: f"{column}, {units[column]}" if units.get(column) else str(column) for column in drawn}
+    titles = {column: _title(str(column), units.get(column, "")) for column in drawn}
     versions = {}
     if regression:
         versions = {"Before filling": [before], f"Filled by {winner}": tables}
@@ -78,8 +88,9 @@ def write_report(
         seed=comparison.seed,
         is_thinned=max(len(before), cells["variable"].value_counts().max()) > MOST_POINTS,
         winner=winner,
+        protocols=protocols.unique(),
         summary=_headed(comparison.summary),
-        best=_headed(comparison.best).drop(columns=["Seconds", "Rejected"]),
+        best=_headed(comparison.best.filter(["protocol", "variable", "method", "error", "aae"])),
         scores=_headed(comparison.scores.drop(columns="seconds")),
         gaps=_gap_table(before),
         gap_map=_gap_map(before[in_matrices]),
@@ -99,9 +110,21 @@ def write_report(
     )
 
 
+def _title(header: str, unit: str) -> str:
+    """A column's header with its unit, or the glossary's words where the header is one of its names."""
+    if variable := glossary.lookup(header):
+        header, unit = variable.label, variable.unit
+    return header if unit in header else f"{header}, {unit}"
+
+
 def _headed(scores: pd.DataFrame) -> pd.DataFrame:
-    worded = scores.assign(rejected=np.where(scores["rejected"], "rejected", ""))
-    return worded.rename(columns=lambda name: _HEADINGS.get(name, name.capitalize()))
+    """Scores under headings in words. A rejection stands beside the method's name, and a lone protocol is left out."""
+    scores = scores.copy()
+    if "rejected" in scores:
+        scores["method"] += scores.pop("rejected").map({True: " (rejected)", False: ""})
+    if scores["protocol"].nunique() <= 1:
+        del scores["protocol"]
+    return scores.rename(columns=lambda name: _HEADINGS.get(name, name.capitalize()))
 
 
 def _gap_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -110,7 +133,7 @@ def _gap_table(table: pd.DataFrame) -> pd.DataFrame:
         {
             "Variable": table.columns,
             "Values": table.count().to_numpy(),
-            "Missing, %": (100 * table.isna().mean()).round(1).to_numpy(),
+            "Missing, %": (100 * table.isna().mean()).to_numpy(),
             "Gaps": list(map(len, lengths)),
             "Longest gap, rows": [sizes.max(initial=0) for sizes in lengths],
         }
@@ -131,16 +154,19 @@ def _scatter(cells: pd.DataFrame, method: str, title: str) -> Figure | None:
     if cells.empty or method not in cells:
         return None
     cells = thinned(cells)
-    return agreement(cells["observed"], cells[method], (f"Hidden value of {title}", f"Estimate of {title}"))
+    return agreement(cells["observed"], cells[method], (f"{title}\nas observed, then hidden", f"{title}\nas estimated"))
 
 
 def _time_plot(before: pd.Series, after: pd.Series, title: str) -> Figure:
     traces = []
-    for label, values in (("observed", before.dropna()), ("filled", after[before.isna().to_numpy()])):
+    for label, values, marker in (
+        ("filled", after[before.isna().to_numpy()], {"size": 3, "color": "#d55e00"}),
+        ("observed", before.dropna(), {"size": 4, "color": "#0b6a8f"}),
+    ):
         shown = with_peaks(values)
-        points = {"x": _positions(shown.index), "y": shown.to_numpy(), "mode": "markers", "marker": {"size": 3}}
+        points = {"x": _positions(shown.index), "y": shown.to_numpy(), "mode": "markers", "marker": marker}
         traces.append(points | {"name": label})
-    return {"data": traces, "layout": {"legend": _LEGEND} | axes(_order_title(before.index), title)}
+    return {"data": traces, "layout": LEGEND_ABOVE | axes(_order_title(before.index), title)}
 
 
 def _order_title(index: pd.Index) -> str:

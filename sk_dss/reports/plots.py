@@ -9,6 +9,7 @@ import pandas as pd
 Figure = dict[str, Any]
 
 MOST_POINTS = 2_000
+LEGEND_ABOVE: Figure = {"showlegend": True, "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom"}}
 
 
 def thinned(rows: pd.DataFrame | pd.Series) -> Any:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sk_dss import fuzzy
-from sk_dss.config.rules import BlockInput, Kpi
+from sk_dss.config.rules import Block, BlockInput, Kpi
 from sk_dss.kpi.rulebook import RANKED_BLOCK, Rulebook
-from sk_dss.reports.plots import Figure, axes, colour_bar, plain
+from sk_dss.reports.plots import LEGEND_ABOVE, Figure, axes, colour_bar, plain
 from sk_dss.reports.rendering import write_page
 
 _SCORE = "Score, 0 to 100 (best)"
@@ -21,11 +21,15 @@ _DASHES = ("solid", "dash", "dot", "dashdot")
 def write_rules(path: Path, rulebook: Rulebook, names: Sequence[str]) -> None:
     """Write the rules of each named block, its inputs' terms, and its score over its inputs."""
     sections = [
-        (block.title, pd.DataFrame([rule.model_dump() for rule in block.rules]), list(_charts(rulebook, name)))
+        (name, rulebook.blocks[name].title, _rule_table(rulebook.blocks[name]), list(_charts(rulebook, name)))
         for name in names
-        for block in [rulebook.blocks[name]]
     ]
     write_page(path, "rules.html", sections=sections, ranked=rulebook.blocks[RANKED_BLOCK].title)
+
+
+def _rule_table(block: Block) -> pd.DataFrame:
+    rows = [(rule.name, rule.text, rule.scenario) for rule in block.rules]
+    return pd.DataFrame(rows, columns=["Situation", "Rule", "Code of the fault"])
 
 
 def _charts(rulebook: Rulebook, block: str) -> Iterator[tuple[str, Figure]]:
@@ -40,7 +44,7 @@ def _charts(rulebook: Rulebook, block: str) -> Iterator[tuple[str, Figure]]:
         lines = [
             {"x": spans[name], "y": y, "name": plain(term), "line": {"dash": _DASHES[n % 4]}} for n, (term, y) in truths
         ]
-        layout = axes(titles[name], "How far the term is true, 0 to 1") | {"showlegend": True}
+        layout = axes(titles[name], "How far the term is true, 0 to 1") | LEGEND_ABOVE
         yield f"{kpi.label}: the terms of “{name}” in the rules", {"data": lines, "layout": layout}
     if len(spans) == 1:
         line = {"x": spans[name], "y": fuzzy.infer(engine, spans).output}

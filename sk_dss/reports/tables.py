@@ -55,10 +55,12 @@ def _times(times: pd.Series) -> pd.Series:
     return times.astype(str).where(times.notna())
 
 
-def cell(value: object) -> str:
-    """A value as people read it: four significant digits, and nothing for a missing one."""
+def cell(value: object, decimals: int | None = None) -> str:
+    """A value as people read it: four significant digits or so many ``decimals``, and nothing for a missing one."""
     if pd.isna(value):
         return ""
+    if isinstance(value, float) and decimals is not None:
+        return f"{value:z,.{decimals}f}"
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else np.format_float_positional(value, 4, False, False, "-")
     return str(value)

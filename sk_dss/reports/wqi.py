@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from sk_dss.findings import Finding, Message, Value
-from sk_dss.reports.plots import Figure, axes, plain
+from sk_dss.reports.plots import LEGEND_ABOVE, Figure, axes, plain
 from sk_dss.reports.rendering import write_page
 from sk_dss.reports.sentences import in_english
 from sk_dss.water_quality.summary import Overview, counted_names, failure_marks
@@ -29,7 +29,13 @@ _HEADINGS = {
     "analysed_pct": "Analysed, %",
 }
 _SPELLINGS = {"ph": "pH", "e_coli": "E. coli", "bod": "BOD", "pah": "PAH", "toc": "TOC"}
-_DASHES = {"irca": "solid", "wqi": "solid", "irca_lowest": "dot", "irca_highest": "dot", "irca_estimate": "dash"}
+_LINES = {
+    "irca": {"color": "#0b6a8f"},
+    "wqi": {"color": "#0b6a8f"},
+    "irca_estimate": {"color": "#e69f00", "dash": "dash"},
+    "irca_lowest": {"color": "#8a97a3", "dash": "dot"},
+    "irca_highest": {"color": "#d55e00", "dash": "dot"},
+}
 
 
 def write_index_page(path: Path, title: Message, source: str, overview: Overview, findings: Sequence[Finding]) -> None:
@@ -86,7 +92,7 @@ def _site_table(sites: pd.DataFrame, value: str, label: str) -> pd.DataFrame:
     table = sites.sort_values(["worst", value], ascending=value != "irca")[[*first, *sites.columns.drop(first)]]
     if "failing" in table:
         table["failing"] = table["failing"].map(_in_words)
-    return table.round(2).rename(columns=lambda name: _HEADINGS.get(name) or _heading(name))
+    return table.rename(columns=lambda name: _HEADINGS.get(name) or _heading(name))
 
 
 def _in_words(text: str) -> str:
@@ -114,10 +120,10 @@ def _trend(months: pd.DataFrame, value: str) -> Figure | None:
         months = months.reindex(pd.period_range(names[0], names[-1], freq="M").astype(str))
     shared = {"x": list(months.index), "mode": "lines+markers"}
     lines = [
-        shared | {"y": months[column].to_numpy(), "name": _HEADINGS[column], "line": {"dash": dash}}
-        for column, dash in _DASHES.items()
+        shared | {"y": months[column].to_numpy(), "name": _HEADINGS[column], "line": line}
+        for column, line in _LINES.items()
         if column in months
     ]
-    dated = {"type": "date", "tickformat": "%b %Y", "dtick": f"M{len(months) // 12 + 1}"}
+    dated = {"type": "date", "tickformat": "%b %Y", "dtick": f"M{len(months) // 6 + 1}"}
     layout = axes("Month", _SCALES[value], x=dated if is_dated else {"type": "category"}, y={"range": [-3, 103]})
-    return {"data": lines, "layout": layout | {"legend": {"orientation": "h", "y": 1.12}}}
+    return {"data": lines, "layout": layout | LEGEND_ABOVE}

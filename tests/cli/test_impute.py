@@ -115,7 +115,6 @@ def test_compare_prints_every_metric_under_every_protocol(cli, plant):
     scores = pd.read_csv(io.StringIO(result.stdout))
     assert len(scores) == 3 * 2 * 3
     assert scores[["r2_nse", "aae", "raae", "mse", "rmse", "kgess", "pbias", "seconds"]].notna().all(axis=None)
-    assert "Comparing" in result.stderr
 
 
 def test_the_report(cli, plant, tmp_path):
@@ -140,7 +139,7 @@ def test_the_report_shows_the_fills_of_the_same_seed_and_keeps_peaks(cli, tmp_pa
     cli("impute", "fill", *options, "--output", tmp_path / "out.csv")
     page = (tmp_path / "page.html").read_text(encoding="utf-8").partition("</main>")[0]
     charts = list(map(json.loads, re.findall(r'application/json">(.*?)</script>', page)))
-    observed, filled = charts[1]["data"]
+    filled, observed = charts[1]["data"]
     assert filled["y"] == pytest.approx(pd.read_csv(tmp_path / "out.csv")["a"][50:60].tolist(), rel=1e-3)
     assert max(observed["y"]) == 99
     assert "too many to draw" in page

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 
-from sk_dss.imputation.masks import PROTOCOLS, depths, folds, outages, outlying, own_gaps
+from sk_dss.imputation.masks import PROTOCOLS, depths, folds, outages, outlying, own_gaps, trials
 from sk_dss.screening import runs
 
 KNOWN = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=30))
@@ -51,3 +51,12 @@ def test_the_modified_score_finds_an_outlier_that_a_larger_one_masks():
     values = np.c_[np.r_[np.tile([9.0, 10, 11], 10), 20, 200, np.nan], np.r_[np.zeros(30), 1, 1, 1]]
     assert np.argwhere(outlying(values, "z")[:, 0]).tolist() == [[31]]
     assert np.argwhere(outlying(values, "modified-z")).tolist() == [[30, 0], [31, 0]]
+
+
+def test_a_trial_hides_together_the_columns_that_fail_together():
+    rows = np.arange(700)
+    known = np.column_stack([rows % 7 == 0, rows % 14 == 0, rows % 5 > 0, rows >= 0])
+    weekly, fortnightly, other, _ = np.concatenate(trials(known, np.random.default_rng(0))).T
+    assert fortnightly.any()
+    assert weekly[fortnightly].all()
+    assert other[weekly].mean() < 0.4

@@ -1,4 +1,4 @@
-"""The pages of the backtest and of the rule blocks."""
+"""The pages of the backtest, the rule blocks and the e-nose."""
 
 import json
 import re
@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sk_dss import enose
 from sk_dss.estimation.backtesting import MEAN, RECIPE, Backtest, _scores
+from sk_dss.lab.enose import explore_samples, train_model
 from sk_dss.reports.backtest import write_backtest
 from sk_dss.workspace.rules import plot_rules
 
@@ -52,3 +54,13 @@ def test_every_axis_of_the_rules_is_in_words(tmp_path):
     titles = {chart["layout"][axis]["title"]["text"] for chart in charts for axis in ("xaxis", "yaxis")}
     assert "Score, 0 to 100 (best)" in titles
     assert [title for title in titles if "_" in title or not re.search(r", |<br>", title)] == []
+
+
+def test_no_table_has_a_heading_from_the_code(tmp_path):
+    data = enose.measurements(enose.simulate_readings(4))
+    explore_samples(data, tmp_path / "explore.html")
+    train_model(data, tmp_path / "model", tmp_path / "train.html", method="forest", hold_out=None, trees=5, seed=0)
+    for path in (tmp_path / "explore.html", tmp_path / "train.html", plot_rules(tmp_path)):
+        headings = set(re.findall(r"<th\b[^>]*>(.*?)</th>", read(path)[0])) - set(data.context["label"])
+        assert headings
+        assert [heading for heading in headings if "_" in heading or heading[0].islower()] == []
