@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint messages reference constraints
+.PHONY: demo test lint messages reference pictures constraints
 
 demo: .venv-demo/installed
 	.venv-demo/$(BIN)/sk-dss demo
@@ -23,6 +23,10 @@ messages: .venv/installed
 # Writes the manual's reference pages from the code.
 reference: .venv/installed
 	.venv/$(BIN)/python scripts/reference.py
+
+# Takes the manual's pictures from the simulated demo. Needs Chromium.
+pictures: .venv/installed
+	.venv/$(BIN)/python scripts/pictures.py
 
 # Pins what setup.cfg asks for, on every platform and Python from 3.11. Pins that are there stay: to get the
 # newest versions, delete constraints.txt first.

@@ -176,6 +176,15 @@ def test_every_page_and_picture_is_linked():
     assert files - {path for page in PAGES for path, _ in links(page) if path != page} == set()
 
 
+def test_every_option_is_explained():
+    commands, unexplained = [main], []
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+        options = [option for option in command.params if isinstance(option, click.Option)]
+        unexplained += [(command.name, option.name) for option in options if not option.help]
+    assert unexplained == []
+
+
 def test_the_reference_is_current():
     stale = [name for name, text in reference.pages().items() if (ROOT / "docs" / name).read_text("utf-8") != text]
     assert stale == [], "run `make reference`"

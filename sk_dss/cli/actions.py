@@ -46,7 +46,7 @@ def actions(context: click.Context, only: tuple[str, ...], status: str | None, t
 @actions.command("set")
 @click.argument("plant")
 @click.argument("action")
-@click.option("--status", type=_STATUS)
+@click.option("--status", type=_STATUS, help="Its new status.")
 @click.option("--owner", help='Who sees to it; "" for nobody.')
 @click.option("--solution", metavar="ID", help="The remedy, if it is not the suggested one.")
 @click.option("--on", type=DAY, metavar="DATE", help="The day on which it was done.  [default: today]")

@@ -103,7 +103,7 @@ def features(data: "Measurements", style: str) -> None:
 @readings
 @click.option("--clusters", type=click.IntRange(2), help="By default one per label, else the best of 2 to 8.")
 @report_option("enose-explore.html")
-@click.option("--seed", type=SEED, default=0)
+@click.option("--seed", type=SEED, default=0, help="The same seed gives the same result.")
 @format_option
 def explore(data: "Measurements", clusters: int | None, report: Path, seed: int, style: str) -> None:
     """Map the samples by PCA and t-SNE, and cluster them."""
@@ -119,10 +119,10 @@ def explore(data: "Measurements", clusters: int | None, report: Path, seed: int,
 @readings
 @click.option("--model", type=OUTPUT, default="enose.model", help="The model to write.")
 @report_option("enose-train.html")
-@click.option("--method", type=click.Choice(["forest", "boosting"]), default="forest")
+@click.option("--method", type=click.Choice(["forest", "boosting"]), default="forest", help="The kind of trees.")
 @click.option("--hold-out", type=click.Choice(["samples", "batches"]), help="By default batches, if there are several.")
 @click.option("--trees", type=click.IntRange(5, 5000), default=300, help="Boosting gets a round for every five.")
-@click.option("--seed", type=SEED, default=0)
+@click.option("--seed", type=SEED, default=0, help="The same seed gives the same result.")
 @format_option
 def train(
     data: "Measurements",

@@ -11,7 +11,7 @@ from sk_dss.cli.common import FILE, OUTPUT, format_option, open_workspace, progr
 @click.command()
 @click.pass_context
 def schedule(ctx: click.Context) -> None:
-    """Run, retrain and back up at the scheduled times, first catching up, until stopped."""
+    """Run, retrain, back up and report at the scheduled times, first catching up, until stopped."""
     # Being told to stop is no failure, even while starting up.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -17,14 +17,14 @@ from sk_dss.metrics import Floats
 from sk_dss.progress import Progress
 
 CANDIDATES = (
-    "spectral on ranks",
-    "spectral on values",
-    "interpolation",
-    "similar rows",
-    "similar rows and past",
-    "closest rows",
-    "regression",
-    "kriging",
+    "spectral on ranks",  # most measured series: smoothness, cycles, and columns that move together or lag
+    "spectral on values",  # keeps sums and other linear relations
+    "interpolation",  # set points, counters and very smooth signals
+    "similar rows",  # curves and thresholds
+    "similar rows and past",  # the same, also matching on the column's own neighbouring values
+    "closest rows",  # exact curves, in a table of several columns
+    "regression",  # linear relations in a small table
+    "kriging",  # few values and long gaps
 )
 
 _MOST_ROWS_FOR_REGRESSION = 200  # with more, the spectral model learns the same relations
