@@ -126,10 +126,16 @@ def _text(name: str) -> str:
         return translations().pgettext(code, catalogue()[code])
 
 
+class _Catalogues(jinja2.Environment):
+    def join_path(self, template: str, parent: str) -> str:
+        """A text that includes another gets it in its own language."""
+        return f"{parent.partition('/')[0]}/{template}"
+
+
 @cache
 def _environment() -> jinja2.Environment:
     """Nothing is escaped here: the pages escape what this gives."""
-    environment = jinja2.Environment(
+    environment = _Catalogues(
         loader=jinja2.FunctionLoader(_text),
         undefined=jinja2.StrictUndefined,
         finalize=_with_decimal_mark,

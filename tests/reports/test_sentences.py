@@ -7,7 +7,8 @@ from pathlib import Path
 
 import sk_dss
 from sk_dss.findings import Finding, Message, verbatim
-from sk_dss.reports.sentences import catalogue
+from sk_dss.reports.language import in_language
+from sk_dss.reports.sentences import catalogue, translated
 from sk_dss.serial import from_json, packed, to_json, unpacked
 
 
@@ -38,3 +39,11 @@ def test_a_message_is_the_same_after_json_and_after_a_worker():
 def test_a_finding_that_was_stored_as_text_keeps_its_code_and_its_words():
     finding = Finding("stuck_meter", verbatim("It stood still.").values)
     assert (finding.code, finding.message) == ("stuck_meter", "It stood still.")
+
+
+def test_a_text_that_includes_another_gets_it_in_its_own_language():
+    values = {"found": [5.0], "usual": None, "reason": Message("suspect_stuck")}
+    stuck = Finding("stuck_meter", values, "warning", "flow_m3", date(2024, 3, 1), date(2024, 3, 9))
+    assert "It counts nowhere" in str(stuck)
+    with in_language("de"):
+        assert "Bestätigung" in translated(stuck)
