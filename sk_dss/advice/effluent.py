@@ -230,7 +230,8 @@ def _test(limit: Limit, influent: Floats, effluent: Floats, flow: Floats, min_sa
     terms = Message("limit", {"mg_l": limit.mg_l, "removal_pct": limit.removal_pct})
     if limit.test == "mean":
         failed = tested >= min_samples and not passes(limit, np.array(mean), np.array(removal, float))
-        note = _about(name, "limit_mean", mean_mg_l=mean, removal_pct=removal, limit=terms)
+        shown = float(np.floor(removal)) if failed and removal is not None else removal  # 89.6 % must not read as 90
+        note = _about(name, "limit_mean", mean_mg_l=mean, removal_pct=shown, limit=terms)
     else:
         failing = int((~passed & (paired | bool(limit.mg_l))).sum())
         allowed = allowed_failures(tested) if limit.test == "most" else 0

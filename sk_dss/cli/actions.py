@@ -22,18 +22,25 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 @click.group(invoke_without_command=True)
 @plants_option
 @click.option("--status", type=_STATUS, help="Only the actions with this status.")
+@click.option(
+    "--known-cause", is_flag=True, help="Leave out the plants' gaps to their benchmarks that no fault explains."
+)
 @click.option("--top", type=click.IntRange(min=1), metavar="N", help="Print only the first N.")
 @format_option
 @click.pass_context
-def actions(context: click.Context, only: tuple[str, ...], status: str | None, top: int | None, style: str) -> None:
+def actions(
+    context: click.Context, only: tuple[str, ...], status: str | None, known_cause: bool, top: int | None, style: str
+) -> None:
     """List what to do, the most valuable first."""
     if context.invoked_subcommand:
         return
+    from sk_dss.advice.losses import GAP
     from sk_dss.reports.terminal import actions_text
     from sk_dss.workspace.actions import actions
 
     workspace = open_workspace()
-    table = actions(workspace, only, status).iloc[:top]
+    table = actions(workspace, only, status)
+    table = (table[table["action"] != GAP] if known_cause else table).iloc[:top]
     if style != "table":
         show(table, style)
     elif table.empty:
@@ -41,6 +48,8 @@ def actions(context: click.Context, only: tuple[str, ...], status: str | None, t
     else:
         click.echo(actions_text(table, workspace.settings.currency, workspace.today()))
         tell("Worth is for a year at today's rate, with its 90 % range. To plan one: sk-dss actions set PLANT ACTION")
+        if (table["action"] == GAP).sum() > 1:
+            tell("--known-cause lists only the faults that have been found.")
 
 
 @actions.command("set")

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from sk_dss.accounts.baseline_year import MOST_UNCERTAINTY
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.change import Change
 from sk_dss.chain.actions import Worth
@@ -167,10 +168,11 @@ def change_words(figure: Figure) -> tuple[str, str]:
 
 
 def _clear_change(figure: Figure) -> float | None:
-    """The change in per cent, or 0 if it may be none; None unless every plant in the total is compared."""
+    """The change in per cent, or 0 if an audit would not claim it; None unless every plant in the total is compared."""
     if (change := figure.change_pct) is None or figure.compared < figure.plants:
         return None
-    return 0 if change.low <= 0 <= change.high or abs(change.value) < 0.05 else change.value
+    is_clear = (change.high - change.low) / 2 <= MOST_UNCERTAINTY * abs(change.value)
+    return change.value if is_clear and abs(change.value) >= 0.05 else 0
 
 
 def budget_words(figure: Figure) -> str:

@@ -1,6 +1,7 @@
 """Forecasts and budgets: as a page, and cut down for a terminal."""
 
 from datetime import date
+from math import ceil
 from urllib.parse import quote
 
 import numpy as np
@@ -47,12 +48,16 @@ def amount(row: pd.Series, name: str, per: float = 1) -> Ranged | None:
 
 
 def _finely(total: Ranged | None) -> tuple[str, str]:
-    """A total and its range as texts. A budget is set from these, so they keep three digits."""
+    """A total and its range as texts.
+
+    A budget is set from these. So they keep three digits, and one at the top of the range as it is shown is on track.
+    """
     if total is None or np.isnan(total.value):
         return "", ""
     places = decimals(*[max(map(abs, total))] * 3)
-    value, low, high = (rounded(each, places) for each in total)
-    return value, "" if low == high else f"{low}–{high}"
+    step = 10.0**-places
+    ends = rounded(total.low, places), rounded(step * ceil(total.high / step), places)
+    return rounded(total.value, places), "–".join(ends) if total.high - total.low >= step else ""
 
 
 def _with_ranges(table: pd.DataFrame, name: str, per: float | pd.Series) -> list[str]:

@@ -84,6 +84,7 @@ def test_a_change_is_claimed_no_more_firmly_than_the_audit_claims_it(tmp_path):
     same, better = (words(sk_dss.period_report(workspace, 2022, [key]).page.read_text()) for key in ("same", "better"))
     assert "too uncertain to claim a change" in same
     assert "What moved the cost most" not in same
+    assert ["about as much as a year before" in each for each in (same, better)] == [True, False]
     assert "What moved the cost most: Efficiency" in better
 
 

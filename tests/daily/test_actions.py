@@ -143,7 +143,7 @@ def test_a_better_pump_and_engine_are_priced_on_their_meters(assessed_demo):
     assert (table["saving_kwh_per_year"][:2] / 365).tolist() == pytest.approx(expected, rel=0.15)
 
 
-def test_the_gap_is_one_line_and_not_for_a_plant_that_treats_too_little(tmp_path):
+def test_the_gap_is_one_line_and_not_for_a_plant_that_treats_too_little(tmp_path, cli):
     wasteful = records(kwh_per_pe_year=70)
     add_plant(tmp_path, "sound", records(kwh_per_pe_year=25))
     add_plant(tmp_path, "wasteful", wasteful)
@@ -155,6 +155,7 @@ def test_the_gap_is_one_line_and_not_for_a_plant_that_treats_too_little(tmp_path
     above_good = sk_dss.rank(workspace).set_index("plant").loc["wasteful", "saving_kwh_per_year"]
     assert (gap.saving_kwh_per_year_low, gap.saving_kwh_per_year) == (0, above_good / 4)
     assert gap.saving_kwh_per_year_high >= above_good
+    assert cli("-C", tmp_path, "actions", "--known-cause").stdout == ""
     with pytest.raises(sk_dss.ConfigError, match="Mend the treatment"):
         sk_dss.what_if(workspace, "failing", oxygen_mg_l=2, oxygen_now_mg_l=4.5)
 
