@@ -22,6 +22,7 @@ from sk_dss.store.lock import run_lock
 from sk_dss.workers.pool import Pool
 from sk_dss.workspace import pages
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.plant_view import plant_view
 from sk_dss.workspace.solutions import read_solutions
 
 _STAMP = "sk-dss plant page "
@@ -56,7 +57,7 @@ class _PlantPageWriter:
                 path, stamp = self.path(facts.id), _STAMP + key_of(shared, language, repr(facts))
                 if self.everything or not _has_stamp(path, stamp):
                     with in_language(language):
-                        view = pages.plant_view(connection, facts, rules, self.solutions, self.currency)
+                        view = plant_view(connection, facts, rules, self.solutions, self.currency)
                         write_atomically(path, plant_page(view, stamp=stamp).encode())
 
 
@@ -86,7 +87,7 @@ def refresh_plant_page(workspace: Workspace, plant: str) -> None:
         writer = _page_writer(workspace, workspace.rules_in_force(connection))
         if not writer.path(plant).exists():
             return
-        facts = pages.read_facts(workspace, connection, pages.reported_rankings(connection, today), today, plant)
+        facts = pages.read_facts(workspace, connection, pages.reported_rankings(connection, today), today, [plant])
     writer.write([facts[plant]])
 
 

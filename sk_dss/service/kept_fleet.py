@@ -11,6 +11,7 @@ from sk_dss.workers.pool import Pool
 from sk_dss.workspace import pages
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.past_days import as_it_stood
 from sk_dss.workspace.solutions import read_solutions
 from sk_dss.workspace.tables import visible
 
@@ -70,5 +71,5 @@ def _past_facts(
 ) -> dict[str, PlantFacts]:
     with workspace.database.reading() as connection:
         batches = pages.facts_in_batches(workspace, connection, ranked, day, Pool().batches(keys))
-        stood = (pages.as_it_stood(workspace, connection, plant, day) for batch in batches for plant in batch)
+        stood = (as_it_stood(workspace, connection, plant, day) for batch in batches for plant in batch)
         return {plant.id: plant.in_brief() for plant in stood}

@@ -22,6 +22,8 @@ from sk_dss.store import items, rankings, runs
 from sk_dss.workspace import league, pages
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.past_days import as_it_stood
+from sk_dss.workspace.plant_view import plant_view
 from sk_dss.workspace.selecting import rankings_on
 from sk_dss.workspace.solutions import read_solutions
 
@@ -137,22 +139,23 @@ class Live:
         """What is stored of a plant today, without its days."""
         workspace, ranked = self.workspace, self.rankings()
         with workspace.database.reading() as connection:
-            return access.facts(pages.read_facts(workspace, connection, ranked, workspace.today(), plant)[plant])
+            return access.facts(pages.read_facts(workspace, connection, ranked, workspace.today(), [plant])[plant])
 
     def plant(self, access: Access, plant: str, on: date | None = None, span: int = USUAL_SPAN) -> PlantView:
         """A plant today, or ``on`` a past day, with a ``span`` of days."""
         workspace, ranked = self.workspace, self.rankings(on)
         solutions = access.solutions(read_solutions(workspace))
         with workspace.database.reading() as connection:
-            facts = pages.read_facts(workspace, connection, ranked, on or workspace.today(), plant)[plant]
-            facts = access.facts(pages.as_it_stood(workspace, connection, facts, on) if on else facts)
+            facts = pages.read_facts(workspace, connection, ranked, on or workspace.today(), [plant])[plant]
+            facts = access.facts(as_it_stood(workspace, connection, facts, on) if on else facts)
             rulebook = workspace.rules_in_force(connection)
-            return pages.plant_view(connection, facts, rulebook, solutions, workspace.settings.currency, on, span)
+            return plant_view(connection, facts, rulebook, solutions, workspace.settings.currency, on, span)
 
 
 def _checked(workspace: Workspace) -> Workspace:
     """The workspace with its files read, so that no reader meets what is wrong with them."""
-    workspace.rulebook, workspace.plants, read_solutions(workspace)
+    workspace.rulebook, workspace.plants  # noqa: B018 (reading them checks them)
+    read_solutions(workspace)
     return workspace
 
 

@@ -8,7 +8,7 @@ from hashlib import sha256
 import pandas as pd
 
 from sk_dss.findings import ConfigError
-from sk_dss.store import plants, sole, tokens
+from sk_dss.store import few_or_all, plants, tokens
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.identity import is_in_doubt, reconcile
@@ -58,7 +58,7 @@ def access_of(workspace: Workspace, token: str) -> Access | None:
         found = tokens.find_token(connection, _digest(token))
         if found is None or found.plants is None:
             return Access(found.name, found.can_write) if found else None
-        stored = plants.read_plants(connection, sole(found.plants))
+        stored = plants.read_plants(connection, few_or_all(found.plants))
     own = [key for key in found.plants if key in stored and not is_in_doubt(workspace.plants.get(key), stored[key])]
     return Access(found.name, found.can_write, frozenset(own))
 

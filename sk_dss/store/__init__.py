@@ -5,7 +5,9 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection
 
-__all__ = ["URL", "Connection", "sole", "sqlite_url"]
+__all__ = ["URL", "Connection", "few_or_all", "sqlite_url"]
+
+_FEW_PLANTS = 500  # each is a parameter of the query, and an old SQLite takes only 999
 
 
 def sqlite_url(root: Path) -> URL:
@@ -13,6 +15,6 @@ def sqlite_url(root: Path) -> URL:
     return URL.create("sqlite", database=str(root.resolve() / "sk-dss.sqlite"))
 
 
-def sole(plants: Sequence[str]) -> str | None:
-    """The ``only`` for a reader: the plant if there is just one, and else None, so that one query reads them all."""
-    return plants[0] if len(plants) == 1 else None
+def few_or_all(plants: Sequence[str]) -> Sequence[str] | None:
+    """The ``only`` for a reader: these plants if they are few, and else None, so that one query reads them all."""
+    return plants if len(plants) <= _FEW_PLANTS else None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import sqlalchemy as sa
 
-from sk_dss.store import schema, sole
+from sk_dss.store import few_or_all, schema
 from sk_dss.store.rows import rows_of
 
 
@@ -18,7 +18,7 @@ def column_types(table: str) -> dict[str, type]:
 def read_rows(connection: sa.Connection, table: str, plants: Sequence[str], with_id: bool = False) -> pd.DataFrame:
     """The rows of these plants, in their order, with days as dates. Ids count across the fleet."""
     order = {plant: position for position, plant in enumerate(plants)}
-    rows = rows_of(connection, schema.metadata.tables[table], sole(plants))
+    rows = rows_of(connection, schema.metadata.tables[table], few_or_all(plants))
     kept = sorted((row for row in rows if row["plant"] in order), key=lambda row: order[row["plant"]])
     return pd.DataFrame(kept, columns=["id", *column_types(table)] if with_id else list(column_types(table)))
 

@@ -11,7 +11,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from sk_dss.records import Columns
-from sk_dss.store import schema, sole
+from sk_dss.store import few_or_all, schema
 from sk_dss.store.plants import read_plants
 from sk_dss.store.series import (
     PERIOD,
@@ -57,7 +57,7 @@ def stored_periods(
     connection: sa.Connection, series: Series, plants: Sequence[str], span: Span
 ) -> dict[str, np.ndarray]:
     """The days or months that each of these plants has in a ``span``, if it is stored at all."""
-    stored = read_plants(connection, sole(plants))
+    stored = read_plants(connection, few_or_all(plants))
     return {plant: periods(series, stored[plant].summary, span) for plant in plants if plant in stored}
 
 

@@ -17,7 +17,7 @@ from sk_dss.config.base import unknown
 from sk_dss.config.plant import Plant
 from sk_dss.findings import ConfigError, Message
 from sk_dss.records import Bill, Columns
-from sk_dss.store import Connection, items, plants, series, sole
+from sk_dss.store import Connection, few_or_all, items, plants, series
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, stored_records
 
@@ -88,7 +88,10 @@ def year_named(workspace: Workspace, year: int | str) -> Period:
 
 def read_accounts(workspace: Workspace, connection: Connection, chosen: Sequence[str]) -> list[Account]:
     """Those of some plants that have stored records and a valid definition."""
-    on_record, bills = plants.read_plants(connection, sole(chosen)), items.read_bills(connection, sole(chosen))
+    on_record, bills = (
+        plants.read_plants(connection, few_or_all(chosen)),
+        items.read_bills(connection, few_or_all(chosen)),
+    )
     yesterday = workspace.today() - timedelta(1)
     return [
         Account(workspace.plants[key], summary, bills[key], max(yesterday, summary.last_day))

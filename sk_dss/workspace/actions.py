@@ -16,7 +16,7 @@ from sk_dss.findings import ConfigError, Message
 from sk_dss.records import Applied
 from sk_dss.reports.actions import action_frame
 from sk_dss.store import actions as stored_actions
-from sk_dss.store import items, plants, sole
+from sk_dss.store import few_or_all, items, plants
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace
 from sk_dss.workspace.refusals import FieldError, NotOnRecordError, one_line, typed_amount, typed_day
@@ -51,7 +51,7 @@ class Decision(Terms):
 
 def read_actions(workspace: Workspace, chosen: Sequence[str], status: str | None = None) -> list[Action]:
     """The actions of some plants that still operate, in order; all, or those with a ``status``."""
-    solutions, only, today = read_solutions(workspace), sole(chosen), workspace.today()
+    solutions, only, today = read_solutions(workspace), few_or_all(chosen), workspace.today()
     with workspace.database.reading() as connection:
         on_record, losses = plants.read_plants(connection, only), stored_actions.read_losses(connection, only)
         applications = items.read_applications(connection, only)

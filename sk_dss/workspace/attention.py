@@ -9,10 +9,10 @@ from sk_dss.chain.attention import in_order
 from sk_dss.findings import ConfigError
 from sk_dss.reports.attention import attention_frame
 from sk_dss.reports.views import PlantFacts
-from sk_dss.store import sole
 from sk_dss.workspace import pages
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.past_days import as_it_stood
 
 
 @public
@@ -44,9 +44,11 @@ def read_plants(workspace: Workspace, day: date, chosen: Sequence[str]) -> list[
     if day > today:
         raise ConfigError(f"{day} is in the future")
     with workspace.database.reading() as connection:
-        facts = pages.read_facts(workspace, connection, pages.NO_RANKINGS, day, sole(chosen))
+        facts = pages.read_facts(workspace, connection, pages.NO_RANKINGS, day, chosen)
         plants = [facts[key] for key in chosen]
-        return plants if day == today else [pages.as_it_stood(workspace, connection, each, day) for each in plants]
+        if day == today:
+            return plants
+        return [as_it_stood(workspace, connection, each, day) for each in workspace.progress(plants)]
 
 
 def attention_table(plants: Sequence[PlantFacts], day: date) -> pd.DataFrame:

@@ -25,7 +25,7 @@ from sk_dss.reports.board import BoardView, Proved, gap_sentences
 from sk_dss.reports.board_page import board_page
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.language import in_language
-from sk_dss.store import items, plants, sole
+from sk_dss.store import few_or_all, items, plants
 from sk_dss.workspace.accounts import parts_of, period_named, read_accounts
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.directive import duties_of, together
@@ -135,7 +135,7 @@ def _mark_of(chosen: Sequence[str]) -> str:
 def latest_periods(workspace: Workspace, chosen: Sequence[str]) -> tuple[list[str], str | None]:
     """The years and the last months in which some plants have records, the latest first; and the one to show first."""
     with workspace.database.reading() as connection:
-        stored = plants.read_plants(connection, sole(chosen))
+        stored = plants.read_plants(connection, few_or_all(chosen))
     summaries = [summary for key in chosen if key in stored and (summary := stored[key].summary)]
     if not summaries:
         return [], None
@@ -157,7 +157,7 @@ def read_board(workspace: Workspace, period: calendar.Period, chosen: Sequence[s
     found, duties, proved = [], [], []
     with workspace.database.reading() as connection:
         rulebook = workspace.rulebook.limited_to([kpi.RANKED_KPI])
-        applications = items.read_applications(connection, sole(chosen))
+        applications = items.read_applications(connection, few_or_all(chosen))
         for account in workspace.progress(read_accounts(workspace, connection, chosen)):
             plant, summary = account.plant, account.summary
             if not (own := account.own_part(scope.period)):

@@ -8,7 +8,7 @@ import pandas as pd
 from sk_dss.chain.days import graded_bills
 from sk_dss.config.base import unknown
 from sk_dss.findings import ConfigError
-from sk_dss.store import Connection, items, listing, plants, series, shown, sole
+from sk_dss.store import Connection, few_or_all, items, listing, plants, series, shown
 from sk_dss.workspace.accounts import totals
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace
@@ -77,7 +77,7 @@ def suspect_values(
     connection: Connection, chosen: Sequence[str], first: date = date.min, last: date = date.max
 ) -> pd.DataFrame:
     """A row for each value that is set aside, with the reason, the usual level, and the spell that it belongs to."""
-    suspects = items.read_suspects(connection, sole(chosen))
+    suspects = items.read_suspects(connection, few_or_all(chosen))
     rows = [
         [plant, day, each.variable, value, each.usual, each.reason, each.start, each.end]
         for plant in chosen

@@ -1,27 +1,20 @@
-"""Gathering what the pages show from the store."""
+"""Gathering the rankings and each plant's facts from the store, as the pages show them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 
-from sk_dss import advice, chain, intake, kpi
-from sk_dss.chain.actions import known_on
+from sk_dss import chain, kpi
 from sk_dss.chain.attention import Situation, plant_lines
 from sk_dss.chain.fleet import MONTH, WINDOWS, YEAR, as_frame
-from sk_dss.chain.incidents import Review, review
 from sk_dss.chain.peers import PeerPlace, places_among
-from sk_dss.chain.results import LoggedAlert
-from sk_dss.chain.solutions import TriedSolution
-from sk_dss.chain.standings import METER_RANGES
 from sk_dss.config.permits import Limit
 from sk_dss.config.plant import Plant
 from sk_dss.config.prices import Rates
-from sk_dss.findings import DataError, Message
 from sk_dss.kpi.benchmarks import marks_in_force
-from sk_dss.records import Columns
-from sk_dss.reports.views import USUAL_SPAN, FleetView, PlantDetails, PlantFacts, PlantView
-from sk_dss.store import Connection, actions, entries, items, models, plants, rankings, series
+from sk_dss.reports.views import FleetView, PlantFacts
+from sk_dss.store import Connection, actions, entries, items, models, plants, rankings
 from sk_dss.workers.pool import Pool
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
@@ -30,14 +23,6 @@ from sk_dss.workspace.solutions import read_solutions
 
 _MOVEMENT_DAYS = (7, 1)
 _NO_STANDING = chain.Standing()
-_CHARTED_YEARS = 5
-_DAYS_BEFORE_FAULT = 90
-_RANKED = [kpi.RANKED_KPI + end for end in kpi.ENDS]
-_CHARTED = (
-    *("flow_m3", "flow_origin", "energy_kwh", "energy_basis", "cod_in_origin", "bod_in_origin", *_RANKED),
-    *(name + end for name in ("cod_in_mg_l", "bod_in_mg_l") for end in kpi.ENDS),
-)
-_BESIDE_INPUTS = ("flow_origin", "energy_basis", "cod_load_kg_d_sd", "bod_load_kg_d_sd", "extra", *METER_RANGES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +77,10 @@ def beside_earlier(connection: Connection, ranked: Rankings, today: date) -> Ran
 
 
 def read_facts(
-    workspace: Workspace, connection: Connection, ranked: Rankings, today: date, only: str | None = None
+    workspace: Workspace, connection: Connection, ranked: Rankings, today: date, only: Sequence[str] | None = None
 ) -> dict[str, PlantFacts]:
-    """What is stored of every defined plant, or of ``only`` one, by id."""
-    batches = Pool().batches(list(workspace.definitions) if only is None else [only])
+    """What is stored of every defined plant, or of ``only`` some, by id."""
+    batches = Pool().batches(list(workspace.definitions) if only is None else only)
     return {
         each.id: each for batch in facts_in_batches(workspace, connection, ranked, today, batches) for each in batch
     }
@@ -108,7 +93,7 @@ def facts_in_batches(
     peers = stored_peers(workspace, connection=connection)
     places = {} if peers is None else places_among(peers, ranked.standings[YEAR])
     for keys in batches:
-        yield [_with_attention(each, today) for each in _facts(workspace, connection, ranked, places, today, keys)]
+        yield [with_attention(each, today) for each in _facts(workspace, connection, ranked, places, today, keys)]
 
 
 def _facts(
@@ -135,7 +120,7 @@ def _facts(
             summary=stored.summary,
             error=stored.error if plant else str(workspace.definitions[key]),
             active=is_active,
-            silent=is_active and _is_silent(workspace, stored.summary, today),
+            silent=is_active and is_silent(workspace, stored.summary, today),
             year=ranked.by_plant[YEAR].get(key, _NO_STANDING),
             month=ranked.by_plant[MONTH].get(key, _NO_STANDING),
             ranked=ranked.count,
@@ -163,11 +148,13 @@ def _limits(workspace: Workspace, plant: Plant | None, summary: chain.PlantSumma
     return workspace.permits[plant.permit].limits_at(plant.legal_pe or summary.legal_pe or 0)
 
 
-def _is_silent(workspace: Workspace, summary: chain.PlantSummary | None, day: date) -> bool:
+def is_silent(workspace: Workspace, summary: chain.PlantSummary | None, day: date) -> bool:
+    """Whether a plant's records had stopped by a day."""
     return summary is not None and (day - summary.last_day).days > workspace.settings.silent_after_days
 
 
-def _with_attention(facts: PlantFacts, day: date) -> PlantFacts:
+def with_attention(facts: PlantFacts, day: date) -> PlantFacts:
+    """The facts, with what needs a person on a day."""
     if not facts.active and not facts.error:
         return replace(facts, attention=())
     waiting = [finding for finding in facts.suspect_findings if not facts.is_confirmed(finding)]
@@ -178,63 +165,6 @@ def _with_attention(facts: PlantFacts, day: date) -> PlantFacts:
         facts.id, summary, facts.error, facts.silent, facts.findings, waiting, facts.alerts, faults, is_by_hand
     )
     return replace(facts, attention=plant_lines(known, day))
-
-
-def as_it_stood(workspace: Workspace, connection: Connection, facts: PlantFacts, day: date) -> PlantFacts:
-    """The facts as the records up to a past ``day`` give them. Only the latest run's errors and scenarios are kept."""
-    facts = replace(
-        facts,
-        error=None if facts.definition else facts.error,
-        scenarios=[],
-        among_peers=None,
-        losses=known_on(facts.losses, day),
-        alerts=[_alert_on(alert, day) for alert in facts.alerts if alert.opened <= day],
-        applications=[each for each in facts.applications if each.applied <= day],
-    )
-    if not (facts.definition and facts.summary and (then := _reviewed(workspace, connection, facts.definition, day))):
-        unknown = replace(facts, summary=None, silent=False, findings=[], suspects=[], attention=())
-        return _with_attention(unknown, day) if facts.error else unknown
-    summary = replace(
-        facts.summary,
-        last_day=then.last_day,
-        last_energy_day=then.last_energy_day,
-        compliance=then.compliance.status,
-        compliance_summary=then.compliance.note,
-        treats_too_little=then.compliance.treats_too_little,
-    )
-    if facts.open_alerts:  # a stored alert tells of the whole rise, also of its later days
-        watched = advice.energy_alerts(then.measured.frame(), workspace.settings.alerts)
-        risen = {each.opened: each for each in watched.alerts}
-        facts = replace(facts, alerts=[_sized_like(alert, risen.get(alert.opened, alert)) for alert in facts.alerts])
-    is_silent = facts.active and _is_silent(workspace, summary, day)
-    facts = replace(facts, summary=summary, silent=is_silent, findings=then.findings, suspects=then.suspects)
-    return _with_attention(facts, day)
-
-
-def _reviewed(workspace: Workspace, connection: Connection, plant: Plant, day: date) -> Review | None:
-    """None if the records had not begun by that day."""
-    sources, entered = plants.read_sources(connection, plant.id), entries.read_entered(connection, plant.id)
-    try:
-        read = intake.ingest(plant.sources, [], sources, timezone=plant.timezone, today=day + timedelta(1))
-        entered = replace(entered, results=tuple(each for each in entered.results if each.day <= day))
-        return review(read.records, plant, workspace.permits[plant.permit], entered)
-    except DataError:
-        return None
-
-
-def _sized_like(alert: LoggedAlert, then: advice.Alert) -> LoggedAlert:
-    return replace(alert, rise=then.rise, note=then.note)
-
-
-def _alert_on(alert: LoggedAlert, day: date) -> LoggedAlert:
-    """An alert without an end or an acknowledgement that came after the ``day``."""
-    if alert.acknowledged and alert.acknowledged.date() > day:
-        alert = replace(alert, acknowledged=None, acknowledged_by=None)
-    if alert.closed and alert.closed > day:
-        values = alert.note.values
-        note = Message(alert.note.code, {**values, "closed": None}) if "closed" in values else alert.note
-        alert = replace(alert, closed=None, note=note)
-    return alert
 
 
 def fleet_view(
@@ -258,56 +188,3 @@ def fleet_view(
         solutions=access.solutions(read_solutions(workspace)),
         peers=stored_peers(workspace, rulebook) if access.plants is None else None,
     )
-
-
-def plant_view(
-    connection: Connection,
-    facts: PlantFacts,
-    rulebook: kpi.Rulebook,
-    solutions: Sequence[TriedSolution],
-    currency: str,
-    on: date | None = None,
-    span: int = USUAL_SPAN,
-) -> PlantView:
-    """A plant with a ``span`` of days up to its last, or up to a past day ``on``."""
-    details, summary = None, facts.summary
-    if facts.definition and summary and (last := min(on or date.max, summary.last_day)) >= summary.first_day:
-        details = _details(connection, facts, summary.scheme(rulebook, facts.definition), last, span)
-    return PlantView(facts, details, solutions, currency)
-
-
-def _details(connection: Connection, facts: PlantFacts, scheme: kpi.Scheme, last: date, span: int) -> PlantDetails:
-    inputs = {column for indicator in scheme.indicators.values() for column in indicator.inputs.values()}
-    for window in (MONTH, YEAR):  # the year, where the month has too little: bills, or a meter that has stopped
-        meters = _window(connection, facts, last, window, sorted({*_BESIDE_INPUTS, *inputs}))
-        recent = chain.period_result(meters, facts.bills, scheme, last, window)
-        if recent.coverage > 0 or not (facts.summary and facts.summary.last_energy_day):
-            break
-    last_year = None
-    if end := facts.year.last_score_date:
-        last_year = chain.period_result(_window(connection, facts, end, YEAR), facts.bills, scheme, end, YEAR)
-    charted = [*_CHARTED, *(f"{limit.pollutant}_out_mg_l" for limit in facts.limits)]
-    first_month = date(last.year - _CHARTED_YEARS + last.month // 12, last.month % 12 + 1, 1)
-    return PlantDetails(
-        scheme=scheme,
-        days=series.read_days(connection, facts.id, last - timedelta(span - 1), last, charted),
-        months=series.read_months(connection, facts.id, first_month, last, _RANKED),
-        recent=recent,
-        meters=meters,
-        fault_days=_fault_days(connection, facts, last),
-        last_year=last_year,
-    )
-
-
-def _window(connection: Connection, facts: PlantFacts, end: date, length: int, names: Sequence[str] = ()) -> Columns:
-    return series.read_days(connection, facts.id, kpi.window_start(end, length, facts.bills), end, names)
-
-
-def _fault_days(connection: Connection, facts: PlantFacts, last: date) -> Columns:
-    """The KPIs that show the plant's faults, from well before the first of them began."""
-    faults = [each.loss for each in facts.losses if each.ended is None and (each.loss.kpi or each.loss.since)]
-    if not faults:
-        return {}
-    starts = [each.since - timedelta(_DAYS_BEFORE_FAULT) for each in faults if each.since]
-    names = ["flow_origin", "energy_kwh", *(each.kpi + end for each in faults if each.kpi for end in kpi.ENDS)]
-    return series.read_days(connection, facts.id, min([last - timedelta(USUAL_SPAN - 1), *starts]), last, names)

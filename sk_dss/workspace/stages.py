@@ -14,7 +14,7 @@ from sk_dss.config.base import validate
 from sk_dss.findings import ConfigError, Message
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports.actions import effect_frame, stage_frame
-from sk_dss.store import plants, sole
+from sk_dss.store import few_or_all, plants
 from sk_dss.workspace.actions import Terms
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace
@@ -44,7 +44,7 @@ def energy_by_stage(workspace: Workspace, only: Sequence[str] = ()) -> pd.DataFr
     """
     chosen = workspace.chosen(only)
     with workspace.database.reading() as connection:
-        stored = plants.read_plants(connection, sole(chosen))
+        stored = plants.read_plants(connection, few_or_all(chosen))
     return stage_frame({key: summary.balance for key in chosen if key in stored and (summary := stored[key].summary)})
 
 

@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from sk_dss.reports.views import PlantFacts
-from sk_dss.store import listing, plants, shown, sole
+from sk_dss.store import few_or_all, listing, plants, shown
 from sk_dss.store.series import Series
 from sk_dss.workspace.access import Access
 from sk_dss.workspace.exports import suspect_values
@@ -32,7 +32,7 @@ def series_slice(
 def plant_table(workspace: Workspace, access: Access, chosen: Sequence[str]) -> pd.DataFrame:
     """A row for each plant: what it is, how far its records reach, and how its last run went."""
     with workspace.database.reading() as connection:
-        on_record = plants.read_plants(connection, sole(chosen))
+        on_record = plants.read_plants(connection, few_or_all(chosen))
     stored = (on_record.get(key, plants.StoredPlant(key)) for key in chosen)
     table = plant_rows(workspace, access, stored)
     return table.assign(compliance_summary=table["compliance_summary"].map(str, na_action="ignore"))

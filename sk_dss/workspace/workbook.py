@@ -17,6 +17,7 @@ from sk_dss.store import listing, shown
 from sk_dss.workspace import pages
 from sk_dss.workspace.access import EVERYTHING, Access
 from sk_dss.workspace.folder import Workspace
+from sk_dss.workspace.past_days import as_it_stood
 from sk_dss.workspace.selecting import EVERYTHING_TODAY, Selection, rankings_on
 from sk_dss.workspace.solutions import read_solutions
 from sk_dss.workspace.tables import plant_rows, visible
@@ -41,10 +42,10 @@ def results_workbook(
     chosen = [plant for plant in visible(workspace, access) if plant in picked or not selection.filter.strip()]
     last_month_end = (on + timedelta(1)).replace(day=1) - timedelta(1) if on else date.max
     with workspace.database.reading() as connection:
-        known = pages.read_facts(workspace, connection, ranked, on or workspace.today())
-        facts = [known[key] for key in chosen]
+        known = pages.read_facts(workspace, connection, ranked, on or workspace.today(), chosen)
+        facts = list(known.values())
         if on:
-            facts = [pages.as_it_stood(workspace, connection, each, on) for each in facts]
+            facts = [as_it_stood(workspace, connection, each, on) for each in facts]
         months = shown.read_table(
             connection, "monthly", chosen, (date.min, last_month_end), shown.column_names("monthly")
         )
