@@ -4,6 +4,7 @@ import shutil
 import socket
 import threading
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from types import SimpleNamespace
 
@@ -17,6 +18,8 @@ from reported import FORMULA, OWN, SCRIPT, SECRET, assessed_fleet, words
 
 import sk_dss
 from sk_dss.accounts.calendar import parse_period
+from sk_dss.kpi.ranged import Ranged
+from sk_dss.reports.board import headline
 from sk_dss.service.attempt import perform
 from sk_dss.service.schedule import Scheduler
 from sk_dss.service.tokens import create_token
@@ -84,7 +87,10 @@ def test_a_change_is_claimed_no_more_firmly_than_the_audit_claims_it(tmp_path):
     same, better = (words(sk_dss.period_report(workspace, 2022, [key]).page.read_text()) for key in ("same", "better"))
     assert "too uncertain to claim a change" in same
     assert "What moved the cost most" not in same
-    assert ["about as much as a year before" in each for each in (same, better)] == [True, False]
+    for margin, claim in ((1.6, "about as much as a year before"), (0.5, "2.5 % less than a year before")):
+        totals = {name: Ranged(kwh, kwh - margin, kwh + margin) for name, kwh in (("before", 100), ("alike", 97.5))}
+        used = replace(board.figures["now"]["energy_kwh"], **totals)
+        assert claim in headline(replace(board, figures={"now": {"energy_kwh": used}}))
     assert "What moved the cost most: Efficiency" in better
 
 
