@@ -7,18 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sk_dss.cli.common import (
-    FILE,
-    OUTPUT,
-    format_option,
-    lab_table_options,
-    progress,
-    report_option,
-    show,
-    tell,
-    tell_findings,
-    together,
-)
+from sk_dss.cli.common import FILE, OUTPUT, format_option, progress, report_option, show, tell, tell_findings, together
+from sk_dss.cli.reading_options import lab_table_options
 
 if TYPE_CHECKING:
     from sk_dss.config.sources import DateOrder

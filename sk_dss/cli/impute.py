@@ -6,19 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sk_dss.cli.common import (
-    FILE,
-    OUTPUT,
-    format_option,
-    progress,
-    report_option,
-    show,
-    table_options,
-    tell,
-    tell_findings,
-    together,
-)
-from sk_dss.cli.file_format import pass_file_format
+from sk_dss.cli.common import FILE, OUTPUT, format_option, progress, report_option, show, tell, tell_findings, together
+from sk_dss.cli.reading_options import pass_file_format, table_options
 
 if TYPE_CHECKING:
     from sk_dss.lab.file_format import FileFormat

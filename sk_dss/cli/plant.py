@@ -15,14 +15,15 @@ from sk_dss.cli.common import (
     format_option,
     open_workspace,
     pairs_option,
+    progress,
     show,
-    source_options,
     tell,
     tell_by_kind,
     tell_findings,
     toml_pairs,
 )
 from sk_dss.cli.questions import settled
+from sk_dss.cli.reading_options import source_options
 from sk_dss.findings import DataError, Doubt, SkDssError
 
 if TYPE_CHECKING:
@@ -108,13 +109,11 @@ def _show_added(added: "AddedPlant") -> None:
 
 def _add_many(root: Path, drafts: list["Draft"]) -> None:
     """Add those that are new and can be read, and say once what they have in common."""
-    from tqdm import tqdm
-
     from sk_dss.workspace.connect import add_drafts
     from sk_dss.workspace.drafts import unconnected
 
     new, added, failed = unconnected(root, drafts), {}, []
-    for plant, outcome in tqdm(add_drafts(root, new), total=len(new), unit="plant", disable=None, leave=False):
+    for plant, outcome in progress("Adding", "plant", add_drafts(root, new), total=len(new)):
         if isinstance(outcome, SkDssError):
             failed.append((plant, outcome))
         else:

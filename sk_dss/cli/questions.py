@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
-from sk_dss.cli.common import as_option, tell, toml_value
+from sk_dss.cli.common import tell, toml_value
+from sk_dss.cli.reading_options import as_option
 from sk_dss.findings import DataError, Doubt, Hint, SkDssError
 
 Result = TypeVar("Result")

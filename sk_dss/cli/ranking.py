@@ -6,17 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sk_dss.cli.common import (
-    DAY,
-    FILE,
-    format_option,
-    open_workspace,
-    pairs_option,
-    show,
-    source_options,
-    tell,
-    tell_findings,
-)
+from sk_dss.cli.common import DAY, FILE, format_option, open_workspace, pairs_option, show, tell, tell_findings
+from sk_dss.cli.reading_options import source_options
 
 if TYPE_CHECKING:
     import pandas as pd

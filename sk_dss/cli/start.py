@@ -13,13 +13,13 @@ from sk_dss.cli.common import (
     progress,
     show,
     show_results,
-    source_options,
     tell,
     tell_findings,
 )
 from sk_dss.cli.daily import run_and_tell
 from sk_dss.cli.questions import with_options
 from sk_dss.cli.ranking import show_ranking
+from sk_dss.cli.reading_options import source_options
 from sk_dss.findings import DataError
 
 if TYPE_CHECKING:

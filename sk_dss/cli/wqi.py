@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sk_dss.cli.common import FILE, format_option, lab_table_options, report_option, show, tell_findings
-from sk_dss.cli.file_format import pass_file_format
+from sk_dss.cli.common import FILE, format_option, report_option, show, tell_findings
+from sk_dss.cli.reading_options import lab_table_options, pass_file_format
 
 if TYPE_CHECKING:
     from sk_dss.config.indices import Mean

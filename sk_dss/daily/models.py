@@ -1,8 +1,6 @@
 """A plant's models: their versions and scores, rolling back, and backtests."""
 
-from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,6 +9,7 @@ from sk_dss.chain.measuring import measurements
 from sk_dss.chain.models import ModelVersion, estimation_settings
 from sk_dss.daily.job import RunResult, run
 from sk_dss.findings import ConfigError
+from sk_dss.progress import Progress
 from sk_dss.reports.backtest import write_backtest
 from sk_dss.reports.models import version_table
 from sk_dss.store import Connection, models
@@ -120,9 +119,7 @@ def activate_model(workspace: Workspace, plant: str, version: int) -> RunResult:
 
 
 @public
-def backtest(
-    workspace: Workspace, plant: str, progress: Callable[[Sequence[Any]], Iterable[Any]] = iter
-) -> tuple[estimation.Backtest, Path]:
+def backtest(workspace: Workspace, plant: str, progress: Progress = iter) -> tuple[estimation.Backtest, Path]:
     """Hide some of a plant's samples and estimate them, beside the published recipe.
 
     Parameters

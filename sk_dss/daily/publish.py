@@ -109,7 +109,7 @@ def _write_pages(
     in_brief: dict[str, PlantFacts] = {}
 
     def batches() -> Iterator[list[PlantFacts]]:
-        keys = pool.batches(list(workspace.definitions))
+        keys = workspace.progress(list(pool.batches(list(workspace.definitions))))
         with workspace.database.reading() as connection:
             for batch in pages.facts_in_batches(workspace, connection, rankings, today, keys):
                 in_brief.update((plant.id, plant.in_brief()) for plant in batch)

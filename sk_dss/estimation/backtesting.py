@@ -1,8 +1,7 @@
 """Hide some of a plant's samples, estimate them, and set the result beside the published recipe's and the mean's."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from sk_dss.config.estimation import EstimationSettings
 from sk_dss.estimation import methods
 from sk_dss.estimation.history import FLOW, History, Ints, column
 from sk_dss.findings import DataError
+from sk_dss.progress import Progress
 
 MIN_BACKTEST_SAMPLES = 12
 FOLDS = 4
@@ -40,7 +40,7 @@ def backtest(
     days: pd.DataFrame,
     settings: EstimationSettings,
     seed: int = 0,
-    progress: Callable[[Sequence[Any]], Iterable[Any]] = iter,
+    progress: Progress = iter,
 ) -> Backtest:
     """Score the plant's method on hidden samples of days with flow. A hidden day loses both its COD and its BOD.
 

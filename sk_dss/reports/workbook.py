@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,13 @@ from sk_dss.config.base import LANGUAGES
 from sk_dss.config.rules import Kpi
 from sk_dss.findings import Message
 from sk_dss.kpi import ENDS
+from sk_dss.progress import Progress
 from sk_dss.reports.action_words import status_words
 from sk_dss.reports.actions import action_frame
 from sk_dss.reports.headings import heading, with_end
 from sk_dss.reports.language import _, current_language, in_language, term
 from sk_dss.reports.sentences import translated
 from sk_dss.reports.standing_words import permit_words
-
-Progress = Callable[[Sequence[int]], Iterable[int]]
-"""Wraps the numbers of a sheet's rows, as a progress bar does."""
 
 _OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True, "remove_timezone": True}
 _SHIPPED_WORDS = ("grade", "size_class", "subject")
@@ -56,7 +54,7 @@ def _in_words(cell: object) -> object:
 
 
 def as_workbook(tables: Mapping[str, pd.DataFrame], progress: Progress = iter) -> bytes:
-    """A sheet for each table, with a header that stays in view and filters."""
+    """A sheet for each table, with a header that stays in view and filters. ``progress`` counts a sheet's rows."""
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, _OPTIONS | {"default_date_format": "yyyy-mm-dd"}) as book:
         bold = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bottom": 1})

@@ -1,13 +1,12 @@
 """A workspace: a folder of plant definitions, with its settings, rules and database."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from sk_dss import intake
@@ -21,6 +20,7 @@ from sk_dss.config.rules import Benchmark, Block, Kpi
 from sk_dss.config.settings import Settings
 from sk_dss.findings import ConfigError, DataError
 from sk_dss.kpi import Rulebook, compile_rulebook
+from sk_dss.progress import Progress
 from sk_dss.records import Records
 from sk_dss.store import URL, Connection, entries, plants, rankings, sqlite_url
 from sk_dss.store.database import Database
@@ -78,7 +78,7 @@ class Workspace:
     def __init__(self, root: str | Path = ".", database_url: str | URL | None = None) -> None:
         self.root = Path(root).resolve()
         self.database_url = database_url or os.environ.get(DATABASE_VARIABLE) or sqlite_url(self.root)
-        self.progress: Callable[[Sequence[Any]], Iterable[Any]] = iter
+        self.progress: Progress = iter
         if not (self.root / "plants").is_dir():
             raise ConfigError(f"{self.root} is not a workspace: it has no folder plants/. `sk-dss init` makes one.")
 

@@ -149,7 +149,7 @@ def stored_figures(
         has_days = {each.plant.id for each in to_rank}
         figures = [[_without_days(workspace, each)] * len(windows) for each in stored if each.id not in has_days]
         if pool is None:
-            for batch in Pool().batches(to_rank):
+            for batch in workspace.progress(list(Pool().batches(to_rank))):
                 figures += _figures(connection, rulebook, windows, batch)
     if pool is not None:
         judge = partial(_figures_in_worker, workspace.database.url, rulebook, windows)

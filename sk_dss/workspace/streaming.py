@@ -1,9 +1,10 @@
 """The stored days or months as text, piece by piece, so that a fleet of any size takes little memory."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from sk_dss.progress import Progress
 from sk_dss.reports.delimited import csv_header, csv_rows
 from sk_dss.reports.tables import as_records, as_text
 from sk_dss.reports.terminal import BRIEF_COLUMNS, brief_results
@@ -45,7 +46,7 @@ def series_text(
     span: tuple[date, date],
     style: str,
     workers: int = 1,
-    progress: Callable[[Sequence[list[str]]], Iterable[list[str]]] = iter,
+    progress: Progress = iter,
 ) -> Generator[bytes, None, None]:
     """``daily`` or ``monthly`` in UTF-8. In the style "table", a long one repeats its header, between plants.
 

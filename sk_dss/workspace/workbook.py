@@ -9,10 +9,11 @@ import pandas as pd
 from sk_dss.chain.actions import by_value
 from sk_dss.chain.fleet import MONTH, YEAR, as_frame
 from sk_dss.findings import ConfigError
+from sk_dss.progress import Progress
 from sk_dss.reports.files import write_atomically
 from sk_dss.reports.language import _, in_language, term
 from sk_dss.reports.views import PlantFacts
-from sk_dss.reports.workbook import Progress, as_workbook, for_readers, is_our_workbook, where_to_act
+from sk_dss.reports.workbook import as_workbook, for_readers, is_our_workbook, where_to_act
 from sk_dss.store import listing, shown
 from sk_dss.workspace import pages
 from sk_dss.workspace.access import EVERYTHING, Access
