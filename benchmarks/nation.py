@@ -3,22 +3,32 @@
     nation.py make FOLDER [PLANTS]    write the workspace, by default of 25,000 plants, up to four days ago
     nation.py run FOLDER [OPTION...]  do `sk-dss run`, and print its time, its peak memory and the database's size
     nation.py add-day FOLDER          append the next day to every plant's file; there are three such days
+    nation.py read FOLDER             measure the fleet's pages, the ranking's endpoint and the mail
 
-A plant takes about 1.4 MB of disk. Needs Linux.
+A plant takes about 1.4 MB of disk. Needs Linux, and Chromium to read.
 """
 
 import json
+import re
 import resource
+import shutil
+import statistics
+import subprocess
 import sys
 import time
 from datetime import timedelta
 from pathlib import Path
 
+import httpx
 import psutil
+from playwright.sync_api import sync_playwright
 from scale import USUAL, memory
 
 import sk_dss
+from sk_dss.reports.mail import summary_message, urgent_message
+from sk_dss.service.live import Live
 from sk_dss.simulation import random_plants, simulate
+from sk_dss.workspace.access import EVERYTHING
 
 SPARE_DAYS = 3
 EFFLUENT = ["cod_out_mg_l", "bod_out_mg_l", "tss_out_mg_l"]
@@ -72,8 +82,61 @@ def database_bytes(folder):
         return connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar()
 
 
+def read(folder):
+    workspace = sk_dss.Workspace(folder)
+    for path in sorted([*folder.glob("reports/*.html"), *folder.glob("reports/lists/*.js")]):
+        print(f"{path.relative_to(folder)}: {path.stat().st_size / 1e6:.2f} MB")
+    last_name = list(workspace.plants.values())[-1].name
+    browse("written", (folder / "reports/index.html").as_uri(), last_name)
+    serve(folder, last_name)
+    fleet = Live(workspace).fleet(EVERYTHING)
+    urgent = [line for line in fleet.attention if line.is_urgent]
+    settings = workspace.settings.mail.model_copy(update={"dashboard": "https://sk-dss.example"})
+    for message in [summary_message(fleet, settings), *([urgent_message(fleet, urgent, settings)] if urgent else [])]:
+        html, text = (message.get_body([style]).get_content() for style in ("html", "plain"))
+        print(message["Subject"], f"{len(html.encode()) / 1e3:.0f} kB of HTML, {len(text.splitlines())} lines of text")
+
+
+def serve(folder, last_name):
+    command, start = [sys.executable, "-m", "sk_dss", "-C", folder, "serve", "--port", "0"], time.perf_counter()
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://\S+", server.stderr.readline())[0]
+            with httpx.Client(base_url=address, timeout=600, trust_env=False) as client:
+                client.get("api/v1/ranking?limit=1").raise_for_status()
+                client.get("index.html").raise_for_status()
+                print(f"the server has read the fleet {time.perf_counter() - start:.0f} s after its start")
+                pages = [f"api/v1/ranking?limit=100&offset={offset}" for offset in range(0, 25_000, 250)]
+                for paths in (pages, ["index.html"] * 5, ["actions.html"] * 5, ["attention.html"] * 5):
+                    times = sorted(client.get(path).raise_for_status().elapsed.total_seconds() * 1e3 for path in paths)
+                    print(f"{paths[0]}: median {statistics.median(times):.0f} ms, at most {times[-1]:.0f} ms")
+            browse("served", address, last_name)
+            print(f"the server takes {memory(server) / 1e6:.0f} MB")
+        finally:
+            server.terminate()
+
+
+def browse(kind, address, name):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(600_000)
+        start = time.perf_counter()
+        page.goto(address, wait_until="commit")
+        page.locator("#ranking .more").wait_for(state="attached")
+        usable = time.perf_counter()
+        page.wait_for_load_state()
+        loaded = time.perf_counter()
+        page.locator("[data-filters=league]").fill(name)
+        page.locator("#ranking .filtered", has_text=name).wait_for()
+        print(
+            f"{kind} page: usable after {usable - start:.2f} s, with its charts' script after {loaded - start:.2f} s;",
+            end=" ",
+        )
+        print(f"the first search takes {time.perf_counter() - loaded:.2f} s")
+
+
 if __name__ == "__main__":
-    steps = {"make": make, "run": run, "add-day": add_day}
+    steps = {"make": make, "run": run, "add-day": add_day, "read": read}
     if len(sys.argv) < 3 or sys.argv[1] not in steps:
         sys.exit(__doc__)
     steps[sys.argv[1]](Path(sys.argv[2]).resolve(), *sys.argv[3:])

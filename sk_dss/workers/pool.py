@@ -1,5 +1,6 @@
 """Spreading work over processes, with a bounded number of tasks in memory."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -138,6 +139,7 @@ def _prepare_worker(pipe_from_parent: Connection, parents_end: Connection, prelo
     use_one_thread()
     for module in preload:
         import_module(module)
+    gc.freeze()  # or looking for garbage would copy all the memory that a forked worker shares with its parent
 
 
 def _exit_with_parent(pipe_from_parent: Connection) -> None:
