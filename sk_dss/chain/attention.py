@@ -69,10 +69,14 @@ class Line:
         """The notes and the check as one text."""
         return Message("sentences", {"parts": [*self.notes, self.check]})
 
-    def with_error(self, error: str) -> "Line":
-        """The line with another text in place of why the plant's run failed."""
-        told = Message("run_failed_for_plant", {"error": error})
-        return replace(self, notes=tuple(told if note.code == told.code else note for note in self.notes))
+    @property
+    def error(self) -> str | None:
+        """Why the plant's run failed, in English, if the line tells that."""
+        return next((str(note.values["error"]) for note in self.notes if note.code == "run_failed_for_plant"), None)
+
+    def without_error(self) -> "Line":
+        """The line for a reader who may not see why the plant's run failed."""
+        return replace(self, notes=(Message("error_withheld"),)) if self.error else self
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Access:
         if not facts.error or self.plants is None:
             return facts
         error = self.error(facts.error)
-        return replace(facts, error=error, attention=[line.with_error(error) for line in facts.attention])
+        return replace(facts, error=error, attention=[line.without_error() for line in facts.attention])
 
     def solutions(self, solutions: Sequence[TriedSolution]) -> Sequence[TriedSolution]:
         """The solutions, without their sources where those could name a closed plant."""
