@@ -8,22 +8,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from sk_dss import estimation, intake, ranking
-from sk_dss.chain import Standing
-from sk_dss.chain.actions import gap_of
-from sk_dss.chain.fleet import YEAR
+from sk_dss import estimation, intake
 from sk_dss.config.base import listed
 from sk_dss.config.plant import Plant
 from sk_dss.daily.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
 from sk_dss.daily.publish import publish
+from sk_dss.daily.ranking import freeze_fleet_benchmark, report_rankings
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
-from sk_dss.ranking.peers import POOLED_SOURCE
-from sk_dss.store import Connection, actions, plants, rankings, runs
+from sk_dss.store import Connection, plants, runs
 from sk_dss.store.database import DatabaseError, RejectedError
 from sk_dss.store.lock import run_lock
 from sk_dss.workers.cluster import cluster_pool
 from sk_dss.workers.pool import Pool, local_pool, workers_worth_starting
-from sk_dss.workspace import league, pages
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, today_in
 from sk_dss.workspace.identity import reconcile
@@ -126,10 +122,10 @@ def run(
             run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not only)
         job = _Run(workspace, run_id, assessors, today, rebuild, retrain, progress)
         try:
-            job.assess(chosen)
+            job.assess(chosen, local)
             for plant, note in notes.items():
                 job.result.findings.setdefault(plant, []).insert(0, note)
-            job.result.report = publish(workspace, local, day, job.rank(local, day))
+            job.result.report = publish(workspace, local, day, report_rankings(workspace, local, run_id))
         except BaseException as error:
             with suppress(DatabaseError):  # the database may be what failed
                 job.finish("failed" if isinstance(error, Exception) else "interrupted", str(error) or None)
@@ -153,9 +149,9 @@ class _Run:
     def __post_init__(self) -> None:
         self.database, self.result = self.workspace.database, RunResult()
 
-    def assess(self, chosen: list[str]) -> None:
+    def assess(self, chosen: list[str], local: Pool) -> None:
         self._assess(chosen)
-        if self._freeze_fleet_benchmark():
+        if freeze_fleet_benchmark(self.workspace, local, self.id, self.retrain):
             self.rebuild = self.retrain = False
             self._assess([plant for plant in self.workspace.plants if plant not in self.result.failed])
 
@@ -251,48 +247,6 @@ class _Run:
         with self.database.writing() as connection:
             plants.write_error(connection, plant, str(error))
         self.progress(plant)
-
-    def _freeze_fleet_benchmark(self) -> bool:
-        """Freeze the fleet's quartiles if that is due, and say whether they moved.
-
-        It is due when there first are enough plants, at a retraining, and after a plant's past has been corrected or
-        the peers have changed. Quartiles that rest on peers lapse if too few plants are left without those.
-        """
-        if self.workspace.settings.benchmarks != "fleet":
-            return False
-        with self.database.reading() as connection:
-            frozen = rankings.read_fleet_benchmark(connection)
-            is_outdated = rankings.is_fleet_benchmark_outdated(connection)
-        if frozen and not self.retrain and not is_outdated:
-            return False
-        by_published = league.rank_stored(self.workspace, [YEAR], rulebook=self.workspace.rulebook)
-        peers = league.stored_peers(self.workspace, self.workspace.rulebook)
-        benchmark = ranking.fleet_benchmark(by_published.rankings[YEAR], peers)
-        if benchmark is None and not (frozen and frozen.source == POOLED_SOURCE):
-            return False
-        with self.database.writing() as connection:
-            rankings.write_fleet_benchmark(connection, self.id, benchmark)
-        return benchmark != frozen
-
-    def rank(self, local: Pool, day: date) -> pages.Rankings:
-        ranked = pages.Rankings.of(league.rank_stored(self.workspace, pool=local))
-        with self.database.writing() as connection:
-            for window, standings in ranked.standings.items():
-                rankings.write_ranking(connection, self.id, window, list(standings))
-            for batch in Pool().batches(ranked.standings[YEAR]):
-                actions.write_gaps(connection, _gaps(connection, batch))
-            return pages.beside_earlier(connection, ranked, day)
-
-
-def _gaps(connection: Connection, standings: Sequence[Standing]) -> dict[str, actions.Found]:
-    """Each assessed plant's use above the benchmark that no fault explains."""
-    by_id = {standing.plant: standing for standing in standings if standing.plant}
-    tracked, gaps = actions.read_losses(connection, list(by_id)), dict[str, actions.Found]()
-    for plant, stored in plants.read_plants(connection, list(by_id)).items():
-        if stored.summary:
-            gap = gap_of(by_id[plant], stored.summary, tracked[plant])
-            gaps[plant] = [gap] if gap else [], stored.summary.last_day
-    return gaps
 
 
 def _is_small(fetched: intake.Fetched) -> bool:

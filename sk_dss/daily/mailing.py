@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from email.message import EmailMessage
 from functools import partial
 from pathlib import Path
+from textwrap import shorten
 
 import tenacity
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _REPORT = "report "
 _ATTEMPTS = 3
+_LONGEST_LIST = 500  # characters, of addresses in the log
 _FIRST_PAUSE_S = 2.0
 _LASTING = (ssl.SSLError, smtplib.SMTPNotSupportedError, smtp.LoginError, smtp.UnansweredError)
 
@@ -93,7 +95,7 @@ def _try_to_deliver(workspace: Workspace, due: list[_Letter]) -> None:
         if due:
             retrying(_deliver, workspace, due)
     except (OSError, UnicodeError) as error:
-        readers = ", ".join(dict.fromkeys(letter.reader.address for letter in due))
+        readers = shorten(", ".join(dict.fromkeys(letter.reader.address for letter in due)), _LONGEST_LIST)
         host = workspace.settings.mail.host
         log.warning("Mail to %s could not be sent through %s (%s). The next run tries again.", readers, host, error)
 
@@ -144,7 +146,8 @@ def _letters(
     settings, access = workspace.settings.mail, reader.access
     with in_language(reader.language):  # of the sentence that stands for an error which the reader may not see
         plants = {key: access.facts(fleet.plants[key]) for key in sorted(access.plants or ())}
-    own = fleet if access.plants is None else replace(fleet, plants=plants)
+    rows = sorted((plant.year for plant in plants.values() if plant.year.rank), key=lambda row: row.rank or 0)
+    own = fleet if access.plants is None else replace(fleet, plants=plants, ranking=rows)
 
     def unsent(topics: list[str]) -> list[str]:
         return [topic for topic in topics if (topic, reader.address.lower()) not in sent]
@@ -181,5 +184,4 @@ def _send(workspace: Workspace, server: smtplib.SMTP, letter: _Letter) -> None:
         message = letter.compose()
     smtp.send(server, message, str(workspace.settings.mail.sender), address, letter.identity)
     with workspace.database.writing() as connection:
-        for topic in letter.topics:
-            mark_sent(connection, topic, address, now)
+        mark_sent(connection, letter.topics, address, now)

@@ -103,7 +103,9 @@ def _write_pages(
     folder, settings = workspace.root / "reports", workspace.settings
     with workspace.database.reading() as connection:
         rulebook = workspace.rules_in_force(connection)
-        rankings = ranked or pages.reported_rankings(connection, today)
+        rankings = (
+            pages.beside_earlier(connection, ranked, today) if ranked else pages.reported_rankings(connection, today)
+        )
     writer = _page_writer(workspace, rulebook, everything)
     _remove_strays(writer.folder, {writer.path(plant).name for plant in workspace.definitions})
     in_brief: dict[str, PlantFacts] = {}

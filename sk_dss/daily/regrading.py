@@ -4,13 +4,13 @@ import socket
 from datetime import UTC, datetime
 
 from sk_dss import intake
-from sk_dss.chain import FleetResult
 from sk_dss.chain.entering import awaits_first_flow
 from sk_dss.daily.plant_task import PlantTask, SharedRules, assess_plant, key_of
+from sk_dss.daily.ranking import report_rankings
 from sk_dss.findings import ConfigError
-from sk_dss.store import entries, plants, rankings, runs
+from sk_dss.store import entries, plants, runs
 from sk_dss.store.lock import run_lock
-from sk_dss.workspace import league
+from sk_dss.workers.pool import Pool
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace, today_in
 
@@ -69,9 +69,7 @@ def regrade(workspace: Workspace, plant: str) -> None:
             plants.write_updates(connection, [outcome.update], run, now)
             if state.stored.error:  # no source was read, so one that failed has not recovered
                 plants.write_error(connection, plant, state.stored.error)
-        is_small = len(workspace.definitions) <= MOST_TO_RANK
-        fleet = league.rank_stored(workspace) if is_small else FleetResult({})
+        if len(workspace.definitions) <= MOST_TO_RANK:
+            report_rankings(workspace, Pool(), run)
         with database.writing() as connection:
-            for window in fleet.rankings:
-                rankings.write_ranking(connection, run, window, fleet.standings(window))
             runs.finish_run(connection, run, datetime.now(UTC), "done", 1, 0)

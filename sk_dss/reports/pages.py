@@ -84,7 +84,8 @@ FLEET_PAGES: dict[str, Callable[[FleetView, Visit | None], str]] = {
 def summary(fleet: FleetView, dashboard: str | None = None, most: int | None = None, style: str = "html") -> str:
     """The day's summary of the view's ``plants``, in the ``style`` html or txt, with lists of at ``most`` so many."""
     rows = [row for row in fleet.ranked if row.plant in fleet.plants]
-    return render(f"summary.{style}", dashboard=dashboard, rows=rows, most=most, **_fleet_words(fleet))
+    ranked = max((plant.ranked for plant in fleet.plants.values()), default=0)
+    return render(f"summary.{style}", dashboard=dashboard, rows=rows, ranked=ranked, most=most, **_fleet_words(fleet))
 
 
 def plant_page(view: PlantView, visit: Visit | None = None, stamp: str = "") -> str:

@@ -1,6 +1,6 @@
 """Which mail has been sent. A topic is such as "summary 2024-03-01", "alert 7" or "effluent cod_out_mg_l north"."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -14,9 +14,9 @@ def read_sent(connection: sa.Connection) -> set[tuple[str, str]]:
     return {(row["topic"], row["recipient"]) for row in rows_of(connection, schema.mail)}
 
 
-def mark_sent(connection: sa.Connection, topic: str, recipient: str, now: datetime) -> None:
-    """Record that a server has taken a message."""
-    insert(connection, schema.mail, [{"topic": topic, "recipient": recipient.lower(), "sent": now}])
+def mark_sent(connection: sa.Connection, topics: Sequence[str], recipient: str, now: datetime) -> None:
+    """Record that a server has taken a message on some topics."""
+    insert(connection, schema.mail, [{"topic": topic} for topic in topics], recipient=recipient.lower(), sent=now)
 
 
 def forget_all_but(connection: sa.Connection, topics: Set[str]) -> None:
