@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from sk_dss.chain import Standing
-from sk_dss.chain.actions import total
 from sk_dss.chain.allowances import allowances
 from sk_dss.chain.entry_checks import quoted
 from sk_dss.chain.inputs import energy_supply, energy_uses
@@ -25,7 +24,7 @@ def _fleet_words(fleet: FleetView) -> dict[str, object]:
         "blind_spots": attention.blind_spots(fleet.plants.values(), fleet.day),
         "age_warning": attention.age_warning(fleet),
         "simulated": _("Simulated data") if fleet.simulated == len(fleet.plants) else some_simulated,
-        "waiting": [each for each in fleet.actions if each.is_waiting],
+        "waiting": fleet.waiting,
         "most_actions": _MOST_ACTIONS,
         "money_line": action_words.money_line(fleet.actions, fleet.currency),
         "currency": fleet.currency,
@@ -50,7 +49,7 @@ def fleet_page(fleet: FleetView, visit: Visit | None = None) -> str:
     return render(
         "fleet.html",
         size_chart=charts.size_chart(fleet, visit.query if visit else ""),
-        totals={name: total(fleet.actions, name) for name in ("kwh", "money", "kg_co2")},
+        totals=fleet.totals,
         met=permits.count("met"),
         failed=permits.count("failed"),
         untested=permits.count("unknown") + permits.count(None),

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sk_dss.advice.diagnosis import Scenario
 from sk_dss.chain import PeriodResult, PlantSummary, Standing
-from sk_dss.chain.actions import Action, TrackedLoss, by_value, plant_actions
+from sk_dss.chain.actions import Action, TrackedLoss, by_value, plant_actions, total
 from sk_dss.chain.attention import Line, in_order
 from sk_dss.chain.incidents import INCIDENTS
 from sk_dss.chain.models import ModelVersion
@@ -24,6 +24,7 @@ from sk_dss.config.prices import Rates
 from sk_dss.config.rules import Benchmark
 from sk_dss.findings import Finding
 from sk_dss.kpi import Scheme
+from sk_dss.kpi.ranged import Ranged
 from sk_dss.records import Bill, Columns, ConfirmedSpell, Entry, Suspect
 
 USUAL_SPAN = 180
@@ -145,6 +146,16 @@ class FleetView:
     def actions(self) -> list[Action]:
         """What to do at any of the plants, the most valuable first."""
         return by_value(action for plant in self.plants.values() for action in plant.actions(self.solutions))
+
+    @cached_property
+    def waiting(self) -> list[Action]:
+        """Those of the actions that are open or planned."""
+        return [action for action in self.actions if action.is_waiting]
+
+    @cached_property
+    def totals(self) -> dict[str, Ranged | None]:
+        """What they are worth together, in kwh, money and kg_co2."""
+        return {name: total(self.waiting, name) for name in ("kwh", "money", "kg_co2")}
 
     @cached_property
     def attention(self) -> list[Line]:
