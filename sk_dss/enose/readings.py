@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -176,11 +177,11 @@ def _plain(header: str) -> str:
 
 
 def _names(column: pd.Series) -> pd.Series:
-    """Values as text: 1.0 is 1, and names that differ only in case or outer spaces take the first spelling."""
+    """Values as text: 1.0 is 1. Names that differ only in case, outer spaces or encoding take the first spelling."""
     spellings: dict[str, str] = {}
     names = {}
     for value in column.dropna().unique():
-        if name := (f"{value:.15g}" if isinstance(value, float) else str(value).strip()):
+        if name := (f"{value:.15g}" if isinstance(value, float) else normalize("NFC", str(value)).strip()):
             names[value] = spellings.setdefault(name.casefold(), name)
     return column.map(names).astype("str")
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from sk_dss.imputation.amelia import conditional_means
 from sk_dss.imputation.interpolation import interpolate
-from sk_dss.imputation.kriging import MOST_COLUMNS, MOST_KNOWN, krige
+from sk_dss.imputation.kriging import MOST_KNOWN, MOST_KRIGED_COLUMNS, krige
 from sk_dss.imputation.masks import Gap, Mask, depths, longest_outage, trials, untried
 from sk_dss.imputation.neighbours import analogues, closest_rows
 from sk_dss.imputation.scales import Scale, limits
@@ -31,8 +31,8 @@ _MOST_ROWS_FOR_REGRESSION = 200  # with more, the spectral model learns the same
 _MOST_COLUMNS_FOR_REGRESSION = 30
 _REGRESSION_TOLERANCE = 0.005
 _TINY_ROWS = 60
-_KRIGED_IF_SCANT = 0.75
-_ALL_KRIGED_UP_TO = 200  # values of a column, in its long gaps
+_KRIGED_SHARE = 0.75
+_MOSTLY_KRIGED_UP_TO = 400  # values of a column, in its long gaps
 _TRUST, _TRUST_IF_TINY = 0.75, 3.0  # in the trial; a tiny table would otherwise get a nearly even blend
 _MIXTURES = 300
 _MOST_TRIAL_CELLS = 5_000
@@ -73,7 +73,7 @@ def blend(values: Floats, times: Floats, rng: Generator, progress: Progress = it
         shallow, deep = np.einsum("nkc,dkc->dnk", estimates, weights)
         table = np.where(depths(np.isnan(shown)) > 1, deep, shallow)
         table = np.where(np.isnan(shown), table.clip(np.nanmin(values, axis=0), np.nanmax(values, axis=0)), shown)
-        kriged, _ = krige(shown, table, times, [gap for gap, _ in to_krige])
+        kriged, _ = krige(shown, table, times, [gap for gap, _ in to_krige], progress)
         for gap, share in to_krige:
             table[gap] += share * (kriged[gap] - table[gap])
         return _plausible(table, values)
@@ -97,21 +97,19 @@ def blend(values: Floats, times: Floats, rng: Generator, progress: Progress = it
 def _long_gaps(gaps: Mask, hidden: Mask) -> list[tuple[Gap, float]]:
     """The gaps that are too long to try, each with kriging's weight.
 
-    That falls as the column grows, since kriging learns from only some of its values.
+    That is 1 if it can learn from all of the column's values, and falls as the column grows beyond them.
     """
-    return [
-        ((rows, column), min(_ALL_KRIGED_UP_TO / (~gaps[:, column]).sum(), 1))
-        for rows, column in untried(gaps, hidden)
-        if len(rows) > longest_outage(len(gaps))
-    ]
+    known = (~gaps).sum(axis=0)
+    shares = np.where(known <= MOST_KNOWN, 1, _KRIGED_SHARE * np.minimum(_MOSTLY_KRIGED_UP_TO / known, 1))
+    return [(gap, shares[gap[1]]) for gap in untried(gaps, hidden) if len(gap[0]) > longest_outage(len(gaps))]
 
 
 def _in_scant_columns(cells: Mask, gaps: Mask) -> list[tuple[Gap, float]]:
     """Those of the ``cells`` whose column has gaps and few values, column by column, each with kriging's weight."""
-    if gaps.shape[1] > MOST_COLUMNS:
+    if gaps.shape[1] > MOST_KRIGED_COLUMNS:
         return []
     is_scant = cells.any(axis=0) & gaps.any(axis=0) & ((~gaps).sum(axis=0) <= MOST_KNOWN)
-    return [((np.flatnonzero(cells[:, column]), int(column)), _KRIGED_IF_SCANT) for column in np.flatnonzero(is_scant)]
+    return [((np.flatnonzero(cells[:, column]), int(column)), _KRIGED_SHARE) for column in np.flatnonzero(is_scant)]
 
 
 def _plausible(table: Floats, values: Floats) -> Floats:

@@ -55,7 +55,7 @@ def fill(
     ``table`` has NaN or None for a gap, and each column may have any unit. A column with no value stays empty, and an
     infinite value is neither filled nor used. ``method`` is a key of ``METHODS``, and ``options`` go to it: ``tables``,
     ``rounds``, ``trees``, ``donors`` or ``neighbours``, where it has them. The same ``seed`` gives the same result.
-    ``progress`` wraps the list of steps, as ``tqdm`` does.
+    ``progress`` wraps each list of steps, as ``tqdm`` does.
 
     The time comes from the column ``time``, else from an index of times, else from the first column of times, which may
     be ISO text. Without any, rows count as evenly spaced.

@@ -5,7 +5,7 @@ each part is, and what "nearby" means, is not fitted: a few dozen values cannot 
 such models are averaged by how well each explains the known values. The models and their odds are product defaults.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,11 +15,12 @@ from sk_dss.imputation.masks import Gap, Rows
 from sk_dss.imputation.neighbours import thinned
 from sk_dss.imputation.scales import moments
 from sk_dss.metrics import Floats
+from sk_dss.progress import Progress
 
 Kernel = Callable[[Floats, Floats], Floats]  # a covariance, from two rows' distance in time and in the other columns
 
 MOST_KNOWN = 100  # of a column's values, for one gap
-MOST_COLUMNS = 30  # for kriging every column of a table in a second or two
+MOST_KRIGED_COLUMNS = 30  # for kriging every column of a table in a second or two
 _NEAREST_KNOWN = 40
 _MOST_COMPONENTS = 30
 _ROWS_AT_ONCE = 2_000
@@ -49,7 +50,7 @@ _KERNELS: dict[Kernel, float] = {
 }
 _NOISES = {1e-4: 3, 0.003: 1, 0.03: 1, 0.1: 1, 0.3: 1, 1: 1, 3: 1, 10: 1, 1000: 4}  # over the kernel's variance
 # The linear part's variance over all the rest: of all other columns together, or of the most related one alone.
-_SIGNALS = {
+_SIGNALS: dict[tuple[float, float], float] = {
     (0, 0): 6,
     **{(signal, 0): 1 for signal in (0.1, 0.5, 3, 20, 200, 1e4)},
     **{(0, signal): 1.5 for signal in (2, 20, 1e3)},
@@ -59,7 +60,9 @@ _ODDS = np.outer(list(_KERNELS.values()), np.outer(list(_NOISES.values()), list(
 _ODDS[:, (_OF_ALL + _OF_ONE >= 2) & (_NOISE >= 10)] *= 24  # a close relation usually leaves plain noise
 
 
-def krige(values: Floats, completed: Floats, times: Floats, gaps: Sequence[Gap]) -> tuple[Floats, Floats]:
+def krige(
+    values: Floats, completed: Floats, times: Floats, gaps: list[Gap], progress: Progress = iter
+) -> tuple[Floats, Floats]:
     """The mean and standard deviation of each cell of the ``gaps``, as two tables that are NaN elsewhere.
 
     ``values`` is (n, k) with NaN for a gap, and every column varies. ``completed`` has a first estimate in each gap.
@@ -73,7 +76,7 @@ def krige(values: Floats, completed: Floats, times: Floats, gaps: Sequence[Gap])
             lender = _Column.near(values, completed, times, (np.flatnonzero(known[:, column]), column))
             if lender.predictors:  # or it would know nothing of how the columns are related
                 lenders[column] = lender.shares(_ODDS)
-    for rows, column in gaps:
+    for rows, column in progress(gaps):
         odds = _ODDS / _ODDS.sum()
         if lent := [shares for lender, shares in lenders.items() if lender != column]:
             odds = (1 - _BORROWED) * odds + _BORROWED * np.mean(lent, axis=0)

@@ -6,12 +6,12 @@ from statistics import NormalDist
 import numpy as np
 
 from sk_dss import metrics
-from sk_dss.imputation.kriging import MOST_COLUMNS, krige
+from sk_dss.imputation.kriging import MOST_KRIGED_COLUMNS, krige
 from sk_dss.imputation.masks import Gap, Mask, depths, untried
 from sk_dss.imputation.scales import Scale, limits
 from sk_dss.metrics import Floats
 
-_FEWEST_TRIAL_CELLS = 5
+_FEWEST_VALUES = 5  # for a mean error
 _FEWEST_FOR_A_RANGE = 19  # the fewest errors that bound a 90 % range on both sides
 _DEPTH_CLASSES = (1, 4)
 _REACH = 1.8  # deviations for 90 %; a normal error would need 1.64, but a long gap also hides changes of behaviour
@@ -20,7 +20,7 @@ _LIKELY_SCORES = np.array([NormalDist().inv_cdf(share) for share in np.arange(0.
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """Each cell's 90 % range, and each column's mean absolute error and skill; NaN if too few could be hidden."""
+    """Each cell's 90 % range, and each column's mean absolute error and skill; NaN if it has too few values."""
 
     low: Floats
     high: Floats
@@ -42,7 +42,9 @@ def judge(values: Floats, filled: Floats, times: Floats, tried: Floats) -> Uncer
         cells = np.flatnonzero(kriged[:, column]), column
         likely = (mean[cells] + np.outer(_LIKELY_SCORES, deviation[cells])).clip(floor[column], ceiling[column])
         expected = [np.abs(likely - guess).mean() for guess in (filled[cells], np.nanmedian(values[:, column]))]
-        errors[column] += kriged[:, column].sum() / gaps[:, column].sum() * (expected - errors[column])
+        share = kriged[:, column].sum() / gaps[:, column].sum()
+        errors[column] = expected if share == 1 else errors[column] + share * (expected - errors[column])
+    errors[(~gaps).sum(axis=0) < _FEWEST_VALUES] = np.nan
     error, median_error = errors.T
     skill = 1 - error / np.where(median_error > 0, median_error, np.nan)
     return Uncertainty(np.minimum(low, filled), np.maximum(high, filled), error, skill)
@@ -51,16 +53,22 @@ def judge(values: Floats, filled: Floats, times: Floats, tried: Floats) -> Uncer
 def _gaps_to_krige(gaps: Mask, hidden: Mask) -> list[Gap]:
     """All gaps of a column with too few errors for a range, and each gap that is too long to try."""
     # In a wide table kriging is slow, and the range of enough observed values is safe.
-    evidence = hidden.sum(axis=(0, 1)) if gaps.shape[1] <= MOST_COLUMNS else (~gaps).sum(axis=0)
+    evidence = hidden.sum(axis=(0, 1)) if gaps.shape[1] <= MOST_KRIGED_COLUMNS else (~gaps).sum(axis=0)
     scant = gaps.any(axis=0) & (evidence < _FEWEST_FOR_A_RANGE)
-    whole_columns = [(np.flatnonzero(gaps[:, column]), int(column)) for column in np.flatnonzero(scant)]
+    is_bare = gaps.sum(axis=1) - 1 > (gaps.shape[1] - 1) / 2  # such a row's other cells are mostly estimates too
+    whole_columns = [
+        (np.flatnonzero(cells), int(column))
+        for column in np.flatnonzero(scant)
+        for cells in (gaps[:, column] & is_bare, gaps[:, column] & ~is_bare)
+        if cells.any()
+    ]
     return whole_columns + [(rows, column) for rows, column in untried(gaps, hidden) if not scant[column]]
 
 
 def _trial_errors(column: Floats, tried: Floats) -> tuple[float, float]:
     """The mean absolute error of one column's estimates, given as (rows, trials), and that of its median."""
     rows, turns = np.nonzero(~np.isnan(tried))
-    if len(set(rows)) < _FEWEST_TRIAL_CELLS:
+    if len(set(rows)) < _FEWEST_VALUES:
         return np.nan, np.nan
     medians = np.nanmedian(np.where(np.isnan(tried), column[:, None], np.nan), axis=0)
     return metrics.mae(column[rows], tried[rows, turns]), metrics.mae(column[rows], medians[turns])

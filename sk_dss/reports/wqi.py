@@ -54,7 +54,7 @@ def write_index_page(path: Path, title: Message, source: str, overview: Overview
         classes=_bars(result[label].value_counts(sort=False), label.capitalize()),
         failures=_bars(failures.rename(_in_words), "Characteristic") if len(failures) else None,
         trend=None if months is None else _trend(months, value),
-        sites=None if sites is None else _site_table(sites, value, label),
+        sites=None if sites is None else _site_table(sites, value),
         most_sites=MAX_SITES,
         findings=findings,
     )
@@ -86,9 +86,9 @@ def _verdict(overview: Overview) -> Message:
     return Message("weighted_verdict", values | {"mean": float(rated[value].mean()), "weakest": _in_words(weakest)})
 
 
-def _site_table(sites: pd.DataFrame, value: str, label: str) -> pd.DataFrame:
+def _site_table(sites: pd.DataFrame, value: str) -> pd.DataFrame:
     """The site with the worst sample first, and the columns that say why before the others."""
-    first = [*sites.loc[:, :label], *sites.filter(["worst", "failing"])]
+    first = [*sites.columns[: sites.columns.get_loc("samples")], *sites.filter(["worst", "failing"])]
     table = sites.sort_values(["worst", value], ascending=value != "irca")[[*first, *sites.columns.drop(first)]]
     if "failing" in table:
         table["failing"] = table["failing"].map(_in_words)

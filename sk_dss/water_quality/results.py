@@ -12,8 +12,8 @@ def usable_results(
 ) -> tuple[pd.Series, list[Finding]]:
     """A column's results in the characteristic's unit, and findings about them.
 
-    ``unit`` is the one that the table states apart from the ``header``, or "". A negative result becomes NaN, which
-    means not analysed. One that is impossibly high is reported, but kept.
+    ``unit`` is the one that the table states apart from the ``header``, or "". A result that is negative or impossibly
+    high, such as a pH of 72, becomes NaN, which means not analysed.
     """
     multiplier = factor(header, unit, characteristic)
     values, findings = column * multiplier, []
@@ -24,6 +24,7 @@ def usable_results(
     highest = characteristic.highest
     if highest is not None and (impossible := int((values > highest).sum())):
         findings.append(Finding("impossible", {"header": header, "count": impossible, "highest": highest}))
+        values = values.where(values <= highest)
     return values.where(values >= 0), findings
 
 

@@ -95,6 +95,12 @@ def test_months_by_name_come_in_the_calendars_order(run, tmp_path):
     assert '["2023-12","2024-01","2024-02","2024-03","2024-04"]' in (tmp_path / "page.html").read_text("utf-8")
 
 
+def test_a_ph_that_lost_its_decimal_mark_is_no_failure(run):
+    result = run("irca", "turbidity,pH\n1,72\n1,13\n")
+    assert table(result)["irca"].tolist() == pytest.approx([0, 100 * 1.5 / 16.5])
+    assert "impossible" in result.stderr
+
+
 def test_what_is_set_aside_is_told(run):
     result = run("irca", "turbidity,Acidez,nitrite\n-3,5,<0.5\n1,7,0\nbroken,7,0\n-999,7,0\n", "--column", "ph=Acidez")
     assert table(result)["irca"].tolist() == pytest.approx([100 / 3, 0, 0, 0])

@@ -56,3 +56,8 @@ def test_readings_seconds_apart_are_one_sample():
     times = pd.Timestamp("2025-01-06 08:00") + pd.to_timedelta([0, 5, 10, 600, 605, 610], "s")
     data = measurements(pd.DataFrame({"time": times, "stage": list("aaaaab"), "S1": range(6)}))
     assert data.sample_codes().tolist() == [0, 0, 0, 1, 1, 2]
+
+
+def test_an_accent_makes_one_class_however_it_is_stored():
+    table = pd.DataFrame({"label": ["Kl\u00e4rung", "Kla\u0308rung"], "S1": [1.0, 2.0]})
+    assert measurements(table).context["label"].tolist() == ["Klärung"] * 2
