@@ -38,7 +38,7 @@ def holdings(root, url):
         name = str(path.relative_to(root))
         if re.search(r"(^|[/\\])\.", name):
             drafts.append(name)
-        elif path.parent.name == "backups":
+        elif path.suffix == ".sqlite" and name != "sk-dss.sqlite":
             backups.append(_stored_in_file(path))
         elif path.is_file() and not name.startswith("sk-dss.sqlite"):
             files[name] = sha256(_INCIDENTAL_TEXT.sub(b"", path.read_bytes())).hexdigest()
