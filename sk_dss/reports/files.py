@@ -1,11 +1,14 @@
 """Writing files so that a reader, or a crash, never meets half of one."""
 
+import time
 from pathlib import Path
 
 from sk_dss.findings import ConfigError
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 """The media type of a workbook."""
+
+_WAITS_S = (0.1, 0.5, 2)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -14,9 +17,20 @@ def write_atomically(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.part")
     try:
         draft.write_bytes(content)
-        draft.replace(path)
+        _put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _put_in_place(draft: Path, path: Path) -> None:
+    """Windows refuses while any program has the file open, as a virus scanner or a web server does for a moment."""
+    for wait_s in _WAITS_S:
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:
+            time.sleep(wait_s)
+    draft.replace(path)
 
 
 def write_html(path: Path, page: str) -> None:

@@ -7,7 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from sk_dss.config.schedule import Job, Schedule
@@ -69,20 +69,23 @@ def perform_apart(
         with sender:
             child.start()
         deadline = time.monotonic() + schedule.timeout_hours * 3600
-        try:  # on Windows it is poll, not recv, that fails once the child is gone
-            while not (answers.poll(0.2) or stop.is_set() or time.monotonic() > deadline):
-                pass
-            if answers.poll():
-                return answers.recv()  # type: ignore[no-any-return]
+        try:
+            # On Windows, a child that dies while it starts leaves the pipe open, so its end is watched too.
+            while not (has_ended := wait([answers, child.sentinel], 0.2)):
+                if stop.is_set() or time.monotonic() > deadline:
+                    break
+            with suppress(EOFError, OSError):
+                if answers.poll():
+                    return answers.recv()  # type: ignore[no-any-return]
             child.terminate()
-            why = "the scheduler is stopping" if stop.is_set() else f"it took over {schedule.timeout_hours:g} hours"
-        except (EOFError, OSError):
-            why = "its process was killed, perhaps for lack of memory"
         finally:
             child.join(GRACE_S)
             child.kill()
             child.join()
             child.close()
+    why = "the scheduler is stopping" if stop.is_set() else f"it took over {schedule.timeout_hours:g} hours"
+    if has_ended:
+        why = "its process was killed, perhaps for lack of memory"
     level = logging.INFO if stop.is_set() else logging.ERROR
     log.log(level, "%s was interrupted: %s", attempt.job, why, extra={"job": attempt.job})
     return attempt
