@@ -142,14 +142,14 @@ def test_the_examples_run(page, assessed_demo, tmp_path, monkeypatch, cli):
 
 
 @each(WRITTEN)
-def test_the_commands_and_functions_in_sentences_exist(page):
+def test_the_commands_functions_and_files_in_sentences_exist(page):
     for code in inline(page, "code_inline"):
         if code.content.startswith("sk-dss "):
             require_known(code.content.split()[1:])
         elif name := re.fullmatch(r"sk_dss\.(\w+)", code.content):
             assert hasattr(sk_dss, name[1]) or (ROOT / "sk_dss" / name[1]).is_dir()
-        elif re.fullmatch(r"(sk_dss|tests|benchmarks|scripts)/[\w/.]+", code.content):
-            assert (ROOT / code.content).exists()
+        elif re.fullmatch(r"(sk_dss|tests)/[\w/.]+|[\w/]+/\w+\.py", code.content):
+            assert (ROOT / code.content).exists() or (ROOT / "sk_dss" / code.content).exists()
 
 
 def anchors(page):
