@@ -105,12 +105,16 @@ class Block:
             self, first=self.first + start, layers={name: own[:, start:] for name, own in self.layers.items()}
         )
 
+    def until(self, day: int) -> Self:
+        """The days before the one with this number."""
+        return replace(self, layers={name: own[:, : max(day - self.first, 0)] for name, own in self.layers.items()})
+
     def has_values_of(self, other: Self) -> bool:
         """Whether two blocks have the same days, and the same in every layer."""
-        return self.first == other.first and all(
-            np.array_equal(self._whole_layer(name), other._whole_layer(name), equal_nan=True)
-            for name in self.layers.keys() | other.layers.keys()
-        )
+        if (self.first, self.layers["mean"].shape) != (other.first, other.layers["mean"].shape):
+            return False
+        names = self.layers.keys() | other.layers.keys()
+        return all(are_equal(self._whole_layer(name), other._whole_layer(name)).all() for name in names)
 
     def without(self, cells: Mask) -> Self:
         """These days with no value in the marked cells."""
@@ -144,6 +148,11 @@ class Block:
         for name, layer in self.layers.items():
             layers[name][rows, there] = layer[indices, here]
         return replace(frame, layers=layers)
+
+
+def are_equal(one: Floats, other: Floats) -> Mask:
+    """Where two layers have the same number, or both have none."""
+    return np.asarray((one == other) | (np.isnan(one) & np.isnan(other)))
 
 
 def merged(earlier: Sequence[Block], later: Sequence[Block]) -> tuple[Block, ...]:

@@ -26,6 +26,11 @@ class Clock:
     days: NDArray[np.int64]
     zone: str | None = None
 
+    @property
+    def has_times(self) -> bool:
+        """Whether the rows have times of day, and not bare dates."""
+        return self.zone is not None or bool((self.seconds % DAY).any())
+
     def midnights(self, first: int, count: int) -> Floats:
         """When each of ``count`` days begins, and when the last ends."""
         days = np.arange(first, first + count + 1)

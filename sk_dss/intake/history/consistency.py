@@ -13,7 +13,7 @@ from sk_dss.intake.tables.plants import tell_of_two_plants
 from sk_dss.intake.tables.readings import Readings
 from sk_dss.intake.tables.snippets import source_hint
 
-_MONTH_DAYS = 28
+MONTH_DAYS = 28
 _MOST_SHEETS = 50
 
 
@@ -36,9 +36,9 @@ def refuse_turned_dates(table: Sequence[Stamps], delivery: Sequence[Stamps], pas
     known = [_days(each.times) for each in delivery if each.rival is None]
     known += [block.first + np.flatnonzero(~np.isnan(block.layers["mean"]).all(axis=0)) for block in past]
     days = np.unique(np.concatenate([np.empty(0, np.int64), *known]))
-    if len(days) < 3 or not len(rival) or np.median(np.diff(days)) > _MONTH_DAYS / 2:
+    if len(days) < 3 or not len(rival) or np.median(np.diff(days)) > MONTH_DAYS / 2:
         return
-    are_scattered = len(usual) > 2 and np.diff(usual).min() >= _MONTH_DAYS > np.ptp(rival)
+    are_scattered = len(usual) > 2 and np.diff(usual).min() >= MONTH_DAYS > np.ptp(rival)
     follows_on = (
         len(delivery) == len(table) and 0 < rival[-1] - days[-1] <= len(rival) + 1 and abs(usual[-1] - days[-1]) > 14
     )

@@ -6,12 +6,24 @@ from sk_dss.intake.tables.cells import Floats, Mask
 
 _LOOK_AHEAD = 2_000
 _LEAP = 50
+FREE_FALLS = 2
 
 
 def mostly_rises(readings: Floats) -> bool:
     """Whether readings could be a counter's, resets and glitches allowed."""
+    return tally(readings) >= -FREE_FALLS
+
+
+def tally(readings: Floats) -> float:
+    """A quarter of the rises less the falls. That of a run of readings is the sum of those of its parts."""
     change = np.diff(readings)
-    return bool(np.count_nonzero(change < 0) <= 2 + np.count_nonzero(change > 0) / 4)
+    return float(np.count_nonzero(change > 0) / 4 - np.count_nonzero(change < 0))
+
+
+def is_steady(readings: Floats) -> bool:
+    """Whether readings have no fall and nothing that could be a leap, so that each increase is what it seems."""
+    change = np.diff(readings)
+    return bool(((change == 0) | ((change > 0) & (change <= readings[1:] / 2))).all())
 
 
 def only_rises(readings: Floats) -> bool:

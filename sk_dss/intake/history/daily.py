@@ -20,6 +20,10 @@ from sk_dss.intake.tables.dates import Stamps
 from sk_dss.intake.tables.headers import meaning
 from sk_dss.intake.tables.headings import HOLDS_DATES, HOLDS_TEXT, Heading
 from sk_dss.intake.tables.readings import Readings
+from sk_dss.screening import median
+
+LOG_ROWS_A_DAY = 2
+"""A log has more rows than so many for each day that it spans."""
 
 _STRAY_ROWS = 3
 _JITTER_S = 30
@@ -32,7 +36,7 @@ class Delivered:
 
     ``whole_days`` marks those of its days that lie wholly within one of the tables, with or without a row. ``pending``
     is the first later day that has a row, and ``future`` has the days after today that already have a value.
-    ``open_rows`` are the readings of a log's last day, if it breaks off within that.
+    ``open_rows`` are the readings of a log's last day, if it breaks off within that. ``clock`` has each row's time.
     """
 
     block: Block
@@ -40,6 +44,7 @@ class Delivered:
     pending: int | None
     future: Days
     open_rows: Block | None
+    clock: Clock
 
 
 @dataclass(frozen=True)
@@ -70,13 +75,13 @@ def to_days(parts: Sequence[Readings], source: ReadingOptions, timezone: str, to
     limits.check_days(timeline.count, len(parts[-1].headings))
     tables = np.repeat(np.arange(len(parts)), [len(part.stamps.times) for part in parts])
     starts = _period_starts(parts, timeline)
-    headings = tuple(_joined_heading(parts, index) for index in range(len(parts[-1].headings)))
+    headings = tuple(map(worst_heading, zip(*(part.headings for part in parts), strict=True)))
     layers = {"mean": np.full((len(headings), timeline.count + 1), np.nan)}
     ahead, future = np.flatnonzero(clock.days > today), np.empty(0, np.int64)
     for index, heading in enumerate(headings):
         if all(part.columns[index] is None for part in parts):
             continue
-        values, below = _joined_column(parts, index)
+        values, below = joined_column(parts, index)
         if len(ahead):
             future = np.union1d(future, clock.days[ahead][~np.isnan(values[ahead])])
         keeps_samples = _may_be_effluent(heading, parts[0].side)
@@ -99,7 +104,13 @@ def to_days(parts: Sequence[Readings], source: ReadingOptions, timezone: str, to
         int(unfinished.min()) if len(unfinished) else None,
         future,
         open_rows(parts, clock.days, today),
+        clock,
     )
+
+
+def is_in_order(clock: Clock) -> bool:
+    """Whether each row is so much later than the one before that it cannot be a copy of it."""
+    return bool((np.diff(clock.seconds) > _JITTER_S).all())
 
 
 def _without_jitter(clock: Clock) -> Clock:
@@ -136,7 +147,7 @@ def _timeline(clock: Clock, close: bool, today: int, stamps_end: bool) -> _Timel
     days = clock.days[rows] - first
     midnights = None if (np.diff(days) > 0).all() else clock.midnights(first, count + 1)
     late = np.zeros(0, bool)
-    if len(days) <= 2 * (count + 1):  # which no log has
+    if len(days) <= LOG_ROWS_A_DAY * (count + 1):
         late = (clock.midnights(first, count + 1)[days + 1] - clock.seconds[rows] <= _LATE_S) | close
     return _Timeline(first, count, rows, clock.seconds[rows], days, midnights, stamps_end, late)
 
@@ -177,9 +188,9 @@ def _column_layers(
     return layers
 
 
-def _joined_heading(parts: Sequence[Readings], index: int) -> Heading:
+def worst_heading(headings: Sequence[Heading]) -> Heading:
     """A column's heading, with the problem and the remark of the table in which it was read worst."""
-    return max((part.headings[index] for part in parts), key=_trouble)
+    return max(headings, key=_trouble)
 
 
 def _trouble(heading: Heading) -> tuple[Any, ...]:
@@ -197,7 +208,7 @@ def _mark_whole_days(whole_days: Mask, days: Days) -> None:
     parted = gaps > 366
     if len(gaps):
         near_end = np.minimum(np.arange(len(gaps)), np.arange(len(gaps))[::-1]) < _STRAY_ROWS
-        parted |= near_end & (gaps > 5 * np.median(gaps))
+        parted |= near_end & (gaps > 5 * median(gaps.astype(float)))
     for stretch in np.split(distinct, np.flatnonzero(parted) + 1):
         whole_days[stretch[0] + margin : stretch[-1] + 1 - margin] = True
 
@@ -234,7 +245,8 @@ def _joined_stamps(parts: Sequence[Stamps]) -> Stamps:
     return Stamps(times, np.concatenate(offsets) if offsets else None, close=any(part.close for part in parts))
 
 
-def _joined_column(parts: Sequence[Readings], index: int) -> tuple[Floats, Mask | None]:
+def joined_column(parts: Sequence[Readings], index: int) -> tuple[Floats, Mask | None]:
+    """A column's values in all the tables, and which of them are limits if any is."""
     columns = [(part.columns[index], len(part.stamps.times)) for part in parts]
     values = [np.full(count, np.nan) if column is None else column.values for column, count in columns]
     below = [

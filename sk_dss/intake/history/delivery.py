@@ -8,7 +8,7 @@ import numpy as np
 
 from sk_dss.config.sources import ROLES, ReadingOptions
 from sk_dss.findings import DataError, Finding
-from sk_dss.intake.history.blocks import merged
+from sk_dss.intake.history.blocks import Block, merged
 from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.daily import Delivered
 from sk_dss.intake.history.reading import blocks_of, read_delivery
@@ -34,9 +34,10 @@ def extended(old: SourceHistory, parts: Parts, source: ReadingOptions, timezone:
         return replace(new, findings=(Finding("source_empty", {"source": parts[0][0]}),))
     if old.blocks:
         new = _after_retraction(new, tables, parts[0][0])
-    trimmed = (block.trimmed() for block in merged(new.blocks, blocks_of(tables)))
+    blocks = blocks_of(tables)
+    trimmed = (block.trimmed() for block in merged(new.blocks, blocks))
     new = replace(new, blocks=tuple(block for block in trimmed if block.count or block.current))
-    return new if new.bookmark and not old.open_rows and _holds_only(new, tables[0]) else replace(new, bookmark=None)
+    return new if new.bookmark and _holds_only(new, blocks) else replace(new, bookmark=None)
 
 
 def _after_retraction(history: SourceHistory, tables: Sequence[Delivered], name: str) -> SourceHistory:
@@ -50,10 +51,10 @@ def _after_retraction(history: SourceHistory, tables: Sequence[Delivered], name:
     return replace(retraction.history, findings=tuple(findings))
 
 
-def _holds_only(history: SourceHistory, table: Delivered) -> bool:
-    """Whether a history has no more than a table's days, so that the same rows again would take nothing back."""
+def _holds_only(history: SourceHistory, delivered: Sequence[Block]) -> bool:
+    """Whether a history is one block with just the delivered days, so that the same again would take nothing back."""
     block, *others = history.blocks
-    return not others and not history.findings and block.count > 0 and block.has_values_of(table.block.trimmed())
+    return not others and not history.findings and block.count > 0 and block.has_values_of(delivered[0].laid_on(block))
 
 
 def _without(history: SourceHistory, wrong: Sequence[Delivered]) -> SourceHistory:

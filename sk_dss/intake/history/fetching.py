@@ -9,7 +9,7 @@ from pathlib import Path
 from sk_dss.config.sources import RemoteSource, Source
 from sk_dss.intake.history.clock import as_date, day_number
 from sk_dss.intake.history.source_history import SourceHistory, last_day, stored_bookmark
-from sk_dss.intake.sources.content import Parts, Request, digest, joint_digest, only_file
+from sk_dss.intake.sources.content import Parts, Request, digest, joint_digest, names_digest
 from sk_dss.intake.sources.readers import obtain, source_keys
 from sk_dss.intake.sources.sharing import SharedSources, same_cells
 from sk_dss.records import SourceState
@@ -21,7 +21,8 @@ _BEGINNING = date(1950, 1, 1)
 class Fetched:
     """A source's content. It has ``changed`` if it or its definition is new, or a day left unfinished has ended.
 
-    It has ``only_grown`` if it is one file, which begins with all that was read of it before.
+    It has ``only_grown`` if its files are as they were, but for new rows at the end of the only one, or else but for
+    the last of several and any new ones after it.
     """
 
     key: str
@@ -94,8 +95,15 @@ def _fetch_one(
 
 
 def _begins_as_before(parts: Parts, definition: str, state: SourceState) -> bool:
-    mark, content = stored_bookmark(state), only_file(parts)
-    return bool(mark and content and definition + joint_digest([content[: mark.size]]) == state.fingerprint)
+    mark = stored_bookmark(state)
+    if mark is None or names_digest(parts[: mark.files]) != mark.names:
+        return False
+    *earlier, last = (content for _, content in parts[: mark.files])
+    if not isinstance(last, bytes):
+        return False
+    digests = [digest(content) for content in earlier if isinstance(content, bytes)]
+    digests.append(mark.last_file or digest(memoryview(last)[: mark.size]))
+    return definition + joint_digest(digests) == state.fingerprint
 
 
 def _definition_digest(source: Source) -> str:

@@ -20,7 +20,6 @@ from sk_dss.intake.history.mapping import Assumed, Mapped, map_history
 from sk_dss.intake.history.revising import Change, change_between, change_by_new_days
 from sk_dss.intake.history.source_history import SourceHistory, stored_bookmark
 from sk_dss.intake.history.values import Values
-from sk_dss.intake.sources.content import only_file
 from sk_dss.intake.sources.readers import source_keys
 from sk_dss.intake.tables.formats import about, read_file
 from sk_dss.intake.tables.matching import ColumnReading
@@ -152,13 +151,14 @@ def _ingest_source(
     if fetched is None or (not fetched.changed and old.timezone == timezone):
         with about(key):
             return _ReadSource(key, map_history(key, old, source), Change(), None)
-    content = only_file(fetched.parts) if fetched.only_grown and old.timezone == timezone else None
-    grown = appended(replace(old, source=source), content, today) if content else None
+    only_grown = fetched.only_grown and old.timezone == timezone
+    grown = appended(replace(old, source=source), fetched.parts, today) if only_grown else None
     history = grown or extended(old, fetched.parts, source, timezone, today)
     with about(key):
         mapped = map_history(key, history, source)
     bookmark = history.bookmark and replace(history.bookmark, mapping=mapped.day_by_day())
-    keeps_past = grown and bookmark and old.bookmark and bookmark.mapping and bookmark.mapping == old.bookmark.mapping
+    is_mapped_alike = bookmark and old.bookmark and bookmark.mapping and bookmark.mapping == old.bookmark.mapping
+    keeps_past = grown and is_mapped_alike and grown.blocks[0].until(old.blocks[0].end).has_values_of(old.blocks[0])
     change = (change_by_new_days if keeps_past else change_between)(key, old, history, mapped.values, today)
     # A finding about this delivery has to stay until the next one, so nothing may read the file again before that.
     bookmark = None if change.findings else bookmark

@@ -6,19 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from sk_dss.findings import Finding, Value
-from sk_dss.intake.history.appending import bookmark_at_end
 from sk_dss.intake.history.blocks import Block
+from sk_dss.intake.history.bookmarking import Parsed, bookmark_after
 from sk_dss.intake.history.clock import as_date
 from sk_dss.intake.history.consistency import refuse_rival_sheets, refuse_turned_dates
 from sk_dss.intake.history.daily import Delivered, to_days
 from sk_dss.intake.history.open_days import continued
 from sk_dss.intake.history.source_history import SourceHistory
-from sk_dss.intake.sources.content import Content, Parts, only_file
+from sk_dss.intake.sources.content import Content, Parts, ends_all_lines
 from sk_dss.intake.tables import limits
 from sk_dss.intake.tables.appended import row_format
 from sk_dss.intake.tables.date_columns import NoDatesError
 from sk_dss.intake.tables.date_order import AmbiguousDatesError
-from sk_dss.intake.tables.delimited import has_last_line_end
 from sk_dss.intake.tables.formats import about, grids_of
 from sk_dss.intake.tables.grid import Grid
 from sk_dss.intake.tables.readings import Readings, read_readings
@@ -27,15 +26,14 @@ from sk_dss.intake.tables.selection import select
 
 def read_delivery(known: SourceHistory, parts: Parts, today: int) -> tuple[SourceHistory, list[Delivered]]:
     """The delivery's tables, read with the definition and habits in ``known``; and that, with what they have shown."""
-    known, readings = _read(known, parts)
-    alike: dict[object, list[Readings]] = {}
-    for part in readings:
-        key = part.shape, *(heading.identity for heading in part.headings)
-        alike[key] = [*alike.pop(key, []), part]
+    known, parsed = parse(known, parts)
+    series = parsed.series()
     with about(parts[0][0]):
-        _check_size(readings, len(alike))
-        groups = (continued(group, known.open_rows) for group in alike.values())
+        _check_size([part for each in series for part in each], len(series))
+        groups = [continued(each, known.open_rows) for each in series]
         tables = [to_days(group, known.source, known.timezone, today) for group in groups]
+    is_continued = sum(map(len, groups)) > sum(map(len, series))
+    known = replace(known, bookmark=None if is_continued else bookmark_after(parts, parsed, tables, today))
     if future := {day for table in tables for day in table.future.tolist()}:
         values: dict[str, Value] = {
             "source": parts[0][0],
@@ -67,7 +65,7 @@ def _check_size(readings: Sequence[Readings], tables: int) -> None:
         limits.check_days(int((last - first) / np.timedelta64(1, "D")), tables)
 
 
-def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readings]]:
+def parse(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, Parsed]:
     """Every table's readings. One table may prove the order of dates or the decimal mark for another."""
     source, order, tables = known.source, known.date_order, _named_tables(parts, known)
     decimal = next((grid.decimal for _, grid in reversed(tables) if grid.decimal), known.decimal)
@@ -89,16 +87,16 @@ def _read(known: SourceHistory, parts: Parts) -> tuple[SourceHistory, list[Readi
     findings = [
         replace(each, values={**each.values, "table": tables[i][0]}) for i in sorted(read) for each in read[i][1]
     ]
-    readings = [part for index in sorted(read) for part in read[index][0]]
     if tables and not any(each.code == "row_cut_short" for each in findings):
-        known = replace(known, ends_lines=all(isinstance(each, bytes) and has_last_line_end(each) for _, each in parts))
-    bookmark = None
-    if (content := only_file(parts)) and len(tables) == len(readings) == 1:
-        written = row_format(tables[0][1], source, readings[0])
-        bookmark = bookmark_at_end(content, written) if written else None
-    return replace(
-        known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal, bookmark=bookmark
-    ), readings
+        known = replace(known, ends_lines=ends_all_lines(parts))
+    files: dict[str, list[Readings]] = {name: [] for name, _ in parts}
+    for index, (_, grid) in enumerate(tables):
+        files[grid.file] += read[index][0]
+    content, written = parts[0][1], None
+    if len(parts) == len(tables) == 1 and isinstance(content, bytes) and read[0][0]:
+        written = row_format(content, tables[0][1], source, read[0][0])
+    known = replace(known, findings=tuple(findings[-10:]), date_order=order, decimal=decimal)
+    return known, Parsed(list(files.values()), written, frozenset(grid.decimal for _, grid in tables if grid.decimal))
 
 
 def _named_tables(parts: Parts, known: SourceHistory) -> list[tuple[str, Grid]]:

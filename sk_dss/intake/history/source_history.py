@@ -1,5 +1,6 @@
 """What is kept of a source from one run to the next."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,9 +9,10 @@ from sk_dss.config.sources import DateOrder, ReadingOptions
 from sk_dss.findings import DataError, Finding, Severity
 from sk_dss.intake.history.blocks import Block
 from sk_dss.intake.history.packing import pack_blocks, unpack_blocks
+from sk_dss.intake.history.rhythm import Pace, Rhythm
 from sk_dss.intake.tables.appended import RowFormat
 from sk_dss.records import SourceState
-from sk_dss.serial import packed, unpacked
+from sk_dss.serial import from_json, packed, to_json, unpacked
 
 FORMAT = 2
 _STORED_KEYS = set(ReadingOptions.model_fields) - {"forget"}  # where a source is, or was, may be a secret
@@ -18,15 +20,26 @@ _STORED_KEYS = set(ReadingOptions.model_fields) - {"forget"}  # where a source i
 
 @dataclass(frozen=True)
 class Bookmark:
-    """How far a file was read, by which ``version`` of SK-DSS: ``size`` bytes, whose last row begins at ``last_row``.
+    """How far a source was read, by which ``version`` of SK-DSS, and where the next run can start.
 
+    It had so many ``files``, with the digest ``names``. What lies before ``start`` need not be read again. That is a
+    byte of the only file, which had ``size`` bytes and whose rows are ``written`` so. Or it is a file's place among
+    several, of which the last had the digests ``last_file`` and ``last_headings``. The rows from there on had the
+    digest ``times``, and include all of the days from ``cut`` on. ``rhythms`` are by the names of the source's series.
     ``mapping`` is that of the history's columns, as ``Mapped.day_by_day`` gives it.
     """
 
     version: str
-    written: RowFormat
+    names: str
+    files: int
     size: int
-    last_row: int
+    start: int
+    written: RowFormat | None
+    last_file: str
+    last_headings: str
+    times: str
+    cut: int
+    rhythms: Mapping[str, Rhythm]
     mapping: str | None = None
 
 
@@ -38,7 +51,7 @@ class SourceHistory:
     that was left out as unfinished. ``earlier`` has the blocks as they stood before deliveries that contradicted them.
     ``open_rows`` has the readings of each log's last day, which the next delivery may complete.
     The source ``ends_lines`` if the last row of each of its files had an end of line when they were last whole.
-    There is a ``bookmark`` if the history is one block, which holds just what a plain daily table does.
+    There is a ``bookmark`` if the history is one block, which holds just what the source's files do.
     """
 
     source: ReadingOptions
@@ -68,7 +81,7 @@ class SourceHistory:
             "decimal": self.decimal,
             "pending": self.pending,
             "ends_lines": self.ends_lines,
-            "bookmark": self.bookmark and vars(self.bookmark) | {"written": vars(self.bookmark.written)},
+            "read_up_to": from_json(to_json(self.bookmark)),
         }
         return SourceState(key, fingerprint, b"".join(data for _, data in versions), details)
 
@@ -98,10 +111,14 @@ class SourceHistory:
 
 def stored_bookmark(state: SourceState) -> Bookmark | None:
     """The bookmark of a stored history. One that another version has left is of no use: that may read otherwise."""
-    fields = state.details.get("bookmark")
+    fields = state.details.get("read_up_to")
     if not fields or fields["version"] != __version__:
         return None
-    return Bookmark(**fields | {"written": RowFormat(**fields["written"])})
+    rhythms = {
+        name: Rhythm(**own | {"paces": [Pace(**pace) for pace in own["paces"]]})
+        for name, own in fields["rhythms"].items()
+    }
+    return Bookmark(**fields | {"written": fields["written"] and RowFormat(**fields["written"]), "rhythms": rhythms})
 
 
 def last_day(state: SourceState) -> int | None:

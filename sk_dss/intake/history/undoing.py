@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sk_dss.intake.history.blocks import Block
+from sk_dss.intake.history.blocks import Block, are_equal
 from sk_dss.intake.history.packing import pack_blocks, present_shape, unpack_blocks
 from sk_dss.intake.history.source_history import SourceHistory
 from sk_dss.serial import from_json, to_json
@@ -24,7 +24,7 @@ def changes(old: SourceHistory, new: SourceHistory) -> bytes | None:
     for shape, either in (before | after).items():
         frame = either.spanning(before.get(shape, either))
         was, now = (each[shape].laid_on(frame) if shape in each else frame for each in (before, after))
-        differs = ~_equal(was.layers["mean"], now.layers["mean"])
+        differs = ~are_equal(was.layers["mean"], now.layers["mean"])
         if (days := np.flatnonzero(differs.any(axis=0))).size:
             layers = was.layers | {_AFTER: now.layers["mean"]}
             part = slice(days[0], days[-1] + 1)
@@ -59,7 +59,7 @@ def undone(history: SourceHistory, packed: bytes) -> SourceHistory:
         frame = (present or replace(change, current=False)).spanning(change)
         now, was = present.laid_on(frame) if present else frame, change.laid_on(frame)
         after = was.layers.pop(_AFTER)
-        restore = ~_equal(was.layers["mean"], after) & _equal(now.layers["mean"], after)
+        restore = ~are_equal(was.layers["mean"], after) & are_equal(now.layers["mean"], after)
         names = sorted(now.layers.keys() | was.layers.keys())
         layers = {name: np.where(restore, was.layers.get(name, np.nan), now.layers.get(name, np.nan)) for name in names}
         blocks[change.shape] = replace(frame, layers=layers).trimmed()
@@ -79,7 +79,3 @@ def _as_laid_out(blocks: Sequence[Block], was_current: dict[str, bool]) -> tuple
     if blocks and not any(block.current for block in blocks):
         return (*blocks[:-1], replace(blocks[-1], current=True))
     return tuple(blocks)
-
-
-def _equal(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.asarray((one == other) | (np.isnan(one) & np.isnan(other)))

@@ -46,8 +46,10 @@ class Values:
 
 def in_force(entry: Column, block: Block) -> Mask:
     """The block's days for which an entry holds."""
-    numbers = np.arange(block.first, block.end)
-    return (numbers >= day_number(entry.start or date.min)) & (numbers <= day_number(entry.until or date.max))
+    first, last = (day_number(day) - block.first for day in (entry.start or date.min, entry.until or date.max))
+    counts = np.zeros(block.count, bool)
+    counts[max(first, 0) : max(last + 1, 0)] = True
+    return counts
 
 
 def evaluate(match: Match, block: Block, stamps_end: bool) -> Values:

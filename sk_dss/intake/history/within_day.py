@@ -10,6 +10,9 @@ from sk_dss.intake.tables.dates import DAY
 LEAST_COVERAGE = 0.8
 """A day's total needs readings for this share of the day; it is then scaled up to the whole."""
 
+USUAL_OF = 25
+"""A logger's interval around a reading is the median of so many."""
+
 _DAILY_S = 20 * 3600
 _HOLD_S = 3600
 
@@ -71,4 +74,4 @@ def _usual_interval(between: Floats) -> Floats:
         return between
     from scipy.ndimage import median_filter
 
-    return np.asarray(median_filter(between, size=min(25, len(between) // 2 * 2 - 1), mode="mirror"))
+    return np.asarray(median_filter(between, size=min(USUAL_OF, len(between) // 2 * 2 - 1), mode="mirror"))

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from sk_dss.intake.sources.deadline import Servers
+from sk_dss.intake.tables.delimited import has_last_line_end
 from sk_dss.intake.tables.grid import Grid
 
 RawParts: TypeAlias = Sequence[tuple[str, bytes | pd.DataFrame]]
@@ -33,16 +34,21 @@ class Request:
     servers: Servers = field(default_factory=Servers)
 
 
-def only_file(parts: Parts) -> bytes | None:
-    """The bytes of a delivery that is one file or download."""
-    return parts[0][1] if len(parts) == 1 and isinstance(parts[0][1], bytes) else None
+def ends_all_lines(parts: Parts) -> bool:
+    """Whether each part is a file whose last line is ended."""
+    return all(isinstance(each, bytes) and has_last_line_end(each) for _, each in parts)
 
 
-def digest(content: bytes) -> str:
+def digest(content: bytes | memoryview) -> str:
     """A short text that changes whenever the content does."""
     return hashlib.sha256(content).hexdigest()[:24]
 
 
-def joint_digest(contents: Iterable[bytes]) -> str:
-    """The digest of all that a source has given."""
-    return digest("".join(map(digest, contents)).encode())
+def names_digest(parts: Parts) -> str:
+    """The digest of the files' names, which may say of what month or side their tables are."""
+    return digest(repr([name for name, _ in parts]).encode())
+
+
+def joint_digest(digests: Iterable[str]) -> str:
+    """The digest of all that a source has given, from that of each part."""
+    return digest("".join(digests).encode())

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from sk_dss.config.sources import FileSource, QuerySource, Source, WebSource
 from sk_dss.findings import ConfigError
 from sk_dss.intake.sources import files, query, web
-from sk_dss.intake.sources.content import RawParts, Request, joint_digest
+from sk_dss.intake.sources.content import RawParts, Request, digest, joint_digest
 
 
 class Reader(Protocol):
@@ -32,7 +32,7 @@ def obtain(source: Source, request: Request) -> tuple[str, RawParts]:
         raise ConfigError("a source needs a path, a url or a query")
     parts = _READERS[type(source)].read(source, source.name or place(source), request)
     contents = (each if isinstance(each, bytes) else each.to_csv(index=False).encode() for _, each in parts)
-    return joint_digest(contents), parts
+    return joint_digest(map(digest, contents)), parts
 
 
 def place(source: Source) -> str:

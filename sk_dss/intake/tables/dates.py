@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sk_dss.config.sources import DateOrder
 from sk_dss.glossary import plain
-from sk_dss.intake.tables.cells import Cells, Floats, is_missing, read_numbers
+from sk_dss.intake.tables.cells import Cells, Floats, Mask, is_missing, read_numbers
 from sk_dss.intake.tables.date_order import Times, read_days
 from sk_dss.intake.tables.date_words import (
     ISO,
@@ -43,6 +44,10 @@ class Stamps:
     close: bool = False
     rival: Times | None = None
     swapped: int = 0
+
+    def take(self, rows: Mask | NDArray[np.intp]) -> Self:
+        """The times of only these rows."""
+        return replace(self, times=self.times[rows], offsets=None if self.offsets is None else self.offsets[rows])
 
 
 def holds_clocks(cells: Cells) -> bool:

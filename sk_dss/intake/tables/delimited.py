@@ -23,6 +23,7 @@ from sk_dss.intake.tables.header_rows import HEAD_ROWS, find_layout
 from sk_dss.intake.tables.number_words import parse_number, proven_marks
 
 _PIECE_CELLS = 500_000
+_FEW_WORDS = 200_000
 _LARGE_BYTES = 500_000
 _LINE_CHARACTERS = 1_000_001
 _TAIL_BYTES = 8_000
@@ -192,10 +193,19 @@ def _columns(stream: io.TextIOWrapper, shape: tuple[int, int], options: dict[str
                     words[i] += piece.words
             if most <= rows:  # that was all, and asking pandas for another piece would cost as much as a small file
                 break
-    return [
+    columns = [
         Cells(own, codes[i][:count], words[i]) if i in words else Cells.of(own)
         for i, own in enumerate(numbers[:, :count])
     ]
+    return columns if count <= rows else list(map(_with_each_word_once, columns))
+
+
+def _with_each_word_once(cells: Cells) -> Cells:
+    """A column of labels without the copies that each piece has added, since layouts count its words."""
+    if not 0 < len(cells.words) <= _FEW_WORDS:
+        return cells
+    places, words = pd.factorize(np.array(cells.words, object))
+    return Cells(cells.numbers, cells.spread(places.tolist(), -1, np.int32), words.tolist())
 
 
 def with_plain_numbers(cells: Cells, decimal: str) -> Cells:

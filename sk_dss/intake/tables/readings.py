@@ -28,10 +28,23 @@ _LONGEST_DAY = np.timedelta64(25, "h")
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The ``dated`` columns of a table that was read as it stands, and in the long format the one with each ``value``.
+
+    Its times ``may_close`` their intervals: they do whenever its last row is at midnight.
+    """
+
+    dated: Sequence[int]
+    value: int | None
+    may_close: bool
+
+
+@dataclass(frozen=True)
 class Readings:
     """Columns of numbers that share their times. A column that gave none is None.
 
-    ``starts`` are the first days of periods that end at the times.
+    ``starts`` are the first days of periods that end at the times. ``places`` are their rows in a table that has others
+    too. There is no ``origin`` if the table had to be rearranged, or has rows without a date.
     """
 
     side: str
@@ -39,6 +52,17 @@ class Readings:
     headings: Sequence[Heading]
     columns: Sequence[Numbers | None]
     starts: Times | None = None
+    places: NDArray[np.intp] | None = None
+    origin: Origin | None = None
+
+    @property
+    def name(self) -> str:
+        """What tells this series from the others of its shape."""
+        return str(self.headings[0].identity)
+
+    def rows(self) -> NDArray[np.intp]:
+        """Its rows in its table."""
+        return np.arange(len(self.stamps.times)) if self.places is None else self.places
 
     @property
     def shape(self) -> str:
@@ -50,11 +74,17 @@ class Readings:
 
 def read_readings(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -> tuple[list[Readings], list[Finding]]:
     """A table's dated numbers, whatever its layout. Rows without a date, such as totals, are left out."""
-    read = [_read_arranged(each, source, usual) for each in arranged(grid, source)]
+    read = [_read_arranged(each, source, usual, _is_same(each, grid)) for each in arranged(grid, source)]
     return [each for own, _ in read for each in own], list(dict.fromkeys(each for _, own in read for each in own))
 
 
-def _read_arranged(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -> tuple[list[Readings], list[Finding]]:
+def _is_same(grid: Grid, written: Grid) -> bool:
+    return grid.columns is written.columns and grid.headers == written.headers and not grid.roles
+
+
+def _read_arranged(
+    grid: Grid, source: ReadingOptions, usual: DateOrder | None, is_as_written: bool
+) -> tuple[list[Readings], list[Finding]]:
     stamps, starts, dated = _times(grid, source, usual)
     valid = (stamps.times >= EARLIEST) & (stamps.times < LATEST)
     if not valid.any():
@@ -66,10 +96,13 @@ def _read_arranged(grid: Grid, source: ReadingOptions, usual: DateOrder | None) 
         findings.append(Finding("dates_swapped", {"column": grid.label(dated[0]), "rows": stamps.swapped}))
     if not valid.all():
         findings += _undated(grid, dated, ~valid)
-        grid, stamps, starts = grid.take(valid), _take(stamps, valid), None if starts is None else starts[valid]
+        grid, stamps, starts = grid.take(valid), stamps.take(valid), None if starts is None else starts[valid]
     side = max(headers.side(str(name)) for name in (grid.sheet, *source.where.values()))
     whole = Readings(side, stamps, (), (), starts)
     named, value = first_with_role(grid, source, "parameter", dated), first_with_role(grid, source, "value", dated)
+    if is_as_written and valid.all():
+        origin = Origin(dated, value[0] if named and value else None, _may_close(stamps.times, source))
+        whole = replace(whole, origin=origin)
     if named and value:
         readings = _from_long(grid, source, whole, named, value[0], dated)
     else:
@@ -84,8 +117,8 @@ def _times(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -> tuple
     when = date_columns(grid, source)
     stamps = combine([grid.columns[index] for index in when.columns], source.date_order, usual)
     if not when.start:
-        is_declared = "stamp" in source.model_fields_set
-        close = stamps.close or (not is_declared and (closes_intervals(grid, when) or _fill_whole_days(stamps.times)))
+        is_headed_end = "stamp" not in source.model_fields_set and closes_intervals(grid, when)
+        close = stamps.close or is_headed_end or _fill_whole_days(stamps.times, source)
         return replace(stamps, close=close), None, when.columns
     begun = combine([grid.columns[index] for index in when.start], source.date_order, stamps.order or usual)
     if (stamps.times - begun.times > _LONGEST_DAY).any():
@@ -93,13 +126,22 @@ def _times(grid: Grid, source: ReadingOptions, usual: DateOrder | None) -> tuple
     return replace(begun, order=begun.order or stamps.order), None, when.columns + when.start
 
 
-def _fill_whole_days(times: Times) -> bool:
+def _fill_whole_days(times: Times, source: ReadingOptions) -> bool:
     """Whether a log begins one interval after midnight and ends at midnight, as whole days of closing times do."""
-    if len(times) < 24 or not (times[0] < times[1] < times[2] < times[-1]):
+    return len(times) >= 24 and _may_close(times, source) and bool(times[2] < times[-1]) and is_midnight(times[-1])
+
+
+def _may_close(times: Times, source: ReadingOptions) -> bool:
+    """Whether a log begins one interval after midnight, and the definition does not say what its times stand for."""
+    if "stamp" in source.model_fields_set or len(times) < 3 or not times[0] < times[1] < times[2]:
         return False
-    step, before = times[1] - times[0], times[0] - (times[1] - times[0])
-    are_midnights = before == before.astype("M8[D]") and times[-1] == times[-1].astype("M8[D]")
-    return bool(are_midnights and step <= np.timedelta64(1, "h") and times[2] - times[1] == step)
+    step = times[1] - times[0]
+    return bool(step <= np.timedelta64(1, "h") and times[2] - times[1] == step) and is_midnight(times[0] - step)
+
+
+def is_midnight(time: np.datetime64) -> bool:
+    """Whether a time is that at which a day begins."""
+    return bool(time == time.astype("M8[D]"))
 
 
 def _from_wide(grid: Grid, source: ReadingOptions, whole: Readings, dated: Sequence[int]) -> Readings:
@@ -129,10 +171,6 @@ def _is_about_effluent(grid: Grid, source: ReadingOptions, readings: Sequence[Re
         return False
     results = {name: numbers.values for index, name in bare.items() if (numbers := columns[index][1])}
     return bool(results) and looks_treated(results, EFFLUENT_BY_NAME) is not False
-
-
-def _take(stamps: Stamps, rows: Mask | NDArray[np.intp]) -> Stamps:
-    return replace(stamps, times=stamps.times[rows], offsets=None if stamps.offsets is None else stamps.offsets[rows])
 
 
 def _undated(grid: Grid, dated: Sequence[int], rows: Mask) -> list[Finding]:
@@ -174,7 +212,6 @@ def _from_long(
         column = replace(values, headers=[header], units=[own], columns=[values.columns[0].take(rows)])
         heading, numbers = read_column(column, 0)
         starts = None if whole.starts is None else whole.starts[rows]
-        readings.append(
-            Readings(whole.side, _take(whole.stamps, rows), [replace(heading, position=0)], [numbers], starts)
-        )
+        series = replace(whole, stamps=whole.stamps.take(rows), starts=starts, places=rows)
+        readings.append(replace(series, headings=[replace(heading, position=0)], columns=[numbers]))
     return readings

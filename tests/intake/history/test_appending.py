@@ -1,6 +1,5 @@
-"""A file that has gained rows gives just what reading the whole of it gives."""
+"""A source that has gained rows or files gives just what reading the whole of it gives."""
 
-import random
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -10,90 +9,21 @@ import pytest
 from sk_dss import intake
 from sk_dss.config.sources import parse_source
 from sk_dss.findings import DataError
-from sk_dss.intake.history import reading
+from sk_dss.intake.history import ingestion
 from sk_dss.intake.history.source_history import SourceHistory
+from sk_dss.intake.tables import delimited
 from sk_dss.serial import from_json, to_json
+from tests.intake.exports import as_workbook
+from tests.intake.logbook import KINDS, ZONE, Logbook
 
-SEEDS = range(40)
-HEADERS = ["Date", "Flow (m3/d)", "Energy (kWh)", "COD in (mg/L)", "BOD out (mg/L)", "Outflow", "Note"]
-ODD_CELLS = ["", "n/a", "-", "<5", "< 0,5", ">900", "1.234", "1,234", "12 mg/L", "-9999", "-700", "inf", "broken", '"7']
-DATES = ["%Y-%m-%d", "%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%d %b %Y", "%Y-%m-%d 00:00", "%Y%m%d"]
-
-
-class Logbook:
-    """A file in a layout that is drawn by lot, which grows as such files do, with their mishaps."""
-
-    def __init__(self, seed):
-        self.lot = lot = random.Random(seed)
-        self.delimiter, self.decimal = lot.choice([",.", ",.", ";,", "\t.", ";."])
-        self.dates, self.newline = lot.choice(DATES), lot.choice(["\n", "\r\n"])
-        self.digits, self.grouping = lot.choice([1, 2, 3, 14]), "_" * (self.decimal == "," and lot.random() < 0.5)
-        self.ends_lines, self.quoted = lot.random() < 0.7, lot.random() < 0.15
-        self.encoding = lot.choice(["utf-8", "utf-8", "utf-8-sig", "cp1252", "cp1252", "utf-16"])
-        self.hours, self.lag = lot.choice([[None]] * 9 + [[7], range(0, 24, 4)]), lot.choice([0, 1, 1])
-        self.is_counter, self.count = lot.random() < 0.2, 0
-        self.source = {"path": "records.csv"}
-        if self.is_counter:
-            self.source["columns"] = {"energy_kwh": {"column": HEADERS[2], "kind": "counter"}}
-        self.lines = [*lot.choice([[], ["Kläranlage Süd"]]), self.delimiter.join(HEADERS)]
-        self.day = date(2024, 1, 1)
-        for _ in range(lot.choice([11, 38, 60, 60, 60, 60])):
-            self.add_day(odd=0.003)
-
-    def add_day(self, odd):
-        lot = self.lot
-        for hour in self.hours:
-            self.count = self.count * self.is_counter + lot.uniform(900, 1100)
-            results = [lot.uniform(low, 2 * low) if lot.random() < 0.3 else None for low in (400, 5)]
-            numbers = [lot.uniform(2000, 3000), self.count, *results, lot.uniform(2000, 3000), None]
-            cells = [lot.choice(ODD_CELLS) if lot.random() < odd else self.written(each) for each in numbers]
-            cells = [f"{self.day:{self.dates}}" + ("" if hour is None else f" {hour:02}:00"), *cells]
-            self.lines.append(self.delimiter.join(f'"{cell}"' if self.quoted else cell for cell in cells))
-        self.day += timedelta(1)
-
-    def written(self, number):
-        text = "" if number is None else f"{number:{self.grouping}.{self.digits}f}"
-        return text.replace(".", self.decimal).replace("_", ".")
-
-    def grow(self):
-        lot, mishap = self.lot, self.lot.randrange(40)
-        if mishap == 0:
-            self.lines.append(self.delimiter.join(lot.choice([HEADERS, [HEADERS[i] for i in (0, 2, 1, 3, 4, 5, 6)]])))
-        elif mishap == 1:
-            self.lines[len(self.lines) // 2] = self.lines[len(self.lines) // 2].replace("2", "3", 5)
-        elif mishap == 2:
-            del self.lines[lot.randrange(3, len(self.lines))]
-        elif mishap == 3:
-            self.lines[-1] += lot.choice(["5", self.delimiter + "5"])
-        elif mishap == 4:
-            self.lines.append(lot.choice(["", self.delimiter * 6, f"Total{self.delimiter}5"]))
-        elif mishap == 5:
-            self.dates = lot.choice(DATES)
-        elif mishap == 6:
-            self.decimal = lot.choice(".,")
-        elif mishap < 10:
-            self.day += timedelta(lot.choice([-3, -1, 1, 9]))
-        for _ in range(lot.choice([0, 1, 1, 1, 3])):
-            self.add_day(odd=0.03)
-        if mishap == 10:
-            self.lines[-1] = self.lines[-1][: lot.randrange(len(self.lines[-1]) + 1)]
-        elif mishap == 12:
-            self.ends_lines = not self.ends_lines
-        elif mishap == 11:
-            self.lines[-1] = self.lines[-1].split(self.delimiter)[0] + self.delimiter * 6
-
-    def content(self):
-        return (self.newline.join(self.lines) + self.newline * self.ends_lines).encode(self.encoding)
-
-    def today(self):
-        return self.day - timedelta(1 - self.lag + (self.lot.random() < 0.05))
+SEEDS = range(10)
 
 
 @pytest.fixture
 def whole_reads(monkeypatch):
-    """Has an item for each time that a whole file is parsed."""
-    calls, grids_of = [], reading.grids_of
-    monkeypatch.setattr(reading, "grids_of", lambda *given: calls.append(1) or grids_of(*given))
+    """Has an item for each time that all of a source is read."""
+    calls, extended = [], ingestion.extended
+    monkeypatch.setattr(ingestion, "extended", lambda *given: calls.append(1) or extended(*given))
     return calls
 
 
@@ -103,7 +33,7 @@ def attempt(root, source, known, today, only_grown):
     [fetched] = intake.fetch(sources, root, known, today)
     try:
         fetched = replace(fetched, only_grown=fetched.only_grown and only_grown)
-        read = intake.ingest(sources, [fetched], known, timezone="Europe/Berlin", today=today)
+        read = intake.ingest(sources, [fetched], known, timezone=ZONE, today=today)
     except DataError as error:
         return str(error)
     known |= {each.key: replace(each, details=from_json(to_json(each.details))) for each in read.states}
@@ -132,23 +62,127 @@ def assert_same_history(*states):
     one, other = (SourceHistory.from_state(each) for each in states)
     for name in ("findings", "date_order", "decimal", "pending", "ends_lines"):
         assert getattr(one, name) == getattr(other, name)
-    for block, same in zip(one.blocks, other.blocks, strict=True):
-        assert block.headings == same.headings
+    open_rows = (sorted(each.open_rows, key=lambda block: block.headings[0].header) for each in (one, other))
+    for block, same in [*zip(one.blocks, other.blocks, strict=True), *zip(*open_rows, strict=True)]:
+        assert [each.identity for each in block.headings] == [each.identity for each in same.headings]
         assert block.has_values_of(same)
+    assert [block.headings for block in one.blocks] == [block.headings for block in other.blocks]
 
 
-def test_reading_only_the_new_rows_gives_what_the_whole_file_does(tmp_path, write, whole_reads):
-    short_ways = 0
-    for seed in SEEDS:
-        book, known, known_whole = Logbook(seed), {}, {}
-        for _ in range(6):
-            write(book.content())
-            today, before = book.today(), len(whole_reads)
-            short = attempt(tmp_path, book.source, known, today, only_grown=True)
-            short_ways += len(whole_reads) == before and not isinstance(short, str) and bool(short.deliveries)
-            assert_same(short, attempt(tmp_path, book.source, known_whole, today, only_grown=False), today)
-            book.grow()
+def count_short_ways(book, folder, whole_reads, runs=6):
+    """Run day after day both ways, with the same results."""
+    short_ways, known, known_whole = 0, {}, {}
+    for _ in range(runs):
+        book.save(folder)
+        today, before = book.today(), len(whole_reads)
+        short = attempt(folder, book.source, known, today, only_grown=True)
+        short_ways += len(whole_reads) == before and not isinstance(short, str) and bool(short.deliveries)
+        assert_same(short, attempt(folder, book.source, known_whole, today, only_grown=False), today)
+        book.grow()
+    return short_ways
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_reading_only_what_is_new_gives_what_reading_everything_does(tmp_path, whole_reads, kind):
+    short_ways = sum(count_short_ways(Logbook(kind, seed), tmp_path / str(seed), whole_reads) for seed in SEEDS)
     assert short_ways > len(SEEDS) / 2
+
+
+def log(first, days, start=0, skipped=(), second=lambda hour: 5 + hour % 3):
+    """Rows by the hour, on a clock that never changes."""
+    times = pd.date_range(first, periods=24 * days + start, freq="h")
+    rows = (
+        f"{time},{400 + hour * 7 % 11}.5,{second(hour)}\n"
+        for hour, time in enumerate(times)
+        if hour >= start and hour not in skipped
+    )
+    return "Time stamp,Flow (m3/h),Pump 1\n" + "".join(rows)
+
+
+def results(*rows):
+    flows = (f"{date(2024, 1, 1) + timedelta(day)},Flow (m3/d),{2000 + day % 5}.5\n" for day in range(60))
+    return "Date,Parameter,Value\n2024-01-05,BOD in (mg/L),250\n" + "".join([*flows, *rows])
+
+
+def rising_late(hour):
+    """Falls often enough for 20 days not to seem a counter, but not for 21."""
+    return 1000 + hour - 9 * min(hour, 98)
+
+
+def returning(hour):
+    return "" if 100 < hour < 480 else hour % 5
+
+
+def grown_log(first="2024-05-01", **how):
+    return log(first, 20, **how), log(first, 21, **how)
+
+
+AUTUMN = log("2024-03-25", 216)  # to the last hour before 27 October, and with the hour that 31 March lacks
+GROWTH = {
+    "a log": (*grown_log(), True),
+    "a short gap": (*grown_log(skipped=range(482, 490)), True),
+    "a steady counter": (*grown_log(second=lambda hour: 5000 + hour), True),
+    "a counter's reset": (*grown_log(second=lambda hour: (5000 + hour) % 5490), False),
+    "a column that stays still for days": (*grown_log(second=lambda hour: hour % 2 * (hour < 200)), True),
+    "a column that comes to seem a counter": (*grown_log(second=rising_late), False),
+    "a column that has ended": (*grown_log(second=lambda hour: hour % 5 if hour < 100 else ""), True),
+    "a column that comes back": (*grown_log(second=returning), False),
+    "a column that becomes a log": (*grown_log(second=lambda hour: "" if hour < 480 else hour % 5), False),
+    "closing times": (*grown_log(start=1), True),
+    "closing times that stop at noon": (*grown_log(start=1, skipped=range(493, 600)), False),
+    "a logger that shows itself to ignore summer time": (*grown_log("2024-03-11"), False),
+    "one that is known to": (*grown_log("2024-03-13"), True),
+    "one that keeps summer time": (*grown_log("2024-03-11", skipped=[482]), True),
+    "an hour that comes twice": (AUTUMN, AUTUMN + "2024-10-27 02:00:00,400.5,5\n" * 2, False),
+    "a row twice": (log("2024-05-01", 20), log("2024-05-01", 20) + "2024-05-02 04:00:00,1.5,1\n", False),
+    "a late result": (results(), results("2024-02-10,BOD in (mg/L),<300\n"), True),
+    "a second result": (results(), results("2024-01-05,BOD in (mg/L),300\n"), False),
+    "a new parameter": (results(), results("2024-03-01,COD in (mg/L),600\n"), False),
+}
+
+
+@pytest.mark.parametrize("name", GROWTH)
+def test_what_is_read_alone(tmp_path, write, whole_reads, name):
+    (before, after, is_alone), known, source = GROWTH[name], {}, {"path": "records.csv"}
+    today = date.fromisoformat(max(after.splitlines()[1:])[:10]) + timedelta(1)
+    write(before)
+    attempt(tmp_path, source, known, today, only_grown=True)
+    write(after)
+    short = attempt(tmp_path, source, dict(known), today, only_grown=True)
+    assert len(whole_reads) == (1 if is_alone else 2)
+    assert not isinstance(short, str)
+    assert_same(short, attempt(tmp_path, source, known, today, only_grown=False), today)
+
+
+def test_of_monthly_workbooks_only_the_newest_is_read_until_an_older_one_changes(run, write, whole_reads):
+    def save(month, days, flow=2000):
+        rows = [[date(2024, month, day), flow + day] for day in range(1, days + 1)]
+        write(as_workbook({"Records": [["Date", "Flow (m3/d)"], *rows]}), f"2024-{month:02}.xlsx")
+
+    save(1, 31)
+    for month, days in ((2, 28), (2, 29), (3, 1)):
+        save(month, days)
+        read = run({"path": "*.xlsx"})
+    assert (len(whole_reads), read.records.days["flow_m3"].iloc[-3:].tolist()) == (1, [2028, 2029, 2001])
+    save(1, 31, flow=2001)
+    assert len(run({"path": "*.xlsx"}).revisions) == 31
+
+
+def test_a_long_table_that_is_parsed_in_pieces_is_read_alone_too(run, write, whole_reads, monkeypatch):
+    monkeypatch.setattr(delimited, "_PIECE_CELLS", 3_000)
+    rows = [f"{day:%Y-%m-%d},Flow (m3/d),2000.5\n" for day in pd.date_range("2020-01-01", periods=1_500)]
+    for count in (1_499, 1_500):
+        write("Date,Parameter,Value\n" + "".join(rows[:count]))
+        read = run()
+    assert (len(whole_reads), len(read.records.days)) == (1, 1_500)
+
+
+def test_a_log_whose_files_gain_a_column_is_read_whole(run, write, whole_reads):
+    write(log("2024-05-01", 20), "a.csv")
+    for days in (20, 21):
+        write(log("2024-05-21", days).replace("\n", ",1\n").replace("1,1\n", "1,Pump 2\n", 1), "b.csv")
+        read = run({"path": "*.csv"}, today=date(2024, 6, 11))
+    assert (len(whole_reads), read.records.days["flow_m3"].count()) == (2, 41)
 
 
 def table(days, energy=lambda day: 900 + day % 7):
