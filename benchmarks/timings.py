@@ -73,6 +73,7 @@ deliveries list
 deliveries undo {{last_delivery}}
 models list
 models show p0
+models compare p0 1 1
 models activate p0 1
 backtest p0
 solutions add Title --text Text --scenario energy_high
@@ -87,6 +88,7 @@ db backup saved.sqlite
 db restore saved.sqlite
 db upgrade
 db copy
+plant list
 plant rename p1 renamed
 plant add long.csv
 -C together plant add all.csv
@@ -136,18 +138,20 @@ FUNCTIONS = {
     "benchmark": lambda workspace: sk_dss.benchmark(workspace.root / "yearly.csv"),
 }
 PAGES = ["/", "/actions.html", "/plants/p0.html", "/enter/p0.html", "/audits/p0.html", "/workbook.xlsx"]
-PAGES += ["/forecast.html", "/accounts.html", f"/accounts.xlsx?period={YEAR}"]
+PAGES += ["/attention.html", "/lists/league.js", "/forecast.html", "/accounts.html", f"/accounts.xlsx?period={YEAR}"]
 PAGES += [f"/?on={APPLIED}", f"/plants/p0.html?on={SPIKE}", f"/workbook.xlsx?on={APPLIED}"]
 PLANT, SOLUTION = "/api/v1/plants/p0", {"title": "Third", "text": "Text", "scenarios": ["energy_high"]}
 WRITES = [
     ("POST", f"{PLANT}/lab-results", {"day": str(END), "variable": "cod_in_mg_l", "value": 612}),
     ("DELETE", f"{PLANT}/lab-results/{END}/cod_in_mg_l", None),
     ("POST", f"{PLANT}/entries", {"day": str(END), "values": {"cod_in_mg_l": 612, "bod_out_mg_l": "<3"}}),
+    ("DELETE", f"{PLANT}/entries/{END}/bod_out_mg_l", None),
     ("DELETE", f"{PLANT}/confirmations/{SPIKE}/energy_kwh", None),
     ("POST", f"{PLANT}/confirmations", {"variable": "energy_kwh", "day": str(SPIKE)}),
     ("POST", f"{PLANT}/exclusions", {"variable": "energy_kwh", "first": str(SPIKE), "last": str(END), "reason": "Off"}),
     ("DELETE", f"{PLANT}/exclusions/{SPIKE}/energy_kwh", None),
     ("PATCH", f"{PLANT}/actions/blowers", {"status": "done"}),
+    ("PATCH", f"/api/v1/budgets/{YEAR}", {"energy_kwh": 9e7}),
     ("POST", "/api/v1/solutions", SOLUTION),
     ("PUT", "/api/v1/solutions/third", SOLUTION),
     ("POST", f"{PLANT}/applications", {"solution": "third", "day": str(APPLIED)}),

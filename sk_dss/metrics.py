@@ -15,6 +15,11 @@ Floats = NDArray[np.float64]
 Z90 = 1.6448536269514722  # a 90 % range is this many standard deviations to either side
 
 
+def significant(value: float, digits: int) -> float:
+    """A value rounded to so many significant digits."""
+    return float(f"{value:.{digits}g}")
+
+
 def _ratio(numerator: float, denominator: float) -> float:
     return float(numerator / denominator) if denominator else float("nan")
 

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 
 from sk_dss.advice.balance import SET_POINT_MG_L
-from sk_dss.advice.case import REACH, Basis, Case, Loss, quoted
+from sk_dss.advice.case import REACH, Case, Loss, PricedAgainst, quoted
 from sk_dss.advice.oxygen import air_saved, field_share
 from sk_dss.advice.performance import MONTH, Change, worsening
 from sk_dss.findings import Message, Value
@@ -65,7 +65,7 @@ def yearly_aeration_kwh(case: Case, blowers: Loss | None = None) -> Ranged:
     return modelled.kwh_d.times(365 / (1 - air_saved(oxygen.level(-MONTH), SET_POINT_MG_L, case.year.temperature_c)))
 
 
-def _loss(evidence: Message, since: date | None, kwh: Ranged | None, basis: Basis, kpi: str) -> Loss:
+def _loss(evidence: Message, since: date | None, kwh: Ranged | None, basis: PricedAgainst, kpi: str) -> Loss:
     is_priced = kwh is not None and not np.isnan(kwh.value)
     return Loss(
         "aeration", LESS_AIR_SCENARIO, evidence, since, kwh if is_priced else None, basis if is_priced else None, kpi

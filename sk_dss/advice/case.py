@@ -16,8 +16,9 @@ from sk_dss.findings import Message, Value
 from sk_dss.kpi import Scheme
 from sk_dss.kpi.inputs import biogas_energy_kwh
 from sk_dss.kpi.ranged import Ranged
+from sk_dss.metrics import significant
 
-Basis = Literal["earlier", "twin", "benchmark", "modelled"]
+PricedAgainst = Literal["earlier", "twin", "benchmark", "modelled"]
 
 # Product defaults.
 SMALLEST_CHANGE = 0.08
@@ -38,7 +39,7 @@ class Loss:
     evidence: Message
     since: date | None = None
     kwh: Ranged | None = None
-    basis: Basis | None = None
+    basis: PricedAgainst | None = None
     kpi: str | None = None
     reference: float | None = field(default=None, compare=False)
     is_generation: bool = False
@@ -120,4 +121,4 @@ class Case:
 
 def quoted(value: float) -> float:
     """A figure as evidence gives it, to two digits."""
-    return float(f"{value:.2g}")
+    return significant(value, 2)

@@ -14,7 +14,7 @@ import numpy as np
 
 from sk_dss.advice.aeration_loss import too_much_air
 from sk_dss.advice.alerts import LONG_REFERENCE, Alert
-from sk_dss.advice.case import REACH, SMALLEST_CHANGE, Basis, Case, Loss
+from sk_dss.advice.case import REACH, SMALLEST_CHANGE, Case, Loss, PricedAgainst
 from sk_dss.advice.performance import MONTH, WORK_SD, worsening
 from sk_dss.advice.pump_losses import pump_losses
 from sk_dss.advice.stages import Stages
@@ -24,6 +24,7 @@ from sk_dss.kpi import RANKED_BLOCK, RANKED_KPI
 from sk_dss.kpi.formulas import evaluate
 from sk_dss.kpi.ranged import Ranged
 from sk_dss.kpi.scheme import Indicator
+from sk_dss.metrics import significant
 
 GAP = "gap"
 """The action for the use above the benchmark that no fault explains."""
@@ -147,7 +148,7 @@ def _engine(case: Case) -> Loss | None:
     else:
         return None
     kwh = gap.times_uncertain(case.yearly_gas_kwh())
-    basis: Basis = "earlier" if since else "benchmark"
+    basis: PricedAgainst = "earlier" if since else "benchmark"
     return Loss("engine", "chp_inefficient", evidence, since, kwh, basis, kpi, is_generation=True)
 
 
@@ -165,7 +166,7 @@ def _gas(case: Case, engine: Loss | None) -> Loss | None:
     kwh, gas_kwh = None, case.yearly_gas_kwh()
     if efficiency := case.engine_efficiency() + (engine.kwh.value / gas_kwh.value if engine and engine.kwh else 0):
         kwh = more.times_uncertain(gas_kwh).times(efficiency)
-    basis: Basis = "earlier" if since else "benchmark"
+    basis: PricedAgainst = "earlier" if since else "benchmark"
     return Loss("gas", "low_gas_yield", evidence, since, kwh, basis if kwh else None, kpi, is_generation=True)
 
 
@@ -195,7 +196,7 @@ def _by_rules(case: Case, priced: Sequence[Loss]) -> Iterator[Loss]:
             since = change.since if (change := worsening(feed, SMALLEST_CHANGE)) else None
         indicator = case.scheme.indicators[kpi]
         values: dict[str, Value] = {"rule": found.name, "label": indicator.label, "unit": indicator.unit}
-        evidence = Message("loss_by_rule", values | {"now": float(f"{case.recent[kpi]:.3g}"), "since": since})
+        evidence = Message("loss_by_rule", values | {"now": significant(case.recent[kpi], 3), "since": since})
         kwh = _above_good(case, kpi, counted)
         counted.append(Loss(scenario, scenario, evidence, since, kwh, "benchmark" if kwh else None, kpi))
         yield counted[-1]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sk_dss.advice.case import REACH, SMALLEST_CHANGE, Basis, Case, Loss
+from sk_dss.advice.case import REACH, SMALLEST_CHANGE, Case, Loss, PricedAgainst
 from sk_dss.advice.performance import MONTH, Performance, has_recovered, worsening
 from sk_dss.config.plant import Pump
 from sk_dss.findings import Message, Value
@@ -61,7 +61,7 @@ def _gap_to_benchmark(case: Case, key: str, stage: Performance) -> Loss | None:
     return _standing(key, evidence, standing.gap.times(1 / 1000), stage, "benchmark")
 
 
-def _standing(key: str, evidence: Message, gap: Ranged, stage: Performance, basis: Basis) -> Loss:
+def _standing(key: str, evidence: Message, gap: Ranged, stage: Performance, basis: PricedAgainst) -> Loss:
     kwh = gap.times_uncertain(stage.yearly_work)
     return Loss(f"pump_{key}", "pump_inefficient", evidence, None, kwh, basis, f"pump_{key}_efficiency_pct")
 

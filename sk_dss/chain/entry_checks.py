@@ -11,6 +11,7 @@ from sk_dss.chain.inputs import usual_level_if_far
 from sk_dss.config.sources import Exclusion
 from sk_dss.findings import Message
 from sk_dss.glossary import Variable
+from sk_dss.metrics import significant
 from sk_dss.records import Columns, Entry, Suspect
 
 _HIGHEST_COUNT = 1e12  # more digits than any counter has
@@ -66,7 +67,7 @@ def surprises(entry: Entry, others: Sequence[Entry], days: Columns) -> list[Mess
 
 
 def _rounded(entry: Entry, value: float) -> Message:
-    return quoted(Entry(entry.day, entry.variable, float(f"{value:.3g}")))
+    return quoted(Entry(entry.day, entry.variable, significant(value, 3)))
 
 
 def delivered_otherwise(entry: Entry, others: Sequence[Entry], days: Columns) -> Message | None:
@@ -81,7 +82,7 @@ def delivered_otherwise(entry: Entry, others: Sequence[Entry], days: Columns) ->
     value, typed = float(days[entry.variable][row][0]), given.value / 2 if entry.below_limit else given.value
     if np.isnan(value) or (origins is not None and origins[row][0] != "measured") or np.isclose(value, typed, _SAME):
         return None
-    known = Entry(entry.day, entry.variable, float(f"{value:.6g}"))
+    known = Entry(entry.day, entry.variable, significant(value, 6))
     return Message("entry_replaces_record", {"day": given.start, "value": quoted(known)})
 
 

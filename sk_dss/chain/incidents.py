@@ -16,6 +16,7 @@ from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.findings import Finding, Value
 from sk_dss.flagged_days import Rows
+from sk_dss.metrics import significant
 from sk_dss.quality.silence import Reporter, usual_gap_if_overdue
 from sk_dss.records import Entered, Records, Suspect
 
@@ -108,7 +109,7 @@ def _abrupt_changes(measured: Measurements) -> Iterator[Finding]:
         if change is None or (age := len(measured.dates) - change.start) > LONGEST_DAYS:
             continue
         start, end = measured.dates[[change.start, change.last]].tolist()
-        values: dict[str, Value] = {"level": float(f"{change.level:.3g}"), "usual": float(f"{change.usual:.3g}")}
+        values: dict[str, Value] = {"level": significant(change.level, 3), "usual": significant(change.usual, 3)}
         if direction == FALL:
             yield Finding("abrupt_fall", values, "error" if age <= _URGENT_DAYS else "warning", name, start, end)
         elif age <= _URGENT_DAYS:  # by then an alert has opened

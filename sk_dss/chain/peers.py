@@ -17,6 +17,7 @@ from sk_dss.config.settings import Settings
 from sk_dss.kpi import ENDS, RANKED_KPI
 from sk_dss.kpi.benchmarks import Circumstances, ranked_marks
 from sk_dss.kpi.duty import most_lift_m
+from sk_dss.metrics import significant
 
 PEER = "peer-"
 """With its pseudonym, a peer's id in a ranking."""
@@ -38,7 +39,7 @@ def shared_figures(year: Standing, basis: kpi.Basis) -> dict[str, object]:
     like = Circumstances(basis.long_run_pe or np.nan, basis.long_run_flow_m3 or np.nan)
     exact = {"flow_m3_d": like.flow_m3_d, "cod_in_mg_l": like.cod_mg_l} | {name: getattr(year, name) for name in _USE}
     duty = {"removes_nitrogen": bool(basis.removes_nitrogen), "filters": bool(basis.filters), "lift_m": basis.lift_m}
-    rounded = {name: float(f"{value:.{_DIGITS[name]}g}") for name, value in exact.items()}
+    rounded = {name: significant(float(value), _DIGITS[name]) for name, value in exact.items()}
     return rounded | duty | {"pe_basis": basis.pollutant, "treatment": year.treatment}
 
 

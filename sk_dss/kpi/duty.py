@@ -11,6 +11,7 @@ from sk_dss.findings import Finding
 from sk_dss.kpi.benchmarks import Number
 from sk_dss.kpi.inputs import GRAMS_PER_PE, LONG_RUN_DAYS
 from sk_dss.kpi.pumps import WH_PER_M3_M, pump_lift
+from sk_dss.metrics import significant
 from sk_dss.records import Columns
 
 # Product defaults.
@@ -89,7 +90,7 @@ def _contradiction(matter: str, days: Columns, signs: Mapping[str, float]) -> li
     """The first of the ``signs`` that is measured decides."""
     for name, most_mg_l in signs.items():
         if name in days and not np.isnan(days[name]).all():
-            mean = float(f"{np.nanmean(days[name]):.2g}")
+            mean = significant(float(np.nanmean(days[name])), 2)
             finding = Finding("allowance_contradicted", {"matter": matter, "mean_mg_l": mean}, variable=name)
             return [finding] if mean > most_mg_l else []
     return []

@@ -7,7 +7,7 @@ import numpy as np
 
 from sk_dss.config.plant import Plant
 from sk_dss.kpi.consumption import own_power
-from sk_dss.metrics import Floats
+from sk_dss.metrics import Floats, significant
 from sk_dss.records import Columns
 
 GRAMS_PER_PE = {"cod": 120.0, "bod": 60.0}  # a day; via ATV-DVWK-A 198
@@ -85,7 +85,7 @@ def freeze_basis(measured: Columns, preferred: str, correlation: Mapping[str, tu
     pe = _long_run_mean(loads[pollutant] / GRAMS_PER_PE[pollutant]) if pollutant else None
     mean_flow, error = _long_run_mean(flow), _filling_error(flow)
     if mean_flow and not correlation:  # with no training to freeze them, rounding keeps these from moving every day
-        mean_flow, error = float(f"{mean_flow:.2g}"), round(error, 2)
+        mean_flow, error = significant(mean_flow, 2), round(error, 2)
     return Basis(pollutant, pe, mean_flow, error, correlation)
 
 

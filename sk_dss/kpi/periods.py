@@ -1,9 +1,7 @@
 """KPIs of months, bills and ranking windows: totals over totals, on the days that have every input."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Self
 
 import numpy as np
 
@@ -15,69 +13,14 @@ from sk_dss.kpi.bills import with_bills
 from sk_dss.kpi.indicators import central, computable, implausible, with_range
 from sk_dss.kpi.inputs import grows_with_flow
 from sk_dss.kpi.meter_doubt import doubted_meters, other_readings
-from sk_dss.kpi.missing_days import KnownDays
 from sk_dss.kpi.period_ranges import joined, missing_days_half_width
+from sk_dss.kpi.period_rows import PeriodRows, divided
 from sk_dss.kpi.scheme import Indicator, Scheme
 from sk_dss.metrics import Z90, Floats
-from sk_dss.records import DAY, Bill, Columns
+from sk_dss.records import Bill, Columns
 
 LONGEST_WINDOW = 3660
 _PUMP_CONDITION = ("trend_pct", "ageing_pct_year", "fault")  # these sum up a pump's past, and sample no day
-
-
-@dataclass(frozen=True)
-class _Periods:
-    """Periods as row spans of a table of days.
-
-    ``bounds`` has each period's first row and the row after its last, in turn, as ``np.add.reduceat`` takes them.
-    ``rows`` are the rows of one period after another. ``period`` tells whose each is, and ``day`` its place there.
-    Many KPIs rest on the same days, so ``load_factors`` keeps each pollutant's range for each set of days.
-    """
-
-    bounds: np.ndarray
-    lengths: np.ndarray
-    rows: np.ndarray
-    period: np.ndarray
-    day: np.ndarray
-    load_factors: dict[tuple[str, bytes], Floats] = field(default_factory=dict)
-    _patterns: dict[bytes, tuple[np.ndarray, KnownDays]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, dates: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Self:
-        first_rows, stop_rows = np.searchsorted(dates, starts), np.searchsorted(dates, ends + DAY)
-        counts = stop_rows - first_rows
-        period = np.arange(len(starts)).repeat(counts)
-        rows_before = counts.cumsum() - counts
-        rows = first_rows[period] + np.arange(len(period)) - rows_before[period]
-        bounds = np.column_stack([first_rows, stop_rows]).ravel()
-        return cls(bounds, (ends - starts).astype(int) + 1, rows, period, (dates[rows] - starts[period]).astype(int))
-
-    def known_days(self, where: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, KnownDays]:
-        """The rows marked in ``where`` of the ``chosen`` periods, and their pattern, which many KPIs share."""
-        kept = where[self.rows] & chosen[self.period]
-        if (key := kept.tobytes()) not in self._patterns:
-            period = (chosen.cumsum() - 1)[self.period[kept]]
-            self._patterns[key] = self.rows[kept], KnownDays.of(period, self.day[kept], self.lengths[chosen])
-        return self._patterns[key]
-
-    def totals(self, where: np.ndarray, *columns: np.ndarray) -> Floats:
-        """For each period, the number of days marked in ``where``, and then each column's sum over those days."""
-        table = np.zeros((1 + len(columns), len(where) + 1))  # with a last day of zeros, for a bound past the end
-        np.copyto(table[:, :-1], (where, *columns), where=where)
-        sums = np.add.reduceat(table, self.bounds, axis=1)[:, ::2]  # every other span lies between two periods
-        has_rows = self.bounds[1::2] > self.bounds[::2]
-        return sums * has_rows
-
-    def count(self, where: np.ndarray) -> Floats:
-        return np.asarray(self.totals(where)[0])
-
-    def means(self, where: np.ndarray, *columns: np.ndarray) -> Floats:
-        totals = self.totals(where, *columns)
-        return _over(totals[1:], totals[0])
-
-
-def _over(numerator: Floats, denominator: Floats) -> Floats:
-    return numerator / np.where(denominator > 0, denominator, np.nan)
 
 
 def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: np.ndarray, scheme: Scheme) -> Columns:
@@ -111,7 +54,7 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
     -----
     The formulas are those of ``kpi_rules/kpis.toml``. The method of the range is a product default.
     """
-    periods = _Periods.of(days["date"], starts, ends)
+    periods = PeriodRows.of(days["date"], starts, ends)
     doubted = doubted_meters(days)
     days, billed, from_bills = with_bills(days, bills, starts, ends)
     for meter in doubted.keys() & from_bills.keys():
@@ -175,7 +118,7 @@ def _period_kpi(
     counted: np.ndarray,
     from_bills: Columns,
     doubted: dict[str, Floats],
-    periods: _Periods,
+    periods: PeriodRows,
     scheme: Scheme,
 ) -> Columns:
     """One KPI of each period. Its range is that of the estimates, widened for missing days and meters in doubt."""
@@ -207,7 +150,7 @@ def _withheld(days: Columns, scheme: Scheme) -> np.ndarray:
     return implausible(indicator, central(indicator, days, scheme))
 
 
-def _energy_basis(days: Columns, billed: np.ndarray, periods: _Periods) -> np.ndarray:
+def _energy_basis(days: Columns, billed: np.ndarray, periods: PeriodRows) -> np.ndarray:
     """What each period's consumption rests on: bills, or else what most of its days do; None if it is unknown."""
     by_meters, most_days = np.full(len(billed), None, object), np.zeros(len(billed))
     for name in sorted(set(days.get("energy_basis", ())) - {None}):
@@ -276,7 +219,7 @@ def window_values(days: Columns, bills: Sequence[Bill], length: int, scheme: Sch
     """The values that ``window_kpis`` gives the KPIs up to the last day, without the work of finding their ranges."""
     end = days["date"][-1].item()
     starts, ends = np.array([[window_start(end, length, bills)], [end]], "datetime64[D]")
-    periods, days = _Periods.of(days["date"], starts, ends), with_bills(days, bills, starts, ends)[0]
+    periods, days = PeriodRows.of(days["date"], starts, ends), with_bills(days, bills, starts, ends)[0]
     values = {}
     for name, indicator, counted, _ in _countable(days, scheme):
         columns = _daily_inputs(indicator, scheme)
@@ -293,7 +236,7 @@ def _half_width(
     from_bills: Columns,
     counted: np.ndarray,
     value: Floats,
-    periods: _Periods,
+    periods: PeriodRows,
     scheme: Scheme,
 ) -> Floats:
     """How far the days that are not ``counted`` could move each period's ``value``; 0 where all are counted."""
@@ -308,7 +251,7 @@ def _half_width(
 
 
 def _never_negative(
-    indicator: Indicator, days: Columns, counted: np.ndarray, periods: _Periods, scheme: Scheme
+    indicator: Indicator, days: Columns, counted: np.ndarray, periods: PeriodRows, scheme: Scheme
 ) -> np.ndarray:
     """In which periods a KPI cannot be under zero: by its plausible limits, or else because it is so on no day."""
     if indicator.plausible:
@@ -316,7 +259,7 @@ def _never_negative(
     return np.asarray(periods.count(counted & (central(indicator, days, scheme) < 0)) == 0)
 
 
-def _means(columns: list[str], days: Columns, usable: np.ndarray, periods: _Periods, scheme: Scheme) -> Columns:
+def _means(columns: list[str], days: Columns, usable: np.ndarray, periods: PeriodRows, scheme: Scheme) -> Columns:
     """The columns' means. An estimated one's range is that of its total load, whose errors are correlated."""
     means: Columns = dict(zip(columns, periods.means(usable, *(days[column] for column in columns)), strict=True))
     for column in columns:
@@ -329,7 +272,7 @@ def _means(columns: list[str], days: Columns, usable: np.ndarray, periods: _Peri
     return means
 
 
-def _load_factor(pollutant: str, days: Columns, usable: np.ndarray, periods: _Periods, scheme: Scheme) -> Floats:
+def _load_factor(pollutant: str, days: Columns, usable: np.ndarray, periods: PeriodRows, scheme: Scheme) -> Floats:
     """The factor from each period's estimated load to either end of its range."""
     load, sd = days[f"{pollutant}_load_kg_d"], days[f"{pollutant}_load_kg_d_sd"]
     correlation = scheme.basis.correlation[pollutant]
@@ -337,4 +280,4 @@ def _load_factor(pollutant: str, days: Columns, usable: np.ndarray, periods: _Pe
     usual_sd = period_sd(sum_sd, sum_squares, periods.lengths, correlation)
     in_total = np.where(usable | (sd == 0), sd, np.nan)[periods.rows]
     in_pauses = pause_variance(in_total, periods.period, len(periods.lengths), correlation)
-    return np.exp(Z90 * _over(np.sqrt(usual_sd**2 + in_pauses), total))
+    return np.exp(Z90 * divided(np.sqrt(usual_sd**2 + in_pauses), total))

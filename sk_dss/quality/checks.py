@@ -8,7 +8,7 @@ import numpy as np
 from sk_dss.findings import Finding
 from sk_dss.flagged_days import ends, findings_on
 from sk_dss.glossary import BELOW_LIMIT, SUPPLIES, Variable
-from sk_dss.metrics import Floats
+from sk_dss.metrics import Floats, significant
 from sk_dss.quality.suspects import STUCK_DAYS
 from sk_dss.screening import median, outliers, runs, steps
 
@@ -51,7 +51,7 @@ def unusual(values: Floats, variable: Variable, first: date) -> list[Finding]:
         return []
     flagged = np.zeros(len(values), bool)
     flagged[is_positive] = outliers(np.log(known))
-    usual = float(f"{median(known):.2g}")  # with more digits, each new day would change every one of these findings
+    usual = significant(median(known), 2)  # with more digits, each new day would change every one of these findings
     return findings_on(
         flagged,
         first,

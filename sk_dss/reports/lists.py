@@ -152,7 +152,8 @@ def attention(fleet: FleetView, visit: Visit | None) -> LongList[Line]:
 
 
 def _plant_labels(plant: PlantFacts) -> str:
-    return "\t".join(filter(None, [plant.name, plant.id, plant.definition and plant.definition.region]))
+    region = plant.definition.region if plant.definition else None
+    return "\t".join(filter(None, [plant.name, plant.id, region]))
 
 
 LISTS: dict[str, Callable[[FleetView, Visit | None], LongList[Any]]] = {

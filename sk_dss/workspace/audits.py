@@ -11,6 +11,7 @@ from sk_dss.accounts.totals import joined, table
 from sk_dss.chain.audit import Audit
 from sk_dss.chain.directive import legal_size
 from sk_dss.findings import ConfigError, Message
+from sk_dss.metrics import significant
 from sk_dss.reports.audit import audit_page
 from sk_dss.reports.audit_tables import AuditTables, audit_tables
 from sk_dss.reports.files import write_html
@@ -154,12 +155,8 @@ def freeze_baseline(workspace: Workspace, plant: str, year: int | None = None) -
             f"{year} fails as a baseline. `sk-dss report audit {plant} --year {year} --baseline {year}` says why"
         )
     line = found.fit.line
-    slopes = {name: _shortened(slope) for name, slope in line.slopes.items()}
-    frozen = {"year": year, "frozen": workspace.today(), "constant_kwh_d": _shortened(line.constant)}
+    slopes = {name: significant(slope, 6) for name, slope in line.slopes.items()}
+    frozen = {"year": year, "frozen": workspace.today(), "constant_kwh_d": significant(line.constant, 6)}
     set_keys(workspace, [plant], {"baseline": frozen | ({"slopes": slopes} if slopes else {})})
     workspace.reread()
     return year
-
-
-def _shortened(coefficient: float) -> float:
-    return float(f"{coefficient:.6g}")
