@@ -175,7 +175,7 @@ class _Run:
         with self.database.reading() as connection:
             rules = SharedRules.of(self.workspace.rules_in_force(connection))
         shared = self.workspace.shared_sources(chosen)
-        for keys in self.pool.batches(chosen):
+        for keys in self.pool.short_batches(chosen):
             with self.database.reading() as connection:
                 states = plants.read_states(connection, keys)
             batch = []

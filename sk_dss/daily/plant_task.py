@@ -109,6 +109,7 @@ def assess_plant(task: PlantTask) -> PlantOutcome:
         findings=(*read.findings, *result.findings),
         is_corrected=result.is_corrected or any(map(is_correction, read.revisions)),
         records=None,  # the sources' states have them
+        model_state=result.model_state if result.trained else replace(result.model_state, data=None),  # it is stored
     )
     update = PlantUpdate(result, settings_key, task.entries_key(), read.states, read.deliveries, read.revisions)
     known = set()

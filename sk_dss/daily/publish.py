@@ -54,7 +54,7 @@ class _PlantPageWriter:
         with reading_at(self.database_url) as connection:
             for facts in plants:
                 language = facts.definition.language if facts.definition else self.language
-                path, stamp = self.path(facts.id), _STAMP + key_of(shared, language, repr(facts))
+                path, stamp = self.path(facts.id), _STAMP + key_of(shared, language, facts)
                 if self.everything or not _has_stamp(path, stamp):
                     with in_language(language):
                         view = plant_view(connection, facts, rules, self.solutions, self.currency)

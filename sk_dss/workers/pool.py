@@ -12,6 +12,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
+from math import ceil
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -28,8 +29,9 @@ LEAST_WORK_S = {"fork": 0.25, "loky": 1.5}
 
 _MOST_WORKERS_ON_WINDOWS = 60
 _TASKS_PER_WORKER = 3
-_BATCHES_PER_WORKER = 12
-_ITEMS_AT_WORK = 40
+_BATCHES_PER_WORKER, _LONGEST_BATCH = 4, 100
+_SHORT_BATCHES_PER_WORKER, _ITEMS_AT_WORK = 12, 40
+_OBJECTS_PER_COLLECTION = 10_000
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -46,12 +48,15 @@ class Pool:
     wait: Callable[[Future[Any]], Any] = Future.result
 
     def batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
-        """The items in runs that share the cost of a task and of a query.
+        """The items in runs that share the cost of a task and of a query. Each worker gets a few."""
+        return _in_runs(items, min(ceil(len(items) / self.workers / _BATCHES_PER_WORKER), _LONGEST_BATCH))
+
+    def short_batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+        """The same for items that take much time and memory.
 
         Each worker gets many, so that all finish together. With more workers they are shorter, to bound the memory.
         """
-        size = max(1, min(len(items) // _BATCHES_PER_WORKER, _ITEMS_AT_WORK) // self.workers)
-        return (items[start : start + size] for start in range(0, len(items), size))
+        return _in_runs(items, min(len(items) // _SHORT_BATCHES_PER_WORKER, _ITEMS_AT_WORK) // self.workers)
 
     def map(
         self, function: Callable[[T], R], tasks: Iterable[T], meanwhile: Callable[[], object] = lambda: None
@@ -83,6 +88,11 @@ class Pool:
                 future.cancel()
 
 
+def _in_runs(items: Sequence[T], length: int) -> Iterator[Sequence[T]]:
+    length = max(length, 1)
+    return (items[start : start + length] for start in range(0, len(items), length))
+
+
 def usable_cores() -> int:
     """The cores that this process may use, which in a container can be far fewer than the machine has."""
     return int(loky.cpu_count())
@@ -107,7 +117,7 @@ def local_pool(workers: int, preload: Sequence[str] = ()) -> Iterator[Pool]:
     """
     if sys.platform == "win32":
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
-    with threadpool_limits(1):
+    with threadpool_limits(1), _collecting_seldom():
         if workers <= 1:
             yield Pool()
             return
@@ -122,6 +132,17 @@ def local_pool(workers: int, preload: Sequence[str] = ()) -> Iterator[Pool]:
         with workers_end, parents_end, executor:
             executor.submit(os.getpid)  # any first task starts all the workers
             yield Pool(executor, workers)
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Rows make many objects and no garbage. At Python's usual pace, looking for some takes a tenth of a run."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def use_one_thread() -> None:
@@ -139,6 +160,7 @@ def _prepare_worker(pipe_from_parent: Connection, parents_end: Connection, prelo
     use_one_thread()
     for module in preload:
         import_module(module)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     gc.freeze()  # or looking for garbage would copy all the memory that a forked worker shares with its parent
 
 

@@ -40,7 +40,8 @@ def one_by_one(tmp_path_factory):
 @pytest.fixture
 def in_one_batch(monkeypatch):
     monkeypatch.setattr(pool, "_BATCHES_PER_WORKER", 1)
-    assert list(pool.Pool().batches("abcd")) == ["abcd"]
+    monkeypatch.setattr(pool, "_SHORT_BATCHES_PER_WORKER", 1)
+    assert list(pool.Pool().batches("abcd")) == list(pool.Pool().short_batches("abcd")) == ["abcd"]
 
 
 def test_a_batch_stores_what_its_plants_would_one_by_one(one_by_one, in_one_batch, tmp_path, database_url):
