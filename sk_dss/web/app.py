@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from sk_dss import __version__
-from sk_dss.findings import ConfigError, SkDssError
+from sk_dss.findings import ConfigError, Message, SkDssError
 from sk_dss.reports.language import _
 from sk_dss.reports.sentences import translated
 from sk_dss.service.live import Live
@@ -78,6 +78,8 @@ def _reason(error: Exception) -> tuple[int, str]:
 
 def _refuse(request: Request, error: Exception) -> Response:
     """Say what is wrong: as JSON to a program, and as a page to a person."""
+    if isinstance(error, ConfigError) and error in request.app.state.live.workspace.definitions.values():
+        error = ConfigError(Message("error_withheld"))  # a wrong definition's error names and quotes the server's file
     status, reason = _reason(error)
     if request.scope["path"].startswith(_FOR_PROGRAMS):
         return JSONResponse({"detail": reason}, status, getattr(error, "headers", None))

@@ -176,6 +176,19 @@ def test_a_token_hears_only_of_its_plants_and_not_why_a_source_failed(root):
         assert not any(closed in text for closed in ("calm.csv", "spill", "230 mg/L"))
 
 
+def test_a_token_is_not_shown_the_servers_files_when_its_plants_definition_is_wrong(root):
+    token = create_token(sk_dss.Workspace(root), "own", only=["calm"], can_write=True)
+    (root / "plants/calm.toml").write_text("secret_key = 1")
+    served, headers = client(root), {"Authorization": f"Bearer {token}"}
+    paths = [path for path, verbs in served.app.openapi()["paths"].items() if "get" in verbs]
+    paths += ["/", "/plants/calm.html", "/enter/calm.html", "/audits/calm.html", "/forecast.html", "/accounts.html"]
+    answers = [served.get(path.format(plant="calm", period=2020) + "?plant=calm", headers=headers) for path in paths]
+    sheet = {"day": str(TODAY), "values": {"cod_in_mg_l": 500}}
+    answers.append(served.post("/api/v1/plants/calm/entries", json=sheet, headers=headers))
+    assert answers[-1].status_code == 422
+    assert [each.url.path for each in answers if "calm.toml" in each.text or "secret_key" in each.text] == []
+
+
 def test_an_effluent_result_of_today_raises_its_line_before_the_days_flow_has_come(root):
     workspace = sk_dss.Workspace(root)
     sk_dss.enter(workspace, "calm", TODAY, {"cod_out_mg_l": 230})
