@@ -1,6 +1,5 @@
 """Spreading work over processes, with a bounded number of tasks in memory."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -31,7 +30,6 @@ _MOST_WORKERS_ON_WINDOWS = 60
 _TASKS_PER_WORKER = 3
 _BATCHES_PER_WORKER, _LONGEST_BATCH = 4, 100
 _SHORT_BATCHES_PER_WORKER, _ITEMS_AT_WORK = 12, 40
-_OBJECTS_PER_COLLECTION = 10_000
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -117,7 +115,7 @@ def local_pool(workers: int, preload: Sequence[str] = ()) -> Iterator[Pool]:
     """
     if sys.platform == "win32":
         workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
-    with threadpool_limits(1), _collecting_seldom():
+    with threadpool_limits(1):
         if workers <= 1:
             yield Pool()
             return
@@ -132,17 +130,6 @@ def local_pool(workers: int, preload: Sequence[str] = ()) -> Iterator[Pool]:
         with workers_end, parents_end, executor:
             executor.submit(os.getpid)  # any first task starts all the workers
             yield Pool(executor, workers)
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Rows make many objects and no garbage. At Python's usual pace, looking for some takes a tenth of a run."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def use_one_thread() -> None:
@@ -160,8 +147,6 @@ def _prepare_worker(pipe_from_parent: Connection, parents_end: Connection, prelo
     use_one_thread()
     for module in preload:
         import_module(module)
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    gc.freeze()  # or looking for garbage would copy all the memory that a forked worker shares with its parent
 
 
 def _exit_with_parent(pipe_from_parent: Connection) -> None:
