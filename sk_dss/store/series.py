@@ -25,7 +25,7 @@ PERIOD: dict[Series, str] = {"daily": "date", "monthly": "month"}
 
 _JSON = ("extra", "strengths")
 _NAMES = {series: frozenset(table.c.keys()) for series, table in TABLES.items()}
-_ARRAY_OF: dict[type, str] = {sa.Double: "float8", sa.Integer: "float8", sa.Text: "text", sa.Date: "date"}
+_CAST_TO: dict[type, str] = {sa.Double: "float8", sa.Integer: "float8", sa.Text: "text", sa.Date: "date"}
 
 
 def _is_strength(name: str) -> bool:
@@ -92,11 +92,12 @@ def _insert_rows(connection: sa.Connection, table: sa.Table, plant: str, columns
 
 
 def _insert_arrays(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns) -> None:
-    """For PostgreSQL, which takes each column as one array. Its text is that of JSON, with braces for brackets."""
-    arrays = ", ".join(f"%s::{_ARRAY_OF[type(table.c[name].type)]}[]" for name in columns)
-    statement = f"INSERT INTO {table.name} (plant, {', '.join(columns)}) SELECT %s, * FROM unnest({arrays})"
-    texts = ("{" + to_json(each).decode()[1:-1] + "}" for each in columns.values())
-    connection.exec_driver_sql(statement, (plant, *texts))
+    """For PostgreSQL, which takes each column as one JSON array, and lays them side by side."""
+    names, arrays = ", ".join(columns), ", ".join(["json_array_elements_text(%s::json)"] * len(columns))
+    cells = ", ".join(f"{name}::{_CAST_TO[type(table.c[name].type)]}" for name in columns)
+    rows = f"SELECT %s, {cells} FROM ROWS FROM ({arrays}) AS given ({names})"
+    texts = (to_json(each).decode() for each in columns.values())
+    connection.exec_driver_sql(f"INSERT INTO {table.name} (plant, {names}) {rows}", (plant, *texts))
 
 
 @cache
