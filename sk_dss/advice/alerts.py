@@ -34,7 +34,6 @@ _NEGLIGIBLE_LIFT = 0.02  # a closed alert that lifts the reference level by less
 _CLOSING_SHARE = 1 / 3  # of the opening limit; the gap between the two keeps an alert from flickering
 _Z_NINE_IN_TEN = 1.2816
 _REACH = SLOPE_REACH + NOISE_MEMORY + 10 * WINDOW  # a limit rests on two years' excess, and that on earlier slopes
-_NO_ROWS = slice(0, 0)
 _DECIMALS = 6  # so that arithmetic in another order leaves a stored figure as it is
 
 
@@ -89,6 +88,40 @@ class _Excess(NamedTuple):
     error: Floats
 
 
+@dataclass(frozen=True)
+class _Search:
+    """How far the search for alerts has come. ``rows`` are those of the ``EnergyDays`` that the baseline learns from.
+
+    An earlier alert has accounted for the first ``judged`` of them, and no alert opens on the ``first`` ones.
+    """
+
+    rows: NDArray[np.intp]
+    judged: int = 0
+    first: int = 0
+
+    def after(self, alert: Alert, energy: EnergyDays, settings: AlertSettings) -> "_Search":
+        """Once an alert has closed, the baseline forgets a sizeable rise; or all before it, if that is accepted."""
+        start_day, opened_day, closed_day = np.array([alert.start, alert.opened, alert.closed], "datetime64[D]")
+        start, closed = np.searchsorted(self.rows, np.searchsorted(energy.dates, [start_day, closed_day])).tolist()
+        if closed_day - opened_day >= np.timedelta64(settings.accept_after_days, "D"):
+            rows, judged = self.rows[start:], closed + 1 - start
+        elif np.log1p(alert.rise) * (closed + 1 - start) / LONG_REFERENCE > _NEGLIGIBLE_LIFT:
+            rows, judged = np.concatenate([self.rows[:start], self.rows[closed + 1 :]]), start
+        else:
+            rows, judged = self.rows, closed + 1
+        return _Search(rows, judged, judged)
+
+    def from_day(self, day: date, energy: EnergyDays) -> "_Search":
+        """Given that no further alert opens before a day."""
+        row = int(np.searchsorted(energy.dates[self.rows], np.datetime64(day)))
+        return _Search(self.rows, self.judged, max(self.first, row))
+
+    def within_reach(self) -> "_Search":
+        """Without the rows that are too old to bear on any that is yet to be judged."""
+        old = rows_out_of_reach(self.first, _REACH)
+        return _Search(self.rows[old:], max(self.judged - old, 0), self.first - old)
+
+
 def energy_alerts(
     days: pd.DataFrame | EnergyDays, settings: AlertSettings, earlier: Sequence[Alert] = (), changed: date = date.min
 ) -> AlertReport:
@@ -123,29 +156,26 @@ def energy_alerts(
     """
     energy = days if isinstance(days, EnergyDays) else EnergyDays.of(days)
     alerts = sorted((each for each in earlier if each.closed and each.closed < changed), key=lambda each: each.opened)
-    kept, judged = np.arange(len(energy)), 0  # judged: the rows that an earlier alert has accounted for
+    search = _Search(np.arange(len(energy)))
     for alert in alerts:
-        left_out, judged = _after(alert, energy.dates[kept], settings)
-        kept = np.delete(kept, left_out)
-    first_unjudged = min([changed, *(each.opened for each in earlier if each not in alerts)])
-    first = max(judged, int(np.searchsorted(energy.dates[kept], np.datetime64(first_unjudged))))
+        search = search.after(alert, energy, settings)
+    search = search.from_day(min([changed, *(each.opened for each in earlier if each not in alerts)]), energy)
+    chart = None
     while True:
-        skipped = rows_out_of_reach(first, _REACH)
-        kept, judged, first = kept[skipped:], max(judged - skipped, 0), first - skipped
-        learnt = energy[kept]
-        if (chart := _control_chart(learnt, settings)) is None:
+        if chart is None:
+            search = search.within_reach()
+            chart = _control_chart(energy[search.rows], settings)
+        if chart is None:
             return AlertReport(tuple(alerts), None)
-        left_out = _NO_ROWS
-        while left_out == _NO_ROWS:  # the chart holds until days are left out of the baseline
-            if not (alarms := np.flatnonzero(chart.alarming[first:])).size:
-                return AlertReport(tuple(alerts), _detectable(chart, -1))
-            opened = first + int(alarms[0])
-            alerts.append(_followed(learnt, chart, judged, opened, settings))
-            if alerts[-1].closed is None:
-                return AlertReport(tuple(alerts), _detectable(chart, opened))
-            left_out, judged = _after(alerts[-1], learnt.dates, settings)
-            first = judged
-        kept = np.delete(kept, left_out)
+        alarms = search.first + np.flatnonzero(chart.alarming[search.first :])
+        if not alarms.size:
+            return AlertReport(tuple(alerts), _detectable(chart, -1))
+        alerts.append(_followed(energy[search.rows], chart, search.judged, int(alarms[0]), settings))
+        if alerts[-1].closed is None:
+            return AlertReport(tuple(alerts), _detectable(chart, int(alarms[0])))
+        search = search.after(alerts[-1], energy, settings)
+        if len(search.rows) < len(chart.alarming):  # the baseline must be learnt without the days that have gone
+            chart = None
 
 
 def _followed(energy: EnergyDays, chart: _ControlChart, judged: int, opened: int, settings: AlertSettings) -> Alert:
@@ -163,17 +193,6 @@ def _followed(energy: EnergyDays, chart: _ControlChart, judged: int, opened: int
     if expired < len(energy):
         return _alert(energy, start, opened, expired, excess, is_accepted=True)
     return _alert(energy, start, opened, None, excess)
-
-
-def _after(alert: Alert, dates: np.ndarray, settings: AlertSettings) -> tuple[slice, int]:
-    """The rows that the baseline forgets once an alert has closed, and the first of the others that is yet to judge."""
-    start_day, opened_day, closed_day = np.array([alert.start, alert.opened, alert.closed], "datetime64[D]")
-    start, closed = np.searchsorted(dates, [start_day, closed_day]).tolist()
-    if closed_day - opened_day >= np.timedelta64(settings.accept_after_days, "D"):
-        return slice(0, start), closed + 1 - start
-    if np.log1p(alert.rise) * (closed + 1 - start) / LONG_REFERENCE > _NEGLIGIBLE_LIFT:
-        return slice(start, closed + 1), start
-    return _NO_ROWS, closed + 1
 
 
 def _control_chart(energy: EnergyDays, settings: AlertSettings) -> _ControlChart | None:

@@ -136,19 +136,18 @@ class Screening:
         for start, stop, usual, shift, is_suspect in earlier.spells if earlier else ():
             yield _Step(None, spells.Spell(start, stop, usual, shift), is_suspect)
             logs[start:stop], is_first = usual, False
-        while True:
-            for found in spells.find_spells(logs, position, criterion.falls, criterion.rises):
-                if self._is_suspect(series, criterion, logs, found):
-                    break
+        candidates = spells.find_spells(logs, position, criterion.falls, criterion.rises)
+        while found := next(candidates, None):
+            if not self._is_suspect(series, criterion, logs, found):
                 yield _Step(found, None, False)
-            else:
-                return
+                continue
             faulty, is_suspect = found, True
             if is_first and self._start_was_wrong(series, criterion, found):
                 faulty = spells.Spell(0, found.start, found.usual + found.shift, -found.shift)
                 is_suspect = self._is_suspect(series, criterion, logs, faulty)
             yield _Step(found, faulty, is_suspect)
-            logs[faulty.start : faulty.stop], position, is_first = faulty.usual, found.start + 1, False
+            logs[faulty.start : faulty.stop], is_first = faulty.usual, False
+            candidates = spells.find_spells(logs, found.start + 1, criterion.falls, criterion.rises)
 
     def _final(self, series: _Series, criterion: Criterion, steps: Sequence[_Step], checksum: int) -> Verdicts:
         """The verdicts of the ``steps`` before the first one that has looked, or may yet look, beyond the old days."""
