@@ -7,7 +7,9 @@ import resource
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from multiprocessing import get_context
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -15,7 +17,7 @@ import distributed
 import psutil
 from nation import add_day, make
 
-import sk_dss
+from sk_dss import Workspace, run
 from sk_dss.store import sqlite_url
 
 
@@ -26,10 +28,18 @@ def start(stack, *arguments):
     return process
 
 
+def coordinate(root, address):
+    """Do a run, and give its CPU seconds. Like the command, it needs a new process to be able to fork its workers."""
+    before = time.process_time()
+    assert not run(Workspace(root, sqlite_url(root)), cluster=address, workers=2).failed
+    return {
+        "the coordinating process": time.process_time() - before,
+        "its own workers, which rank and write pages": sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]),
+    }
+
+
 def seconds(scheduler, workers):
     return {
-        "the coordinating process": time.process_time(),
-        "its own workers, which rank and write pages": sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]),
         "Dask's scheduler": sum(scheduler.cpu_times()[:2]),
         "Dask's workers": sum(sum(worker.cpu_times()[:2]) for worker in workers),
     }
@@ -47,9 +57,10 @@ if __name__ == "__main__":
             address = client.scheduler.address
         for name in ("first run", "next day"):
             before = seconds(scheduler, workers)
-            result = sk_dss.run(sk_dss.Workspace(root, sqlite_url(root)), cluster=address, workers=2)
-            spent = {part: total - before[part] for part, total in seconds(scheduler, workers).items()}
-            print(f"{name}: {len(result.updated)} plants updated")
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                spent = process.submit(coordinate, root, address).result()
+            spent |= {part: total - before[part] for part, total in seconds(scheduler, workers).items()}
+            print(name)
             for part, own in spent.items():
                 print(f"  {own / count * 1e3:6.1f} ms a plant, {own / sum(spent.values()):4.0%}: {part}")
             add_day(root)

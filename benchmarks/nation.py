@@ -4,6 +4,7 @@
     nation.py run FOLDER [OPTION...]  do `sk-dss run`, and print its time, its peak memory and the database's size
     nation.py add-day FOLDER          append the next day to every plant's file; there are three such days
     nation.py read FOLDER             measure the fleet's pages, the ranking's endpoint and the mail
+    nation.py ranks FOLDER            count how often the true rank lies inside the reported range
 
 A plant takes about 1.4 MB of disk. Needs Linux, and Chromium to read.
 """
@@ -16,12 +17,14 @@ import statistics
 import subprocess
 import sys
 import time
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import httpx
+import pandas as pd
 import psutil
 from playwright.sync_api import sync_playwright
+from rank_ranges import against_truth, true_position
 from scale import USUAL, memory
 
 import sk_dss
@@ -34,15 +37,20 @@ SPARE_DAYS = 3
 EFFLUENT = ["cod_out_mg_l", "bod_out_mg_l", "tss_out_mg_l"]
 
 
+def simulations(count, end):
+    """One plant in 100 breaks its permit, and one in 50 uses more energy of late."""
+    for number, plant in enumerate(random_plants(count)):
+        troubles = {"breaks_permit": number % 100 == 0, "energy_step": 0.3 * (number % 50 == 1), "step_days": 40}
+        yield plant, simulate(plant.model_copy(update=troubles), end, 1826 + SPARE_DAYS)
+
+
 def make(folder, count=25_000):
-    """One plant in 20 reports its effluent, one in 100 breaks its permit, and one in 50 uses more energy of late."""
+    """One plant in 20 reports its effluent."""
     workspace, spare = sk_dss.init(folder), {}
     root, yesterday = workspace.root, workspace.today() - timedelta(1)
     (root / "sk-dss.toml").write_text("tariff_per_kwh = 0.2\n")
-    for number, plant in enumerate(random_plants(int(count))):
-        troubles = {"breaks_permit": number % 100 == 0, "energy_step": 0.3 * (number % 50 == 1), "step_days": 40}
-        records = simulate(plant.model_copy(update=troubles), yesterday, 1826 + SPARE_DAYS).records
-        lines = records[USUAL + EFFLUENT * (number % 20 == 0)].round(2).to_csv().splitlines(keepends=True)
+    for number, (plant, simulation) in enumerate(simulations(int(count), yesterday)):
+        lines = simulation.records[USUAL + EFFLUENT * (number % 20 == 0)].round(2).to_csv().splitlines(keepends=True)
         spare[plant.id] = lines[-SPARE_DAYS:]
         (root / f"data/{plant.id}.csv").write_text("".join(lines[:-SPARE_DAYS]))
         (root / f"plants/{plant.id}.toml").write_text(
@@ -80,6 +88,20 @@ def database_bytes(folder):
         return database.path.stat().st_size
     with database.reading() as connection:
         return connection.exec_driver_sql("SELECT pg_database_size(current_database())").scalar()
+
+
+def ranks(folder):
+    workspace, spare = sk_dss.Workspace(folder), json.loads((folder / "spare-days.json").read_text())
+    last_line = [*(folder / "data/plant-0001.csv").read_text().splitlines(), *spare["plant-0001"]][-1]
+    tables = {window: sk_dss.reported_ranking(workspace, window).set_index("plant") for window in (365, 30)}
+    day, true = tables[365]["as_of"].max(), {window: {} for window in tables}
+    for plant, simulation in simulations(len(spare), date.fromisoformat(last_line[:10])):
+        for window, positions in true.items():
+            positions[plant.id] = true_position(simulation.truth, day, window, workspace.rulebook)
+    for window, table in tables.items():
+        judged = against_truth(table.assign(true_position=pd.Series(true[window])).dropna(subset="rank"))
+        print(f"{window} days: the true rank is inside {judged['inside'].mean():.1%} of {len(judged)} ranges,", end=" ")
+        print(f"which span {judged['span'].mean():.1%} of the fleet")
 
 
 def read(folder):
@@ -136,7 +158,7 @@ def browse(kind, address, name):
 
 
 if __name__ == "__main__":
-    steps = {"make": make, "run": run, "add-day": add_day, "read": read}
+    steps = {"make": make, "run": run, "add-day": add_day, "read": read, "ranks": ranks}
     if len(sys.argv) < 3 or sys.argv[1] not in steps:
         sys.exit(__doc__)
     steps[sys.argv[1]](Path(sys.argv[2]).resolve(), *sys.argv[3:])

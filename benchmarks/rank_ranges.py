@@ -25,12 +25,19 @@ def trial(seed, count, window=365):
     ]
     table = run_fleet(results, settings, rulebook, [window]).rankings[window].dropna(subset="rank").set_index("plant")
     for name in table.index:
-        truth = fleet[name].truth
-        year = truth[: table.loc[name, "as_of"]].tail(window)
-        kpi = 365 * year["energy_kwh"].sum() / year["pe"].sum()
-        basis = Basis("cod", truth["pe"].mean(), truth["flow_m3"].mean())
-        scheme = scheme_for(rulebook, plants[name], basis)
-        table.loc[name, "true_position"] = scheme.indicators[RANKED_KPI].benchmark.position(kpi)
+        table.loc[name, "true_position"] = true_position(fleet[name].truth, table.loc[name, "as_of"], window, rulebook)
+    return against_truth(table)
+
+
+def true_position(truth, day, window, rulebook):
+    """Where a plant's true kWh/PE/y lies between good and poor."""
+    year = truth[:day].tail(window)
+    kpi = 365 * year["energy_kwh"].sum() / year["pe"].sum()
+    basis = Basis("cod", truth["pe"].mean(), truth["flow_m3"].mean())
+    return scheme_for(rulebook, Plant(id="any", name="any"), basis).indicators[RANKED_KPI].benchmark.position(kpi)
+
+
+def against_truth(table):
     return table.assign(
         inside=table["true_position"].rank().between(table["rank_low"], table["rank_high"]),
         span=(table["rank_high"] - table["rank_low"] + 1) / len(table),
