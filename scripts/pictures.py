@@ -1,10 +1,12 @@
 """Take the manual's pictures from the simulated demo. `make pictures` runs this; it needs Chromium."""
 
+import io
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
 
 import sk_dss
@@ -29,7 +31,7 @@ PICTURES = {
     "action.png": Picture("plants/kestrel-park.html", 1000, 520, "#act"),
     "board.png": Picture("periods/*.html", 900, 620),
     "estimates.png": Picture("plants/elm-ford.html", 1000, 420, "#load"),
-    "backtest.png": Picture("backtests/dunmere.html", 1000, 480, "h2"),
+    "backtest.png": Picture("backtests/dunmere.html", 1000, 440, "h2"),
     "summary.png": Picture("summaries/*.html", 760, 500),
 }
 
@@ -48,18 +50,18 @@ def write_reports(root: Path) -> None:
 
 
 def take(browser: Browser, picture: Picture, reports: Path, output: Path) -> None:
-    """Save one picture. Charts are drawn only when they come into view, so the page is scrolled first."""
+    """Save one picture, in 256 colours. Charts are drawn only when they come into view, so the page is scrolled first."""
     page = browser.new_page(viewport={"width": picture.width, "height": picture.height})
     page.goto(next(reports.glob(picture.page)).as_uri())
     page.locator(picture.start).first.evaluate("element => scrollTo(0, element.offsetTop - 12)")
     page.wait_for_timeout(2000)
-    page.screenshot(path=output)
+    Image.open(io.BytesIO(page.screenshot())).quantize(method=Image.Quantize.FASTOCTREE).save(output, optimize=True)
     page.close()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         write_reports(Path(folder))
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, each in PICTURES.items():
             take(chromium, each, Path(folder) / "reports", DOCS / name)
