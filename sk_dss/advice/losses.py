@@ -35,7 +35,6 @@ _PRICED_BLOCKS = (RANKED_BLOCK, "aeration", "oxygen", "blowers", "biogas", "chp"
 _SMALLEST_GAS_CHANGE = 0.15
 _LEAST_REST_OF_RISE = 0.25  # where faults explain more than the rest, they are taken to explain it all
 _LEAST_GAP_SHARE = 0.05  # of the consumption
-_GAP_REACH = Ranged(0.25, 0, 1)  # the share of a gap with no known cause that can be closed
 _METER_OF = {"blowers": "aeration_kwh"}  # by action, where it is not named after its meter
 _LOW_CAPACITY_USE_PCT = 55
 _UNDERLOAD_POWER = 4.668 / 10.13  # of the load factor in ENERGY STAR's model, via the Maalka/Benchmark repository
@@ -101,8 +100,7 @@ def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stage
     Returns
     -------
     Loss or None
-        None unless the rest is beyond doubt and at least 5 % of the consumption. Nobody knows yet how much of it can be
-        saved, so its worth is a quarter of it, in a range from none to all.
+        None unless the rest is beyond doubt and at least 5 % of the consumption.
     """
     rest = gap.kwh
     year_ago = gap.as_of - timedelta(365)
@@ -120,7 +118,7 @@ def unexplained(gap: Gap, faults: Sequence[tuple[Loss, date | None]], high_stage
         "has_faults": rest != gap.kwh,
         "stages": [Message("stage", {"stage": stage}) for stage in high_stages],
     }
-    return Loss(GAP, GAP_SCENARIO, Message("loss_gap", values), kwh=rest.times_uncertain(_GAP_REACH), basis="benchmark")
+    return Loss(GAP, GAP_SCENARIO, Message("loss_gap", values), kwh=rest, basis="benchmark")
 
 
 def _blowers(case: Case) -> Loss | None:

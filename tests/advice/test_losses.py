@@ -167,5 +167,5 @@ def test_the_gap_keeps_only_what_the_years_faults_leave():
 
     gap = Gap(Ranged(500e3, 450e3, 550e3), kwh_per_pe_year=50, good=25, pe=20_000, as_of=END)
     faults = [(fault(100e3), None), (fault(365e3, 73), None), (fault(365e3, 30), END - timedelta(20))]
-    assert unexplained(gap, [*faults, (fault(9e6, 99, True), None)]).kwh == pytest.approx((317e3 / 4, 0, 367e3))
+    assert unexplained(gap, [*faults, (fault(9e6, 99, True), None)]).kwh == pytest.approx((317e3, 267e3, 367e3))
     assert unexplained(gap, [(fault(460e3), None)]) is None

@@ -153,8 +153,7 @@ def test_the_gap_is_one_line_and_not_for_a_plant_that_treats_too_little(tmp_path
     (gap,) = sk_dss.actions(workspace).itertuples()
     assert (gap.plant, gap.scenario, gap.solution) == ("wasteful", "energy_high", "meter_large_users")
     above_good = sk_dss.rank(workspace).set_index("plant").loc["wasteful", "saving_kwh_per_year"]
-    assert (gap.saving_kwh_per_year_low, gap.saving_kwh_per_year) == (0, above_good / 4)
-    assert gap.saving_kwh_per_year_high >= above_good
+    assert gap.saving_kwh_per_year == above_good
     assert cli("-C", tmp_path, "actions", "--known-cause").stdout == ""
     with pytest.raises(sk_dss.ConfigError, match="Mend the treatment"):
         sk_dss.what_if(workspace, "failing", oxygen_mg_l=2, oxygen_now_mg_l=4.5)
