@@ -50,7 +50,7 @@ def write_reports(root: Path) -> None:
 
 
 def take(browser: Browser, picture: Picture, reports: Path, output: Path) -> None:
-    """Save one picture, in 256 colours. Charts are drawn only when they come into view, so the page is scrolled first."""
+    """Save one picture, in 256 colours. A chart is drawn only in view, so the page is scrolled first."""
     page = browser.new_page(viewport={"width": picture.width, "height": picture.height})
     page.goto(next(reports.glob(picture.page)).as_uri())
     page.locator(picture.start).first.evaluate("element => scrollTo(0, element.offsetTop - 12)")
