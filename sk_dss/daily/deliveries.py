@@ -8,7 +8,7 @@ import pandas as pd
 
 from sk_dss import intake
 from sk_dss.daily.job import RunResult, run
-from sk_dss.findings import ConfigError
+from sk_dss.findings import ConfigError, DataError
 from sk_dss.store import Connection, deliveries, plants
 from sk_dss.workspace.arguments import public
 from sk_dss.workspace.folder import Workspace, today_in
@@ -60,10 +60,17 @@ def undo_delivery(workspace: Workspace, delivery: int) -> RunResult:
 
     def undo(connection: Connection) -> None:
         stored, now = _stored(connection, delivery), datetime.now(UTC)
-        known = plants.read_sources(connection, plant.id)[stored.source]
-        state, change = intake.undo_delivery(known, stored.changes, today_in(plant.timezone))
+        known, today = plants.read_sources(connection, plant.id), today_in(plant.timezone)
+        state, change = intake.undo_delivery(known[stored.source], stored.changes, today)
         if change.delivery is None:
             raise ConfigError(f"nothing of delivery {delivery} is left to undo")
+        try:
+            intake.ingest(plant.sources, [], known | {state.key: state}, timezone=plant.timezone, today=today)
+        except DataError:
+            raise ConfigError(
+                f"without delivery {delivery}, {plant.id} would have no records to assess, so it was not undone. "
+                "Put the source right: the next run then takes the new values in place of these"
+            ) from None
         plants.write_sources(connection, plant.id, [state])
         deliveries.write_deliveries(connection, plant.id, [change.delivery], change.revisions, now, undoes=delivery)
         plants.mark_corrected(connection, plant.id)

@@ -143,6 +143,15 @@ def test_undoing_an_old_delivery_leaves_what_came_later(tmp_path):
     assert found.to_dict() == pd.concat([table[:100], table[105:130]])["energy_kwh"].to_dict()
 
 
+def test_a_plants_only_delivery_is_not_undone(tmp_path):
+    add_plant(tmp_path, "a", GOOD)
+    workspace = run(tmp_path)
+    before = workspace.records("a").days
+    with pytest.raises(sk_dss.ConfigError, match="would have no records to assess"):
+        sk_dss.undo_delivery(workspace, sk_dss.list_deliveries(workspace)["id"][0])
+    pd.testing.assert_frame_equal(run(tmp_path).records("a").days, before)
+
+
 def test_a_broken_meter_wins_no_rank_raises_no_alert_and_saves_nothing(tmp_path):
     table = records(days=800)
     for name, days in {
