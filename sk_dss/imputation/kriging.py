@@ -25,6 +25,7 @@ _NEAREST_KNOWN = 40
 _MOST_COMPONENTS = 30
 _ROWS_AT_ONCE = 2_000
 _LENDERS = 4
+_ROUNDING = 1e-9
 _BORROWED = 0.85  # of the prior odds; the columns of a table tend to be of one kind
 _NEGLIGIBLE = 2e-4  # of the mixture; under the mean share, so some model always remains
 
@@ -166,6 +167,7 @@ class _Column:
         usable[column] = False
         sample = np.union1d(seen, thinned(rows, MOST_KNOWN))
         mean, deviation = moments(completed[sample])
+        usable &= np.ptp(completed[sample], axis=0) > _ROUNDING * np.abs(mean)  # a set point may not move on these rows
         scores = ((completed - mean) / deviation)[:, usable]
         others, weighted = _components(scores, sample)
         times = (times - times[0]) / (np.ptp(times) or 1)

@@ -129,5 +129,5 @@ def test_a_sample_is_overdue_after_two_intervals_and_the_laboratorys_delay(model
 
 
 def test_more_sampling_is_advised_only_where_there_is_room(model):
-    assert "once in 7 days" in messages(model, DAYS)["sample_more_often"]
+    assert "every 7 days" in messages(model, DAYS)["sample_more_often"]
     assert "sample_more_often" not in messages(train(TRUTH.iloc[:100], SETTINGS), TRUTH.iloc[:100])

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy import inf, nan
@@ -105,6 +105,8 @@ def test_everything_but_the_gaps_is_kept():
 
 @settings(max_examples=25)
 @given(arrays(float, array_shapes(min_dims=2, max_dims=2, min_side=0), elements=st.just(nan) | st.floats(-1e9, 1e9)))
+@example(np.array([[0, 0], [nan, 1.22703002e-20], [1.22703002e-20] * 2, [1.22703002e-20] * 2]))
+@example(np.array([[0, 0], [nan, 0.1], [0.1, 0.1], [0.1, 0.1]]))
 def test_auto_fills_any_table_and_keeps_each_columns_sign(values):
     table = pd.DataFrame(values)
     result = fill(table)

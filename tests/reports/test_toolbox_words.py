@@ -25,8 +25,8 @@ LEFT_OUT = {"count": 2, "rows": 9, "left_out": True, "needs_label": False, "empt
         ),
         (
             Finding("fill_poor", {"error": 12.345, "share_of_median_error": 1.04}, variable="cod"),
-            "cod could not be filled well: hidden values were missed by 12.3 on average, 104% of the error of simply "
-            "using its median.",
+            "cod could not be filled well: expect its gaps to be missed by 12.3 on average, 104% of the error of "
+            "simply using its median.",
         ),
         (
             Finding("left_as_text", {"holds": "dates", "column": None}),

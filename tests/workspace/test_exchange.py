@@ -207,6 +207,7 @@ def test_a_shared_solution_is_tried_elsewhere_and_its_result_comes_home(north):
     ours = sk_dss.add_solution(north, f"Mend {SCRIPT}", f"=1+1 {SCRIPT}", ["energy_high"])
     theirs = sk_dss.export_exchange(north, "north.json", solutions=ours).solutions["id"][0]
     take(south, "north")
+    sk_dss.withdraw_application(south, "south6", "blower_replace", "2024-08-01")  # or it would share the saving
     sk_dss.apply_solution(south, "south6", theirs, "2024-08-01")
     page = plant_page(Live(south).plant(EVERYTHING, "south5"))
     assert "Mend &lt;script&gt;" in page
