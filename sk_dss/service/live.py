@@ -1,6 +1,5 @@
 """A workspace as a server sees it: following edits to its files, and remembering rankings until the next run."""
 
-import gc
 import logging
 import os
 import threading
@@ -69,7 +68,6 @@ class Live:
 
     def read_ahead(self) -> None:
         """For a thread of its own: keep a large fleet's ranking and view ready, so that no reader waits for them."""
-        kept = None
         while True:
             if len(self._files) > _PLANTS_PER_S:
                 self._look(after_s=0)
@@ -77,9 +75,6 @@ class Live:
                     self.ranking(EVERYTHING, YEAR, None, None)
                     fleet = self.fleet(EVERYTHING)
                     fleet.actions, fleet.attention_by_kind  # noqa: B018 (the view keeps them)
-                    if fleet.ranking is not kept:
-                        kept = fleet.ranking
-                        _spare_from_collection()
             time.sleep(max(self._recheck_s() / 2, 1))
 
     @contextmanager
@@ -155,13 +150,6 @@ class Live:
             facts = access.facts(as_it_stood(workspace, connection, facts, on) if on else facts)
             rulebook = workspace.rules_in_force(connection)
             return plant_view(connection, facts, rulebook, solutions, workspace.settings.currency, on, span)
-
-
-def _spare_from_collection() -> None:
-    """Looking for garbage among a large fleet's objects holds up a reader for a second, so do it once a ranking."""
-    gc.unfreeze()
-    gc.collect()
-    gc.freeze()
 
 
 def _checked(workspace: Workspace) -> Workspace:
