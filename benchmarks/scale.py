@@ -1,9 +1,10 @@
 """How a run's time and memory grow with the fleet, and a day's work with the length of the history.
 
-Usage: scale.py [PLANTS, default 1000]. The plants are simulated. Needs Linux.
+Usage: scale.py [PLANTS, default 1000]. The plants are simulated. A next day is the median of five. Needs Linux.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,12 +20,30 @@ from sk_dss.simulation import random_plants, simulate
 USUAL = ["flow_m3", "energy_kwh", "cod_in_mg_l", "bod_in_mg_l", "air_temp_c", "rain_mm"]
 
 
-def run(root, count, years, last):
-    """Seconds, and the peak MB of the command and its workers together, with shared pages counted once."""
+NEXT_DAYS = 5
+
+
+def write_plants(root, count, years):
+    """Returns each file's last lines, which are yet to be added."""
+    spare = {}
     for plant in random_plants(count, 0):
         records = simulate(plant, date(2025, 12, 20), 365 * years).records
-        records[USUAL][:last].round(2).to_csv(root / f"data/{plant.id}.csv")
+        lines, path = records[USUAL].round(2).to_csv().splitlines(keepends=True), root / f"data/{plant.id}.csv"
+        path.write_text("".join(lines[:-NEXT_DAYS]))
         (root / f"plants/{plant.id}.toml").write_text(f'[[source]]\npath = "data/{plant.id}.csv"')
+        spare[path] = lines[-NEXT_DAYS:]
+    return spare
+
+
+def next_day(root, spare):
+    for path, lines in spare.items():
+        with path.open("a") as records:
+            records.write(lines.pop(0))
+    return run(root)
+
+
+def run(root):
+    """Seconds, and the peak MB of the command and its workers together, with shared pages counted once."""
     environment = {name: value for name, value in os.environ.items() if name != "SK_DSS_DATABASE_URL"}
     start, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "sk_dss", "-C", root, "run"]
@@ -50,9 +69,10 @@ if __name__ == "__main__":
     for count, years in ((most // 10, 5), (most, 5), (most // 10, 20)):
         with tempfile.TemporaryDirectory() as scratch:
             root = sk_dss.init(Path(scratch)).root
-            for name, last in (("first run", -1), ("next day", None)):
-                seconds, megabytes = run(root, count, years, last)
+            spare = write_plants(root, count, years)
+            first, later = run(root), statistics.median(next_day(root, spare) for _ in range(NEXT_DAYS))
+            for name, (seconds, megabytes) in (("first run", first), ("next day", later)):
                 ratio = seconds / baseline.setdefault(name, seconds)
                 print(
-                    f"{count:5} plants, {years:2} y, {name:9}: {seconds:6.1f} s ({ratio:4.1f} x), {megabytes:4.0f} MB"
+                    f"{count:5} plants, {years:2} y, {name:9}: {seconds:6.1f} s ({ratio:5.2f} x), {megabytes:4.0f} MB"
                 )

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
-from sk_dss import advice, kpi
+from sk_dss import kpi
 from sk_dss.accounts.calendar import Period
 from sk_dss.accounts.ledger import Ledger
 from sk_dss.accounts.quantities import rows_of, sums
-from sk_dss.config.permits import Permit
 from sk_dss.config.plant import Plant
 from sk_dss.metrics import Floats
 from sk_dss.records import Columns
@@ -22,7 +20,7 @@ _LEAST_KNOWN = 0.5  # of a year's days, as for a ranking
 
 
 def circumstances(
-    book: Ledger, plant: Plant, basis: kpi.Basis, permit: Permit, samples: pd.DataFrame, years: Sequence[Period]
+    book: Ledger, plant: Plant, basis: kpi.Basis, years: Sequence[Period], treats_too_little: Sequence[bool]
 ) -> Columns:
     """A plant's circumstances in each of some years.
 
@@ -34,12 +32,10 @@ def circumstances(
         Its definition.
     basis : kpi.Basis
         Tells what is demanded of it today.
-    permit : Permit
-        Its limits.
-    samples : pandas.DataFrame
-        From ``advice.each_sample``.
     years : sequence of Period
         Within the ledger's span.
+    treats_too_little : sequence of bool
+        For each year, whether it failed its permit by the count of samples or by the mean.
 
     Returns
     -------
@@ -48,13 +44,12 @@ def circumstances(
         on under half of the days. Yes and no are 1 and 0, which no spreadsheet translates.
     """
     rows = rows_of(book.dates, years)
-    verdicts = (advice.compliance(samples, permit, year.last, plant.legal_pe) for year in years)
     lasting = {"plant": plant.id, "treatment": plant.treatment, "lift_m": basis.lift_m}
     lasting |= {"removes_nitrogen": int(basis.removes_nitrogen), "filters": int(basis.filters)}
     return {name: np.full(len(years), value) for name, value in lasting.items()} | {
         "period": np.array([year.label for year in years], object),
         "days": np.diff(rows)[:, 0],
-        "treats_too_little": np.array([each.treats_too_little for each in verdicts], int),
+        "treats_too_little": np.array(treats_too_little, int),
         **{f"{pollutant}_in_mg_l": _mean_mg_l(book, pollutant, rows) for pollutant in kpi.GRAMS_PER_PE},
     }
 

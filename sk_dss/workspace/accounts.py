@@ -181,6 +181,9 @@ def totals(
 def _circumstances(
     workspace: Workspace, connection: Connection, account: Account, book: Ledger, years: Sequence[Period]
 ) -> Columns:
-    plant, samples = account.plant, advice.each_sample(stored_records(connection, account.plant))
-    permit = workspace.permits[plant.permit]
-    return circumstances.circumstances(book, plant, account.summary.basis, permit, samples, years)
+    """The samples are read only for a plant that has failed its permit in some month."""
+    plant, too_little = account.plant, [False] * len(years)
+    if "failed" in series.read_months(connection, plant.id, names=["compliance"])["compliance"]:
+        samples, permit = advice.each_sample(stored_records(connection, plant)), workspace.permits[plant.permit]
+        too_little = [advice.compliance(samples, permit, each.last, plant.legal_pe).treats_too_little for each in years]
+    return circumstances.circumstances(book, plant, account.summary.basis, years, too_little)
