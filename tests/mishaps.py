@@ -6,11 +6,14 @@ import signal
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import sqlalchemy as sa
 from fleets import END, add_plant, records
 
+from sk_dss.advice.diagnosis import Scenario
+from sk_dss.chain import run_plant
 from sk_dss.store import copying, schema
 from sk_dss.store.database import Database
 from sk_dss.store.lock import run_lock
@@ -82,3 +85,14 @@ def open_workspace(root, url, together):
 
 def die(_):
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def with_a_scenario_twice(plant):
+    """A ``run_plant`` whose result for one plant the database rejects."""
+
+    def spoilt(*arguments, **options):
+        result = run_plant(*arguments, **options)
+        twice = (Scenario("block", "scenario", "subject", "name", 1.0),) * 2
+        return replace(result, scenarios=twice) if result.plant.id == plant else result
+
+    return spoilt

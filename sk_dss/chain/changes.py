@@ -47,13 +47,13 @@ def is_past_changed(digests: Mapping[str, int], previous: Checkpoint) -> bool:
 
 
 def first_affected(measured: Measurements, digests: Mapping[str, int], previous: Checkpoint) -> date:
-    """The first of the earliest month that the changes since the checkpoint can reach."""
+    """The earliest day that the changes since the checkpoint can reach."""
     before, last_day = previous.digests, previous.summary.last_day
     changed = [month for month in {*before, *digests} if before.get(month) != digests.get(month)]
     first = min([last_day, *(date.fromisoformat(f"{month}-01") for month in changed)])
     if first >= last_day.replace(day=1) and _is_only_extended(measured, last_day, before[f"{last_day:%Y-%m}"]):
-        return (last_day - timedelta(LONGEST_FILLED_GAP)).replace(day=1)
-    return (first - timedelta(estimation.REACH_DAYS + LONGEST_FILLED_GAP)).replace(day=1)
+        return last_day - timedelta(LONGEST_FILLED_GAP)
+    return first - timedelta(estimation.REACH_DAYS + LONGEST_FILLED_GAP)
 
 
 def _is_only_extended(measured: Measurements, last_day: date, digest: int) -> bool:

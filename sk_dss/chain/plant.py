@@ -86,7 +86,8 @@ def run_plant(
 
     digests = changes.monthly_digests(measured)
     kept = previous if previous and not regrade and _still_holds(previous, measured, choice.state, scheme) else None
-    since = changes.first_affected(measured, digests, kept) if kept else first_day
+    changed_from = changes.first_affected(measured, digests, kept) if kept else first_day
+    since = changed_from.replace(day=1)
     year_ago = last_day - timedelta(_WITHHELD_DAYS - 1)
     needed = min(since, kpi.window_start(last_day, max(diagnosis_windows(measured.bills)), measured.bills))
     if kept and any(finding.code == "kpi_withheld" for finding in kept.findings):
@@ -99,6 +100,8 @@ def run_plant(
     if verdicts:
         months["compliance"] = np.array([verdict.status for verdict in verdicts], dtype=object)
         changed, months = without_praise(changed, months, [verdict.treats_too_little for verdict in verdicts])
+    if any(verdict.treats_too_little for verdict in verdicts) or (kept and kept.summary.treats_too_little):
+        changed_from = since  # a month's verdict decides whether any of its days has a score
     treats_too_little = bool(verdicts) and verdicts[-1].treats_too_little
     scenarios = safe_to_act_on(diagnose(days, measured.bills, scheme), treats_too_little)
     case = case_of(measured, plant, scheme, scenarios, days)
@@ -121,6 +124,7 @@ def run_plant(
         legal_pe=verdicts[-1].legal_pe if verdicts else None,
         detectable_step=watched.detectable_step,
         balance=tuple(case.balance),
+        variables=tuple(measured.values),
     )
     remarks = plant_findings(measured, plant, choice.model, between(days, year_ago), scheme)
     amiss = incidents(sound, measured, doubts, plant, verdicts[-1] if verdicts else None)
@@ -137,6 +141,7 @@ def run_plant(
         records=sound,
         months=months,
         is_whole=kept is None,
+        changed_from=changed_from,
         is_corrected=choice.is_corrected or (previous is not None and changes.is_past_changed(digests, previous)),
         scenarios=tuple(scenarios),
         losses=tuple(find_losses(case, open_alert, may_cut_air=not treats_too_little)),

@@ -21,7 +21,8 @@ from sk_dss.records import Bill, Columns, Records, Suspect, Verdicts
 class PlantSummary:
     """The plant as a whole: how far its records reach, what its grades rest on, and how it keeps its permit.
 
-    ``guessed`` names the variables whose unit nothing states, and ``derived`` those that no source gave.
+    ``guessed`` names the variables whose unit nothing states, and ``derived`` those that no source gave. ``variables``
+    names all that it has, with the ends of a range where two meters give one.
     ``compliance`` is "met", "failed" or "unknown" in the year to ``last_day``, and the plant ``treats_too_little`` if
     it failed by the count of samples or by the mean. ``detectable_step`` is the least lasting rise in energy use that
     an alert would show, as a share. ``balance`` says where the energy of its last year should have gone.
@@ -41,6 +42,7 @@ class PlantSummary:
     legal_pe: float | None
     detectable_step: float | None
     balance: tuple[StageEnergy, ...] = ()
+    variables: tuple[str, ...] = ()
 
     def scheme(self, rulebook: kpi.Rulebook, plant: Plant) -> kpi.Scheme:
         """How the plant is assessed."""
@@ -104,13 +106,15 @@ class PlantResult(GradedPlant):
     """All that follows from a plant's records.
 
     Unless the result ``is_whole``, ``days`` and ``months`` start with the first month that may differ from the
-    checkpoint's. ``trained`` is set if the ``model`` is new, and ``comparison`` if a challenger was tried.
+    checkpoint's, and no day before ``changed_from`` does. ``trained`` is set if the ``model`` is new, and
+    ``comparison`` if a challenger was tried.
     ``is_corrected`` says that records which were too old for late results have changed. ``losses`` are the
     faults that cost energy, each with its worth.
     """
 
     months: Columns = field(repr=False)
     is_whole: bool
+    changed_from: date
     is_corrected: bool
     scenarios: tuple[Scenario, ...]
     losses: tuple[Loss, ...] = field(repr=False)

@@ -71,8 +71,9 @@ def undo_delivery(workspace: Workspace, delivery: int) -> RunResult:
                 f"without delivery {delivery}, {plant.id} would have no records to assess, so it was not undone. "
                 "Put the source right: the next run then takes the new values in place of these"
             ) from None
-        plants.write_sources(connection, plant.id, [state])
-        deliveries.write_deliveries(connection, plant.id, [change.delivery], change.revisions, now, undoes=delivery)
+        plants.write_sources(connection, {plant.id: [state]})
+        deliveries.write_deliveries(connection, {plant.id: [change.delivery]}, now, undoes=delivery)
+        deliveries.write_revisions(connection, {plant.id: change.revisions}, now)
         plants.mark_corrected(connection, plant.id)
 
     return run(workspace, [plant.id], prepare=undo)

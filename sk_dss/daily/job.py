@@ -1,30 +1,29 @@
 """The daily job: every plant from its sources to the store, then the ranking and the reports."""
 
-import logging
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 
 from sk_dss import estimation, intake
+from sk_dss.chain.results import Checkpoint
 from sk_dss.config.base import listed
 from sk_dss.config.plant import Plant
-from sk_dss.daily.plant_task import PlantOutcome, PlantTask, SharedRules, assess_plant
+from sk_dss.daily.plant_task import Outcomes, PlantOutcome, PlantTask, SharedRules, assess_plants, for_users
 from sk_dss.daily.publish import publish
 from sk_dss.daily.ranking import freeze_fleet_benchmark, report_rankings
 from sk_dss.findings import ConfigError, DataError, Finding, SkDssError
-from sk_dss.store import Connection, plants, runs
-from sk_dss.store.database import DatabaseError, RejectedError
+from sk_dss.store import URL, Connection, plants, runs, updates
+from sk_dss.store.database import DatabaseError, RejectedError, reading_at
 from sk_dss.store.lock import run_lock
 from sk_dss.workers.cluster import cluster_pool
 from sk_dss.workers.pool import Pool, local_pool, workers_worth_starting
 from sk_dss.workspace.arguments import as_day, public
 from sk_dss.workspace.folder import Workspace, today_in
 from sk_dss.workspace.identity import reconcile
-
-log = logging.getLogger(__name__)
 
 _NEW_DAY_S, _WHOLE_HISTORY_S = 0.02, 0.1  # about how long one plant takes
 _SMALL_BYTES = 1_000_000
@@ -150,19 +149,23 @@ class _Run:
         self.database, self.result = self.workspace.database, RunResult()
 
     def assess(self, chosen: list[str], local: Pool) -> None:
-        self._assess(chosen)
+        self._assess(chosen, local)
         if freeze_fleet_benchmark(self.workspace, local, self.id, self.retrain):
             self.rebuild = self.retrain = False
-            self._assess([plant for plant in self.workspace.plants if plant not in self.result.failed])
+            self._assess([plant for plant in self.workspace.plants if plant not in self.result.failed], local)
 
     def finish(self, status: str, error: str | None = None) -> None:
         counts = len(self.result.updated), len(self.result.failed)
         with self.database.writing() as connection:
             runs.finish_run(connection, self.id, datetime.now(UTC), status, *counts, error)
 
-    def _assess(self, chosen: list[str]) -> None:
-        result = self.result
-        for outcomes in self.pool.map(_attempt, self._tasks(chosen)):
+    def _assess(self, chosen: list[str], local: Pool) -> None:
+        result, url, batches = self.result, self.database.url, self._tasks(chosen)
+        if self.pool is local:
+            assessed = local.map(partial(_assess_from_store, url), batches)
+        else:  # a cluster's workers have no database
+            assessed = self.pool.map(_assess_as_sent, ((each, _checkpoints(url, each)) for each in batches))
+        for outcomes in assessed:
             for plant, outcome in outcomes.items():
                 if isinstance(outcome, SkDssError):
                     self._fail(plant, outcome)
@@ -179,7 +182,7 @@ class _Run:
             with self.database.reading() as connection:
                 states = plants.read_states(connection, keys)
             batch = []
-            for task in filter(None, (self._task(states[key], rules, shared) for key in keys)):
+            for task in filter(None, (self._task(key, states[key], rules, shared) for key in keys)):
                 batch.append(task)
                 if not all(map(_is_small, task.fetched)):
                     yield batch
@@ -187,19 +190,21 @@ class _Run:
             if batch:
                 yield batch
 
-    def _task(self, state: plants.PlantState, rules: SharedRules, shared: intake.SharedSources) -> PlantTask | None:
+    def _task(
+        self, key: str, state: plants.PlantState, rules: SharedRules, shared: intake.SharedSources
+    ) -> PlantTask | None:
         """None for a plant that is unchanged, or that has failed already."""
-        workspace, key = self.workspace, state.stored.id
+        workspace = self.workspace
         try:
             plant = workspace.plant(key)
             today = self.today or today_in(plant.timezone)
             fetched = self._fetch(plant, state, today, shared)
         except Exception as error:
-            self._fail(key, _for_users(key, error))
+            self._fail(key, for_users(key, error))
             return None
         permit = workspace.permits[plant.permit]
         task = PlantTask(plant, workspace.settings, rules, permit, state, fetched, today, self.rebuild, self.retrain)
-        if task.has_work() or state.stored.error:
+        if task.has_work() or state.error:
             return task
         self.result.unchanged.append(key)
         self.progress(key)
@@ -217,10 +222,11 @@ class _Run:
 
     def _store(self, outcomes: Mapping[str, PlantOutcome]) -> None:
         """One transaction stores a batch. If the database rejects a value, each of its plants is tried alone."""
-        updates = [each.update for each in outcomes.values()]
         try:
             with self.database.writing() as connection:
-                plants.write_updates(connection, updates, self.id, datetime.now(UTC))
+                updates.write_updates(
+                    connection, [each.update for each in outcomes.values()], self.id, datetime.now(UTC)
+                )
         except RejectedError as error:
             for plant, outcome in outcomes.items():
                 if len(outcomes) > 1:
@@ -232,14 +238,14 @@ class _Run:
             self._note(plant, outcome)
 
     def _note(self, plant: str, outcome: PlantOutcome) -> None:
-        assessed, result = outcome.update.result, self.result
+        result = self.result
         if plant not in result.findings:  # new quartiles make a run assess it twice
             result.updated.append(plant)
             result.findings[plant] = outcome.new_findings
-        if assessed.comparison:
-            result.comparisons[plant] = assessed.comparison
-        if assessed.trained:
-            result.new_models[plant] = assessed.trained.version
+        if outcome.comparison:
+            result.comparisons[plant] = outcome.comparison
+        if trained := outcome.update.trained:
+            result.new_models[plant] = trained.version
         self.progress(plant)
 
     def _fail(self, plant: str, error: SkDssError) -> None:
@@ -255,19 +261,14 @@ def _is_small(fetched: intake.Fetched) -> bool:
     return sum(sizes) < _SMALL_BYTES
 
 
-def _attempt(tasks: Sequence[PlantTask]) -> dict[str, PlantOutcome | SkDssError]:
-    outcomes: dict[str, PlantOutcome | SkDssError] = {}
-    for task in tasks:
-        try:
-            outcomes[task.plant.id] = assess_plant(task)
-        except Exception as error:
-            outcomes[task.plant.id] = _for_users(task.plant.id, error)
-    return outcomes
+def _checkpoints(url: URL, tasks: Sequence[PlantTask]) -> dict[str, Checkpoint]:
+    with reading_at(url) as connection:
+        return plants.read_checkpoints(connection, [task.plant.id for task in tasks])
 
 
-def _for_users(plant: str, error: Exception) -> SkDssError:
-    """Even a fault of ours must cost the fleet only this plant."""
-    if isinstance(error, SkDssError):
-        return error
-    log.debug("assessing %s failed", plant, exc_info=error)
-    return SkDssError(f"an unexpected fault, {type(error).__name__}: {error}")
+def _assess_from_store(url: URL, tasks: Sequence[PlantTask]) -> Outcomes:
+    return assess_plants(tasks, _checkpoints(url, tasks))
+
+
+def _assess_as_sent(sent: tuple[Sequence[PlantTask], Mapping[str, Checkpoint]]) -> Outcomes:
+    return assess_plants(*sent)

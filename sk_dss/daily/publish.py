@@ -51,14 +51,16 @@ class _PlantPageWriter:
         """Each page carries a hash of all that it was made from."""
         rules = self.rulebook
         shared = key_of(__version__, repr(self.solutions), self.currency, rules.kpis, rules.benchmarks, rules.blocks)
+        views = []
         with reading_at(self.database_url) as connection:
-            for facts in plants:
+            for facts in pages.with_history(connection, plants):
                 language = facts.definition.language if facts.definition else self.language
-                path, stamp = self.path(facts.id), _STAMP + key_of(shared, language, facts)
-                if self.everything or not _has_stamp(path, stamp):
-                    with in_language(language):
-                        view = plant_view(connection, facts, rules, self.solutions, self.currency)
-                        write_atomically(path, plant_page(view, stamp=stamp).encode())
+                stamp = _STAMP + key_of(shared, language, facts)
+                if self.everything or not _has_stamp(self.path(facts.id), stamp):
+                    views.append((plant_view(connection, facts, rules, self.solutions, self.currency), language, stamp))
+        for view, language, stamp in views:
+            with in_language(language):
+                write_atomically(self.path(view.facts.id), plant_page(view, stamp=stamp).encode())
 
 
 def publish(workspace: Workspace, pool: Pool, today: date, ranked: pages.Rankings | None = None) -> Path:

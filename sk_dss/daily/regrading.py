@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 from sk_dss import intake
 from sk_dss.chain.entering import awaits_first_flow
-from sk_dss.daily.plant_task import PlantTask, SharedRules, assess_plant, key_of
+from sk_dss.daily.plant_task import PlantTask, SharedRules, assess_plants, key_of
 from sk_dss.daily.ranking import report_rankings
-from sk_dss.findings import ConfigError
-from sk_dss.store import entries, plants, runs
+from sk_dss.findings import ConfigError, SkDssError
+from sk_dss.store import entries, plants, runs, updates
 from sk_dss.store.lock import run_lock
 from sk_dss.workers.pool import Pool
 from sk_dss.workspace.arguments import public
@@ -58,17 +58,23 @@ def regrade(workspace: Workspace, plant: str) -> None:
         return
     with run_lock(database, runs.REGRADE):
         with database.reading() as connection:
-            state, rules = plants.read_state(connection, plant), SharedRules.of(workspace.rules_in_force(connection))
+            state, checkpoints = (
+                plants.read_states(connection, [plant])[plant],
+                plants.read_checkpoints(connection, [plant]),
+            )
+            rules = SharedRules.of(workspace.rules_in_force(connection))
         if not state.sources.keys() >= set(intake.source_keys(definition.sources)):
             raise ConfigError(f"{plant} has a source that has not been read yet: `sk-dss run` reads it")
         permit, today = workspace.permits[definition.permit], today_in(definition.timezone)
-        outcome = assess_plant(PlantTask(definition, workspace.settings, rules, permit, state, [], today))
+        task = PlantTask(definition, workspace.settings, rules, permit, state, [], today)
+        if isinstance(outcome := assess_plants([task], checkpoints)[plant], SkDssError):
+            raise outcome
         with database.writing() as connection:
             now = datetime.now(UTC)
             run = runs.start_run(connection, runs.REGRADE, workspace.today(), now, socket.gethostname(), False)
-            plants.write_updates(connection, [outcome.update], run, now)
-            if state.stored.error:  # no source was read, so one that failed has not recovered
-                plants.write_error(connection, plant, state.stored.error)
+            updates.write_updates(connection, [outcome.update], run, now)
+            if state.error:  # no source was read, so one that failed has not recovered
+                plants.write_error(connection, plant, state.error)
         if len(workspace.definitions) <= MOST_TO_RANK:
             report_rankings(workspace, Pool(), run)
         with database.writing() as connection:

@@ -53,13 +53,9 @@ class PlantFacts:
     month: Standing
     ranked: int
     moved: int | None
-    model: ModelVersion | None
-    bills: Sequence[Bill]
     findings: Sequence[Finding]
-    scenarios: Sequence[Scenario]
     alerts: Sequence[LoggedAlert]
     applications: Sequence[Application]
-    entries: Sequence[Entry]
     suspects: Sequence[Suspect]
     confirmations: Sequence[ConfirmedSpell]
     run: int | None
@@ -68,6 +64,10 @@ class PlantFacts:
     limits: Sequence[Limit] = ()
     rates: Rates = field(default_factory=Rates)
     among_peers: PeerPlace | None = None
+    model: ModelVersion | None = None
+    bills: Sequence[Bill] = ()
+    scenarios: Sequence[Scenario] = ()
+    entries: Sequence[Entry] = ()
 
     def actions(self, solutions: Sequence[TriedSolution]) -> list[Action]:
         """What to do at the plant, with remedies from among the ``solutions``."""

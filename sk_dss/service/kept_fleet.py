@@ -71,5 +71,6 @@ def _past_facts(
 ) -> dict[str, PlantFacts]:
     with workspace.database.reading() as connection:
         batches = pages.facts_in_batches(workspace, connection, ranked, day, Pool().batches(keys))
-        stood = (as_it_stood(workspace, connection, plant, day) for batch in batches for plant in batch)
+        whole = (plant for batch in batches for plant in pages.with_history(connection, batch))
+        stood = (as_it_stood(workspace, connection, plant, day) for plant in whole)
         return {plant.id: plant.in_brief() for plant in stood}

@@ -1,6 +1,6 @@
 """The log of what the sources delivered, and of the values that they revised."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -24,16 +24,17 @@ class StoredDelivery:
 
 
 def write_deliveries(
-    connection: sa.Connection,
-    plant: str,
-    deliveries: Sequence[Delivery],
-    revisions: Sequence[Revision],
-    now: datetime,
-    undoes: int | None = None,
+    connection: sa.Connection, deliveries: Mapping[str, Sequence[Delivery]], now: datetime, undoes: int | None = None
 ) -> None:
-    """Add to the log."""
-    insert(connection, schema.delivery, list(map(vars, deliveries)), plant=plant, received=now, undoes=undoes)
-    insert(connection, schema.revision, list(map(vars, revisions)), plant=plant, revised=now)
+    """Add some plants' deliveries to the log."""
+    rows = [vars(each) | {"plant": plant} for plant, own in deliveries.items() for each in own]
+    insert(connection, schema.delivery, rows, received=now, undoes=undoes)
+
+
+def write_revisions(connection: sa.Connection, revisions: Mapping[str, Sequence[Revision]], now: datetime) -> None:
+    """Add the values that some plants' sources have revised."""
+    rows = [vars(each) | {"plant": plant} for plant, own in revisions.items() for each in own]
+    insert(connection, schema.revision, rows, revised=now)
 
 
 def read_deliveries(connection: sa.Connection, plants: Sequence[str]) -> pd.DataFrame:

@@ -62,7 +62,7 @@ def merge(
     """Give a plant a new id, along with whatever has been delivered or entered under that id since."""
     earlier, later = (plants.read_sources(connection, plant) for plant in (old, new))
     states = [joined(earlier[key], state) if key in earlier else state for key, state in later.items()]
-    plants.write_sources(connection, old, states)
+    plants.write_sources(connection, {old: states})
     for table in reversed(schema.metadata.sorted_tables):
         if "plant" not in table.c:
             continue

@@ -4,13 +4,16 @@ Each reader gives the items by plant, for all plants or ``only`` some.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from datetime import date, datetime
+from operator import attrgetter
+from typing import Self
 
 import sqlalchemy as sa
 
 from sk_dss import advice
 from sk_dss.advice.diagnosis import Scenario
+from sk_dss.chain.incidents import INCIDENTS
 from sk_dss.chain.results import Application, LoggedAlert, PlantResult
 from sk_dss.findings import Finding, Message
 from sk_dss.records import Bill, Suspect
@@ -20,6 +23,24 @@ from sk_dss.store.rows import Only, Row, by_plant, deletion, for_each, insert, m
 _UPDATE_ALERT = schema.alert.update().filter_by(id=sa.bindparam("alert"))
 _DELETE_ALERT = schema.alert.delete().filter_by(id=sa.bindparam("alert"))
 _SAVING = [each.name for each in fields(advice.Saving) if each.name != "note"]
+_AS_FOUND = attrgetter(*(each.name for each in fields(advice.Alert)))
+_NO_MERE_NOTE = sa.or_(schema.finding.c.severity != "info", schema.finding.c.code.in_(INCIDENTS))
+_OPEN = schema.alert.c.closed.is_(None)
+
+
+@dataclass(frozen=True)
+class NewItems:
+    """The rows of a result's bills, suspect values and scenarios, and its applications with their savings."""
+
+    bills: Sequence[Row]
+    suspects: Sequence[Row]
+    scenarios: Sequence[Row]
+    applications: Sequence[Application]
+
+    @classmethod
+    def of(cls, result: PlantResult) -> Self:
+        bills, suspects = list(map(_bill_row, result.bills)), list(map(_suspect_row, result.suspects))
+        return cls(bills, suspects, list(map(vars, result.scenarios)), result.applications)
 
 
 def read_bills(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Bill, ...]]:
@@ -41,14 +62,16 @@ def read_suspects(connection: sa.Connection, only: Only = None) -> Mapping[str, 
     return by_plant(connection, schema.suspect, only, suspect)
 
 
-def read_findings(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Finding, ...]]:
-    """The findings of the last run."""
+def read_findings(
+    connection: sa.Connection, only: Only = None, *, notes: bool = True
+) -> Mapping[str, tuple[Finding, ...]]:
+    """The findings of the last run, with or without the ``notes``, which call for nothing."""
 
     def finding(row: Row) -> Finding:
         values = message_in(row, "message").values
         return Finding(row["code"], values, row["severity"], row["variable"], row["first_day"], row["last_day"])
 
-    return by_plant(connection, schema.finding, only, finding)
+    return by_plant(connection, schema.finding, only, finding, None if notes else _NO_MERE_NOTE)
 
 
 def read_scenarios(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Scenario, ...]]:
@@ -60,8 +83,10 @@ def read_scenarios(connection: sa.Connection, only: Only = None) -> Mapping[str,
     return by_plant(connection, schema.scenario, only, scenario)
 
 
-def read_alerts(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[LoggedAlert, ...]]:
-    """The alerts, open and closed."""
+def read_alerts(
+    connection: sa.Connection, only: Only = None, *, closed: bool = True
+) -> Mapping[str, tuple[LoggedAlert, ...]]:
+    """The alerts, with or without the ``closed`` ones."""
 
     def alert(row: Row) -> LoggedAlert:
         return LoggedAlert(
@@ -75,7 +100,7 @@ def read_alerts(connection: sa.Connection, only: Only = None) -> Mapping[str, tu
             acknowledged_by=row["acknowledged_by"],
         )
 
-    return by_plant(connection, schema.alert, only, alert)
+    return by_plant(connection, schema.alert, only, alert, None if closed else _OPEN)
 
 
 def read_applications(connection: sa.Connection, only: Only = None) -> Mapping[str, tuple[Application, ...]]:
@@ -88,23 +113,21 @@ def read_applications(connection: sa.Connection, only: Only = None) -> Mapping[s
     return by_plant(connection, schema.application, only, application)
 
 
-def write_items(connection: sa.Connection, results: Mapping[str, PlantResult]) -> None:
+def write_items(connection: sa.Connection, items: Mapping[str, NewItems]) -> None:
     """Put some plants' bills, suspect values, scenarios and savings in place of their stored ones."""
-    pairs = results.items()
-    replace_rows(connection, schema.bill, {plant: list(map(_bill_row, own.bills)) for plant, own in pairs})
-    replace_rows(connection, schema.suspect, {plant: list(map(_suspect_row, own.suspects)) for plant, own in pairs})
-    replace_rows(connection, schema.scenario, {plant: list(map(vars, own.scenarios)) for plant, own in pairs})
-    for plant, result in pairs:
-        for each in result.applications:  # one that has been withdrawn meanwhile stays so
+    replace_rows(connection, schema.bill, {plant: own.bills for plant, own in items.items()})
+    replace_rows(connection, schema.suspect, {plant: own.suspects for plant, own in items.items()})
+    replace_rows(connection, schema.scenario, {plant: own.scenarios for plant, own in items.items()})
+    for plant, own in items.items():
+        for each in own.applications:  # one that has been withdrawn meanwhile stays so
             stored = schema.application.update().filter_by(plant=plant, solution=each.solution, applied=each.applied)
             connection.execute(stored, _saving_cells(each.saving))
 
 
-def write_findings(connection: sa.Connection, findings: Mapping[str, Sequence[Finding]]) -> None:
-    """Put some plants' findings in place of their stored ones."""
-    for_each(connection, deletion(schema.finding), [{"plant": plant} for plant in findings])
-    rows = [_finding_row(each) | {"plant": plant} for plant, own in findings.items() for each in own]
-    insert(connection, schema.finding, rows)
+def write_findings(connection: sa.Connection, rows: Mapping[str, Sequence[Row]]) -> None:
+    """Put some plants' findings, each as its ``finding_row``, in place of their stored ones."""
+    for_each(connection, deletion(schema.finding), [{"plant": plant} for plant in rows])
+    insert(connection, schema.finding, [row | {"plant": plant} for plant, own in rows.items() for row in own])
 
 
 def write_alerts(connection: sa.Connection, alerts: Mapping[str, Sequence[advice.Alert]]) -> None:
@@ -121,7 +144,7 @@ def write_alerts(connection: sa.Connection, alerts: Mapping[str, Sequence[advice
                 new.append(_alert_row(alert) | {"plant": plant})
                 continue
             unmatched.remove(same)
-            if as_found(same) != as_found(alert):
+            if not are_same_alerts([same], [alert]):
                 changed.append(_alert_row(alert) | {"alert": same.id})
         gone += [{"alert": old.id} for old in unmatched]
     insert(connection, schema.alert, new)
@@ -129,9 +152,9 @@ def write_alerts(connection: sa.Connection, alerts: Mapping[str, Sequence[advice
     for_each(connection, _DELETE_ALERT, gone)
 
 
-def as_found(alert: advice.Alert) -> advice.Alert:
-    """An alert without the id and the acknowledgement that it has on record."""
-    return advice.Alert(alert.start, alert.opened, alert.closed, alert.rise, alert.note)
+def are_same_alerts(some: Sequence[advice.Alert], others: Sequence[advice.Alert]) -> bool:
+    """Whether they tell the same, whatever id and acknowledgement they have on record."""
+    return list(map(_AS_FOUND, some)) == list(map(_AS_FOUND, others))
 
 
 def add_application(connection: sa.Connection, plant: str, application: Application) -> None:
@@ -167,7 +190,8 @@ def _suspect_row(suspect: Suspect) -> Row:
     return _span(suspect) | {"reason": suspect.reason, "usual": suspect.usual, "values": values}
 
 
-def _finding_row(finding: Finding) -> Row:
+def finding_row(finding: Finding) -> Row:
+    """A finding as it is stored: in English, and as its code with its values."""
     cells = {"message": finding.message, "message" + schema.CODED: Message(finding.code, finding.values)}
     return _span(finding) | cells | {"code": finding.code, "severity": finding.severity}
 

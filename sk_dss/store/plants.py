@@ -1,4 +1,4 @@
-"""What a run knows of a plant before it, and what it writes of the plant after."""
+"""What is on record of each plant as a whole, and what a run needs of that."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from sk_dss.advice.balance import StageEnergy
 from sk_dss.chain.models import ModelState
 from sk_dss.chain.provenance import LearntFrom
-from sk_dss.chain.results import Checkpoint, PlantResult, PlantSummary
+from sk_dss.chain.results import Checkpoint, PlantSummary
 from sk_dss.kpi.ranged import Ranged
-from sk_dss.records import Delivery, Entered, Revision, SourceState, Verdicts
-from sk_dss.store import actions, deliveries, entries, items, models, schema, series
+from sk_dss.records import Entered, SourceState, Verdicts
+from sk_dss.store import entries, items, models, schema
 from sk_dss.store.rows import (
     PLANT,
     PLANTS,
@@ -22,7 +22,6 @@ from sk_dss.store.rows import (
     chosen,
     for_each,
     insert,
-    message_cells,
     message_or_none,
 )
 
@@ -31,11 +30,12 @@ _LONG_COLUMNS = ("digests", "learnt_from", "verdicts", "daily_extra", "monthly_e
 _PLANTS = sa.select(*(column for column in _plant if column.name not in _LONG_COLUMNS)).order_by(_plant.id)
 _UPDATE = schema.plant.update().where(_plant.id == PLANT)
 _OWN_MODEL = _model.plant == _plant.id
-_STATES = sa.select(
+_STATES = sa.select(*_plant["id", "error", "last_day", "settings_key", "entries_key"]).where(_plant.id.in_(PLANTS))
+_CHECKPOINTS = sa.select(
     *(column for column in _plant if not column.name.endswith("_extra")),
     sa.select(_model.data).where(_OWN_MODEL, _model.version == _plant.model).label("model_data"),
     sa.select(sa.func.max(_model.version)).where(_OWN_MODEL).label("last_version"),
-).where(_plant.id.in_(PLANTS))
+).where(_plant.id.in_(PLANTS), _plant.last_day.is_not(None))
 _FORGET_SOURCE = schema.source.delete().filter_by(plant=PLANT, key=sa.bindparam("key"))
 
 
@@ -60,33 +60,14 @@ class StoredPlant:
 
 @dataclass(frozen=True)
 class PlantState:
-    """All that is needed to assess a plant again."""
+    """What tells a run whether a plant has work, and what to fetch. The fields are as in ``StoredPlant``."""
 
-    stored: StoredPlant
     sources: Mapping[str, SourceState]
     entered: Entered
-    checkpoint: Checkpoint | None
-
-
-@dataclass(frozen=True)
-class PlantUpdate:
-    """What a run changes for a plant: its ``result``, the hashes of what that was made from, and what was delivered.
-
-    On most days the findings and the alerts are those that are stored, and need not be written again.
-    """
-
-    result: PlantResult
-    settings_key: str
-    entries_key: str
-    sources: Sequence[SourceState]
-    deliveries: Sequence[Delivery]
-    revisions: Sequence[Revision]
-    has_same_findings: bool = False
-    has_same_alerts: bool = False
-
-    @property
-    def plant(self) -> str:
-        return self.result.plant.id
+    is_assessed: bool = False
+    error: str | None = None
+    settings_key: str | None = None
+    entries_key: str | None = None
 
 
 def read_plants(connection: sa.Connection, only: Only = None) -> dict[str, StoredPlant]:
@@ -105,93 +86,50 @@ def read_sources(connection: sa.Connection, plant: str) -> dict[str, SourceState
     return {state.key: state for state in by_plant(connection, schema.source, plant, _source)[plant]}
 
 
-def read_state(connection: sa.Connection, plant: str) -> PlantState:
-    """The state of a plant, which is empty if it is not on record."""
-    return read_states(connection, [plant])[plant]
-
-
 def read_states(connection: sa.Connection, plants: Sequence[str]) -> dict[str, PlantState]:
-    """The same for a batch of plants, by id. It takes no more queries than one plant does."""
-    rows = {row["id"]: row for row in connection.execute(_STATES, chosen(plants)).mappings()}
-    alerts, findings = items.read_alerts(connection, plants), items.read_findings(connection, plants)
+    """The states of a batch of plants, by id. One that is not on record has an empty state."""
+    rows = {row.id: row for row in connection.execute(_STATES, chosen(plants))}
     sources = by_plant(connection, schema.source, plants, _source)
     entered, states = entries.read_all_entered(connection, plants), {}
     for plant in plants:
-        stored, checkpoint = _stored_plant(rows[plant]) if plant in rows else StoredPlant(plant), None
-        if stored.summary:
-            row, model = rows[plant], _model_state(rows[plant], stored.summary)
-            verdicts = {name: Verdicts(**each) for name, each in (row["verdicts"] or {}).items()}
-            checkpoint = Checkpoint(stored.summary, model, row["digests"], alerts[plant], findings[plant], verdicts)
-        states[plant] = PlantState(stored, {each.key: each for each in sources[plant]}, entered[plant], checkpoint)
+        row = rows.get(plant)
+        known = (row.last_day is not None, row.error, row.settings_key, row.entries_key) if row else ()
+        states[plant] = PlantState({each.key: each for each in sources[plant]}, entered[plant], *known)
     return states
 
 
-def write_updates(connection: sa.Connection, updates: Sequence[PlantUpdate], run: int, now: datetime) -> None:
-    """Store all of the updates of a batch of plants."""
-    results = {each.plant: each.result for each in updates}
-    for_each(connection, _UPDATE, [_plant_row(each) | {"updated_run": run} for each in updates])
-    corrected = [{"plant": plant, "corrected": True} for plant, result in results.items() if result.is_corrected]
-    for_each(connection, _UPDATE, corrected)
-    _replace_sources(connection, [vars(state) | {"plant": each.plant} for each in updates for state in each.sources])
-    for each in updates:
-        deliveries.write_deliveries(connection, each.plant, each.deliveries, each.revisions, now)
-        if trained := each.result.trained:
-            models.add_version(connection, each.plant, trained, each.result.model_state.data, now)
-    whole = [plant for plant, result in results.items() if result.is_whole]
-    series.replace_from(connection, "daily", {plant: result.days for plant, result in results.items()}, whole)
-    series.replace_from(connection, "monthly", {plant: result.months for plant, result in results.items()}, whole)
-    items.write_items(connection, results)
-    items.write_findings(
-        connection, {each.plant: each.result.findings for each in updates if not each.has_same_findings}
-    )
-    items.write_alerts(connection, {each.plant: each.result.alerts for each in updates if not each.has_same_alerts})
-    actions.write_faults(connection, {plant: (each.losses, each.summary.last_day) for plant, each in results.items()})
+def read_checkpoints(connection: sa.Connection, plants: Sequence[str]) -> dict[str, Checkpoint]:
+    """What the last results left for the next, by id, for those of these plants that have been assessed."""
+    alerts, findings = items.read_alerts(connection, plants), items.read_findings(connection, plants)
+    checkpoints = {}
+    for row in connection.execute(_CHECKPOINTS, chosen(plants)).mappings():
+        plant, summary = row["id"], _summary(row)
+        verdicts = {name: Verdicts(**each) for name, each in (row["verdicts"] or {}).items()}
+        model = _model_state(row, summary)
+        checkpoints[plant] = Checkpoint(summary, model, row["digests"], alerts[plant], findings[plant], verdicts)
+    return checkpoints
 
 
-def write_sources(connection: sa.Connection, plant: str, states: Sequence[SourceState]) -> None:
-    """Store these sources' states, in place of those that they had."""
-    _replace_sources(connection, [vars(state) | {"plant": plant} for state in states])
-
-
-def _replace_sources(connection: sa.Connection, rows: Sequence[Row]) -> None:
+def write_sources(connection: sa.Connection, states: Mapping[str, Sequence[SourceState]]) -> None:
+    """Store the states of some plants' sources, in place of those that they had."""
+    rows = [vars(state) | {"plant": plant} for plant, own in states.items() for state in own]
     for_each(connection, _FORGET_SOURCE, [{"plant": row["plant"], "key": row["key"]} for row in rows])
     insert(connection, schema.source, rows)
 
 
 def write_error(connection: sa.Connection, plant: str, error: str) -> None:
     """Record why a plant could not be assessed."""
-    _set(connection, plant, {"error": error.replace("\0", "")})
+    write_cells(connection, {plant: {"error": error.replace("\0", "")}})
 
 
 def mark_corrected(connection: sa.Connection, plant: str) -> None:
     """Record that a plant's stored records have been changed, so that its next run assesses it."""
-    _set(connection, plant, {"entries_key": None, "corrected": True})
+    write_cells(connection, {plant: {"entries_key": None, "corrected": True}})
 
 
-def _set(connection: sa.Connection, plant: str, cells: Row) -> None:
-    connection.execute(_UPDATE, cells | {"plant": plant})
-
-
-def _plant_row(update: PlantUpdate) -> Row:
-    result = update.result
-    summary, model = result.summary, result.model_state
-    row = vars(summary) | message_cells("compliance_summary", summary.compliance_summary)
-    return row | {
-        "plant": update.plant,
-        "settings_key": update.settings_key,
-        "entries_key": update.entries_key,
-        "name": result.plant.name,
-        "error": None,
-        "basis": vars(summary.basis),
-        "balance": [vars(stage) for stage in summary.balance],
-        "digests": result.digests,
-        "verdicts": result.verdicts,
-        "model_pinned": model.is_pinned,
-        "model_checked": model.checked,
-        "learnt_from": model.learnt_from and vars(model.learnt_from),
-        "daily_extra": series.extra_names("daily", result.days),
-        "monthly_extra": series.extra_names("monthly", result.months),
-    }
+def write_cells(connection: sa.Connection, cells: Mapping[str, Row]) -> None:
+    """Set the same columns in the rows of some plants."""
+    for_each(connection, _UPDATE, [own | {"plant": plant} for plant, own in cells.items()])
 
 
 def _source(row: Row) -> SourceState:
@@ -232,6 +170,7 @@ def _summary(row: sa.RowMapping) -> PlantSummary:
         basis=models.as_basis(row["basis"]),
         guessed=tuple(row["guessed"] or ()),
         derived=tuple(row["derived"] or ()),
+        variables=tuple(row["variables"] or ()),
         model=row["model"],
         model_status=row["model_status"],
         compliance=row["compliance"],

@@ -14,6 +14,8 @@ T = TypeVar("T")
 Row = dict[str, Any]
 Only = str | Sequence[str] | None
 """The id of one plant, the ids of a batch of plants, or None for all."""
+Condition = sa.ColumnElement[bool] | None
+"""One that is built once, since its query is kept."""
 
 # Statements that a run needs for every plant are built once: building one takes longer than executing it.
 PLANT = sa.bindparam("plant", type_=sa.Text)
@@ -26,25 +28,26 @@ def chosen(only: Only) -> Row:
     return {"plants": [only] if isinstance(only, str) else only}
 
 
-def rows_of(connection: sa.Connection, table: sa.Table, only: Only = None) -> list[Row]:
-    """A table's rows for all plants or ``only`` some, in the order of their key."""
-    found = connection.execute(_rows_query(table, only is not None), chosen(only))
+def rows_of(connection: sa.Connection, table: sa.Table, only: Only = None, where: Condition = None) -> list[Row]:
+    """A table's rows for all plants or ``only`` some, ``where`` a condition holds, in the order of their key."""
+    found = connection.execute(_rows_query(table, only is not None, where), chosen(only))
     names = list(found.keys())
-    return [dict(zip(names, row, strict=True)) for row in found]
+    return [dict(zip(names, row, strict=True)) for row in found.all()]
 
 
 @cache
-def _rows_query(table: sa.Table, of_some: bool) -> sa.Select[Any]:
+def _rows_query(table: sa.Table, of_some: bool, where: Condition) -> sa.Select[Any]:
     query = table.select().order_by(*table.primary_key)
+    query = query if where is None else query.where(where)
     return query.where(table.c.plant.in_(PLANTS)) if of_some else query
 
 
 def by_plant(
-    connection: sa.Connection, table: sa.Table, only: Only, build: Callable[[Row], T]
+    connection: sa.Connection, table: sa.Table, only: Only, build: Callable[[Row], T], where: Condition = None
 ) -> Mapping[str, tuple[T, ...]]:
-    """What ``build`` makes of each row, for all plants or ``only`` some. A plant with no row has an empty tuple."""
+    """What ``build`` makes of each of the ``rows_of`` a table, by plant. A plant with no row has an empty tuple."""
     grouped = defaultdict(list)
-    for row in rows_of(connection, table, only):
+    for row in rows_of(connection, table, only, where):
         grouped[row["plant"]].append(build(row))
     return defaultdict(tuple, {plant: tuple(items) for plant, items in grouped.items()})
 

@@ -124,7 +124,7 @@ plant = Table(
     Column("added", Moment),  # as its definition states it
     Column("removed", Boolean, nullable=False, server_default=sa.false()),
     Column("corrected", Boolean),  # since the fleet's quartiles were frozen
-    *_of(JSON, "learnt_from", "verdicts", "guessed", "derived"),
+    *_of(JSON, "learnt_from", "verdicts", "guessed", "derived", "variables"),
     *_of(JSON, "daily_extra", "monthly_extra"),  # the names that the plant's rows may have in their column "extra"
     *_coded("compliance_summary"),
     Column("treats_too_little", Boolean),

@@ -1,13 +1,14 @@
 """Daily and monthly results, between arrays and rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from itertools import islice, repeat
-from typing import Any, Literal
+from math import nan
+from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 import sqlalchemy as sa
 
 from sk_dss import glossary
@@ -56,48 +57,63 @@ def with_reasons_in_words(columns: Columns) -> Columns:
     return columns | {"not_graded": words}
 
 
-def replace_from(
-    connection: sa.Connection, series: Series, columns: Mapping[str, Columns], whole: Sequence[str]
-) -> None:
-    """Put each plant's ``columns`` in place of its rows from their first day or month on.
+@dataclass(frozen=True)
+class NewRows:
+    """A plant's days or months from the ``first`` on, as the table's columns with these ``names``.
+
+    The first of those columns are in ``numbers``, a row each, and the rest in ``others``. Two objects pass between
+    processes much faster than an array for each column. A column with no value is left out.
+    """
+
+    first: date | str
+    names: Sequence[str]
+    numbers: np.ndarray
+    others: Sequence[Sequence[object]]
+
+    @classmethod
+    def of(cls, series: Series, columns: Columns) -> Self:
+        """What the table has no column for is gathered as JSON."""
+        own = {name: array for name, array in with_reasons_in_words(columns).items() if name in _NAMES[series]}
+        own[PERIOD[series]] = own[PERIOD[series]].astype(str)
+        numbers = {name: array for name, array in own.items() if array.dtype.kind == "f"}
+        others = {name: array.tolist() for name, array in own.items() if name not in numbers}
+        if extra := {name: _unless_exact(name, columns) for name in extra_names(series, columns)}:
+            others["extra"] = _objects(extra)
+        if strengths := {name: columns[name].round(4) for name in columns if _is_strength(name)}:
+            others["strengths"] = _objects(strengths, omit=0)
+        others = {name: cells for name, cells in others.items() if cells.count(None) < len(cells)}
+        first = columns[PERIOD[series]].item(0)
+        return cls(first, [*numbers, *others], np.array(list(numbers.values())), list(others.values()))
+
+
+def replace_from(connection: sa.Connection, series: Series, rows: Mapping[str, NewRows], whole: Sequence[str]) -> None:
+    """Put each plant's ``rows`` in place of those from their first day or month on.
 
     The ``whole`` plants keep none of their earlier rows either.
     """
-    table = TABLES[series]
-    firsts = [{"plant": plant, "first": own[PERIOD[series]][:1].tolist()[0]} for plant, own in columns.items()]
+    table, firsts = TABLES[series], [{"plant": plant, "first": own.first} for plant, own in rows.items()]
     for_each(connection, deletion(table), [{"plant": plant} for plant in whole])
     for_each(connection, _deletion_from_first(series), firsts)
     # SQLAlchemy's handling of each row would take longer than the database's.
     insert = _insert_rows if connection.dialect.name == "sqlite" else _insert_arrays
-    for plant, own in columns.items():
-        insert(connection, table, plant, _as_stored(series, own))
+    for plant, own in rows.items():
+        insert(connection, table, plant, own)
 
 
-def _as_stored(series: Series, columns: Columns) -> Columns:
-    """The table's own columns, with days as text, and with all the others gathered as JSON."""
-    own = {name: array for name, array in with_reasons_in_words(columns).items() if name in _NAMES[series]}
-    own[PERIOD[series]] = own[PERIOD[series]].astype(str)
-    if extra := {name: _unless_exact(name, columns) for name in extra_names(series, columns)}:
-        own["extra"] = _objects(extra)
-    if strengths := {name: columns[name].round(4) for name in columns if _is_strength(name)}:
-        own["strengths"] = _objects(strengths, omit=0)
-    return own
-
-
-def _insert_rows(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns) -> None:
+def _insert_rows(connection: sa.Connection, table: sa.Table, plant: str, rows: NewRows) -> None:
     """For SQLite. It stores NaN as NULL, and its driver binds that several times as fast as None."""
-    cells = (np.where(pd.isna(each), np.nan, each) if each.dtype == object else each for each in columns.values())
-    statement = f"INSERT INTO {table.name} (plant, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})"
-    connection.exec_driver_sql(statement, list(zip(repeat(plant), *(each.tolist() for each in cells))))
+    others = ([nan if cell is None else cell for cell in cells] if None in cells else cells for cells in rows.others)
+    statement = f"INSERT INTO {table.name} (plant, {', '.join(rows.names)}) VALUES (?{', ?' * len(rows.names)})"
+    connection.exec_driver_sql(statement, list(zip(repeat(plant), *rows.numbers.tolist(), *others)))
 
 
-def _insert_arrays(connection: sa.Connection, table: sa.Table, plant: str, columns: Columns) -> None:
+def _insert_arrays(connection: sa.Connection, table: sa.Table, plant: str, rows: NewRows) -> None:
     """For PostgreSQL, which takes each column as one JSON array, and lays them side by side."""
-    names, arrays = ", ".join(columns), ", ".join(["json_array_elements_text(%s::json)"] * len(columns))
-    cells = ", ".join(f"{name}::{_CAST_TO[type(table.c[name].type)]}" for name in columns)
-    rows = f"SELECT %s, {cells} FROM ROWS FROM ({arrays}) AS given ({names})"
-    texts = (to_json(each).decode() for each in columns.values())
-    connection.exec_driver_sql(f"INSERT INTO {table.name} (plant, {names}) {rows}", (plant, *texts))
+    names, arrays = ", ".join(rows.names), ", ".join(["json_array_elements_text(%s::json)"] * len(rows.names))
+    cells = ", ".join(f"{name}::{_CAST_TO[type(table.c[name].type)]}" for name in rows.names)
+    given = f"SELECT %s, {cells} FROM ROWS FROM ({arrays}) AS given ({names})"
+    texts = (to_json(each).decode() for each in (*rows.numbers, *rows.others))
+    connection.exec_driver_sql(f"INSERT INTO {table.name} (plant, {names}) {given}", (plant, *texts))
 
 
 @cache
@@ -126,13 +142,13 @@ def with_ranges(columns: Columns, names: Iterable[str]) -> Columns:
     return columns | {end: np.where(np.isnan(given := columns.get(end, value)), value, given) for end, value in ends}
 
 
-def _objects(columns: Columns, omit: float = np.nan) -> np.ndarray:
+def _objects(columns: Columns, omit: float = np.nan) -> list[str | None]:
     """Each row as a JSON object of the values that it has, or None."""
     table = np.column_stack(list(columns.values()))
     kept = ~np.isnan(table) & (table != omit)
     pairs = zip(np.array(list(columns), object)[kept.nonzero()[1]].tolist(), table[kept].tolist(), strict=True)
     objects = (dict(islice(pairs, count)) for count in kept.sum(axis=1).tolist())
-    return np.array([to_json(each).decode() if each else None for each in objects], object)
+    return [to_json(each).decode() if each else None for each in objects]
 
 
 @cache

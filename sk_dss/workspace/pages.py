@@ -81,15 +81,14 @@ def read_facts(
 ) -> dict[str, PlantFacts]:
     """What is stored of every defined plant, or of ``only`` some, by id."""
     batches = Pool().batches(list(workspace.definitions) if only is None else only)
-    return {
-        each.id: each for batch in facts_in_batches(workspace, connection, ranked, today, batches) for each in batch
-    }
+    present = facts_in_batches(workspace, connection, ranked, today, batches)
+    return {each.id: each for batch in present for each in with_history(connection, batch)}
 
 
 def facts_in_batches(
     workspace: Workspace, connection: Connection, ranked: Rankings, today: date, batches: Iterable[Sequence[str]]
 ) -> Iterator[list[PlantFacts]]:
-    """What is stored of some plants. Each batch is read only when it is asked for."""
+    """What the fleet's pages need of some plants; ``with_history`` adds the rest. A batch is read when asked for."""
     peers = stored_peers(workspace, connection=connection)
     places = {} if peers is None else places_among(peers, ranked.standings[YEAR])
     for keys in batches:
@@ -104,12 +103,13 @@ def _facts(
     today: date,
     keys: Sequence[str],
 ) -> Iterator[PlantFacts]:
-    on_record, active_models = plants.read_plants(connection, keys), models.read_active(connection, keys)
-    bills, suspects = items.read_bills(connection, keys), items.read_suspects(connection, keys)
-    findings, scenarios = items.read_findings(connection, keys), items.read_scenarios(connection, keys)
-    alerts, applications = items.read_alerts(connection, keys), items.read_applications(connection, keys)
-    results, confirmations = entries.read_results(connection, keys), entries.read_confirmations(connection, keys)
-    losses = actions.read_losses(connection, keys)
+    on_record, losses = plants.read_plants(connection, keys), actions.read_losses(connection, keys)
+    findings, alerts = (
+        items.read_findings(connection, keys, notes=False),
+        items.read_alerts(connection, keys, closed=False),
+    )
+    suspects, confirmations = items.read_suspects(connection, keys), entries.read_confirmations(connection, keys)
+    applications = items.read_applications(connection, keys)
     for key in keys:
         plant, stored = workspace.plants.get(key), on_record.get(key, plants.StoredPlant(key))
         is_active = plant is None or plant.is_active(today)
@@ -125,13 +125,9 @@ def _facts(
             month=ranked.by_plant[MONTH].get(key, _NO_STANDING),
             ranked=ranked.count,
             moved=ranked.moved(key),
-            model=active_models.get(key),
-            bills=bills[key],
             findings=findings[key],
-            scenarios=sorted(scenarios[key], key=lambda scenario: -scenario.degree),
-            alerts=sorted(alerts[key], key=lambda alert: alert.opened),
+            alerts=alerts[key],
             applications=applications[key],
-            entries=results[key],
             suspects=suspects[key],
             confirmations=confirmations[key],
             run=stored.run,
@@ -140,6 +136,26 @@ def _facts(
             rates=plant.rates_on(today) if plant else Rates(),
             among_peers=places.get(key),
         )
+
+
+def with_history(connection: Connection, batch: Sequence[PlantFacts]) -> list[PlantFacts]:
+    """The facts with all findings and alerts, and with what only a plant's own page tells."""
+    keys = [facts.id for facts in batch]
+    findings, alerts = items.read_findings(connection, keys), items.read_alerts(connection, keys)
+    bills, scenarios = items.read_bills(connection, keys), items.read_scenarios(connection, keys)
+    active_models, results = models.read_active(connection, keys), entries.read_results(connection, keys)
+    return [
+        replace(
+            facts,
+            findings=findings[key],
+            alerts=sorted(alerts[key], key=lambda alert: alert.opened),
+            model=active_models.get(key),
+            bills=bills[key],
+            scenarios=sorted(scenarios[key], key=lambda scenario: -scenario.degree),
+            entries=results[key],
+        )
+        for key, facts in zip(keys, batch, strict=True)
+    ]
 
 
 def _limits(workspace: Workspace, plant: Plant | None, summary: chain.PlantSummary | None) -> tuple[Limit, ...]:

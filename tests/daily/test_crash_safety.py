@@ -2,16 +2,14 @@
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 
 import accidents
 import pytest
 from killing import kill_at_random
-from mishaps import PROCESSES, TODAY, results, small_fleet
+from mishaps import PROCESSES, TODAY, results, small_fleet, with_a_scenario_twice
 from scenes import SCENES
 
-from sk_dss.advice.diagnosis import Scenario
-from sk_dss.daily import job as daily
+from sk_dss import chain
 from sk_dss.daily.job import run
 from sk_dss.store.database import RejectedError
 from sk_dss.workspace.folder import Workspace
@@ -56,15 +54,7 @@ def test_a_run_that_loses_its_connection_and_so_its_lock_writes_no_more(apart, p
 
 
 def test_values_that_the_database_rejects_cost_only_their_plant(tmp_path, database_url, monkeypatch):
-    def spoilt(task, assess=daily.assess_plant):
-        outcome = assess(task)
-        if task.plant.id != "B":
-            return outcome
-        result = outcome.update.result
-        twice = replace(result, scenarios=(Scenario("block", "scenario", "subject", "name", 1.0),) * 2)
-        return replace(outcome, update=replace(outcome.update, result=twice))
-
-    monkeypatch.setattr(daily, "assess_plant", spoilt)
+    monkeypatch.setattr(chain, "run_plant", with_a_scenario_twice("B"))
     result = run(Workspace(small_fleet(tmp_path)), today=TODAY)
     assert (result.updated, list(result.failed), result.exit_code) == (["a"], ["B"], 3)
     assert isinstance(result.failed["B"], RejectedError)

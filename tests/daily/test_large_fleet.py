@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 from fleets import END, add_plant, records
-from mishaps import TODAY, results
+from mishaps import TODAY, results, with_a_scenario_twice
 from reported import OWN, assessed_fleet, words
 
-from sk_dss.advice.diagnosis import Scenario
+from sk_dss import chain
 from sk_dss.chain.attention import Kind, Line
 from sk_dss.daily import job
 from sk_dss.findings import Message
@@ -51,14 +51,7 @@ def test_a_batch_stores_what_its_plants_would_one_by_one(one_by_one, in_one_batc
 
 
 def test_a_rejected_value_costs_the_rest_of_its_batch_nothing(one_by_one, in_one_batch, tmp_path, monkeypatch):
-    def spoilt(task, assess=job.assess_plant):
-        outcome = assess(task)
-        if task.plant.id != "d":
-            return outcome
-        twice = replace(outcome.update.result, scenarios=(Scenario("block", "scenario", "subject", "name", 1.0),) * 2)
-        return replace(outcome, update=replace(outcome.update, result=twice))
-
-    monkeypatch.setattr(job, "assess_plant", spoilt)
+    monkeypatch.setattr(chain, "run_plant", with_a_scenario_twice("d"))
     result, found = run_twice(tmp_path, sqlite_url(tmp_path)), results(sqlite_url(tmp_path))
     assert (result.updated, list(result.failed)) == (["a", "b"], ["d"])
     assert [found[plant].get("daily") for plant in "abd"] == [one_by_one["a"]["daily"], one_by_one["b"]["daily"], None]

@@ -63,7 +63,7 @@ def test_stored_secrets_are_taken_out_and_the_source_keeps_its_history(root, wor
     assert b"KEY-SECRET" in (root / "sk-dss.sqlite").read_bytes()
     with workspace.database.reading() as connection:
         rows = [connection.execute(table.select()).all() for table in schema.metadata.sorted_tables]
-        stored = plants.read_state(connection, "remote").sources
+        stored = plants.read_sources(connection, "remote")
     assert "SECRET" not in repr([[tuple(row) for row in table] for table in rows])
     assert list(stored) == source_keys(workspace.plant("remote").sources)
 

@@ -31,7 +31,7 @@ def upgrade() -> None:
         plant.add_column(sa.Column("removed", sa.Boolean(), nullable=False, server_default=sa.false()))
         plant.add_column(sa.Column("corrected", sa.Boolean()))
         plant.add_column(sa.Column("treats_too_little", sa.Boolean()))
-        for name in ("learnt_from", "verdicts", "guessed", "derived", "balance"):
+        for name in ("learnt_from", "verdicts", "guessed", "derived", "variables", "balance"):
             plant.add_column(sa.Column(name, sa.JSON()))
     for name in ("energy_kwh_low", "energy_kwh_high"):
         op.add_column("daily", sa.Column(name, sa.Double()))
