@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import date, timedelta
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,10 +55,10 @@ def findings_on(
     if not flagged.any():
         return []
     rows = np.flatnonzero(flagged)
-    breaks = np.flatnonzero(np.diff(rows) > JOIN_DAYS) + 1
+    breaks = (np.flatnonzero(rows[1:] - rows[:-1] > JOIN_DAYS) + 1).tolist()
     findings = []
-    latest_breaks = breaks[-(MOST_PERIODS[severity] - 1) :]
-    for period in np.split(rows, latest_breaks):
+    for begin, stop in pairwise([0, *breaks[-(MOST_PERIODS[severity] - 1) :], len(rows)]):
+        period = rows[begin:stop]
         start, end = first + timedelta(int(period[0])), first + timedelta(int(period[-1]))
         findings.append(Finding(code, {**values_of(period), "days": len(period)}, severity, variable, start, end))
     return findings

@@ -20,6 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 
 MAX_MODEL_BYTES = 2**30
 _MAGIC = b"SK-DSS model 1\n"
+_WORTH_COMPRESSING = 2**17  # bytes; a plant's usual model is smaller, and is opened every day
 _CELLS_AT_ONCE = 2**14  # rows times trees: small enough to stay in the processor's cache
 _LEVELS_AT_ONCE = 4  # of a tree, before the rows that have reached a leaf are set aside
 
@@ -140,7 +141,8 @@ def pack(arrays: Mapping[str, NDArray[Any]], meta: Mapping[str, Any]) -> bytes:
         raise TypeError(f"only numbers can be packed, not {wrong}; text belongs in meta")
     layout = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
     header = to_json({"meta": _with_non_finite_named(meta), "arrays": layout}) + b"\n"
-    return _MAGIC + zlib.compress(b"".join([header, *(array.tobytes() for array in arrays.values())]), level=1)
+    content = b"".join([header, *(array.tobytes() for array in arrays.values())])
+    return _MAGIC + zlib.compress(content, level=1 if len(content) > _WORTH_COMPRESSING else 0)
 
 
 def unpack(data: bytes) -> tuple[Arrays, dict[str, Any]]:

@@ -45,8 +45,9 @@ def z_scores(values: Floats) -> Floats:
     -----
     This is the usual definition. The limit that ``outliers`` puts on it is a product default.
     """
-    spread = values.std(ddof=1)
-    return (values - values.mean()) / spread if spread > 0 else np.zeros(len(values))
+    deviations = values - values.mean()
+    spread = np.sqrt(deviations @ deviations / (len(values) - 1))
+    return deviations / spread if spread > 0 else np.zeros(len(values))
 
 
 def modified_z_scores(values: Floats) -> Floats:
@@ -109,7 +110,8 @@ def runs(flags: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     starts, stops : numpy.ndarray of int
         For each run, its first index and the index after its last.
     """
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    padded = np.concatenate([[False], flags, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
     return edges[::2], edges[1::2]
 
 
@@ -137,7 +139,7 @@ def steps(values: Floats, window: int, least: float) -> list[tuple[int, float]]:
     -----
     The method is a product default.
     """
-    if len(values) < 2 * window:
+    if len(values) < 2 * window or values.max() < least * values.min():
         return []
     logs = np.log(values)
     sums = np.concatenate([[0], np.cumsum(logs)])

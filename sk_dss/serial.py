@@ -27,7 +27,7 @@ def from_json(text: str | bytes) -> Any:
 def _plain(value: object) -> object:
     """What the encoder does not know, as something that it does."""
     if isinstance(value, BaseModel):
-        return value.model_dump(mode="json")
+        return orjson.Fragment(value.model_dump_json())
     if isinstance(value, np.ndarray):
         return value.tolist()
     if isinstance(value, Mapping):

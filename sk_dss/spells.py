@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from math import isclose
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sk_dss.metrics import Floats
@@ -85,8 +84,8 @@ def departures(logs: Floats) -> Floats:
     The figures are product defaults.
     """
     padded = np.concatenate([np.full(RECENT, logs[0]), logs])
-    windows = np.sort(sliding_window_view(padded, RECENT)[: len(logs) : _STRIDE])
-    levels = windows[:, RECENT // 2 - 1 : RECENT // 2 + 1].mean(axis=1)
+    windows = np.sort(padded[np.arange(0, len(logs), _STRIDE)[:, None] + np.arange(RECENT)])
+    levels = (windows[:, RECENT // 2 - 1] + windows[:, RECENT // 2]) / 2
     return np.asarray(logs - levels.repeat(_STRIDE)[: len(logs)])
 
 
@@ -114,8 +113,10 @@ def find_spells(logs: Floats, first: int, falls: Limits, rises: Limits) -> Itera
     """
     skipped = max(first - RECENT, 0) // _STRIDE * _STRIDE  # these values set no usual level from ``first`` on
     later, apart = logs[skipped:], departures(logs[skipped:])
-    is_far = _is_far(-later, -apart, falls) | _is_far(later, apart, rises)
     least = np.log(min([*falls.values(), *rises.values()]))
+    if np.abs(apart).max() <= least:
+        return
+    is_far = _is_far(-later, -apart, falls) | _is_far(later, apart, rises)
     spell = Spell(0, 0, 0.0, 0.0)
     for index in (first + np.flatnonzero(is_far[first - skipped :])).tolist():
         if index < spell.stop and abs(logs[index] - spell.usual - spell.shift) < least:

@@ -120,7 +120,7 @@ class Quantity:
         billed_share = pattern.mean(np.asarray(is_billed, float))
         without_scatter = np.max([pattern.count < FEWEST_KNOWN, billed_share, far_share], axis=0)
         unseen = without_scatter * (mean * USUAL_METER_SCATTER) ** 2
-        half_width = pattern.half_width(values - mean[period], unseen) * lengths
+        half_width = pattern.half_widths(np.array([values - mean[period]]), np.array([unseen]))[0] * lengths
         return np.asarray(half_width / np.where(mean > 0, mean * (lengths - pattern.count), np.inf))
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sk_dss.advice.baseline import trailing_mean
 from sk_dss.metrics import Floats
@@ -83,7 +82,8 @@ def _stands_out(logs: Floats, direction: Direction) -> bool:
     """A quick test that spares a calm plant the rest: whether the last day is far from its weekday's recent values."""
     same_weekday = logs[::-_WEEK][: _WEEKS + LONGEST_DAYS // _WEEK]
     changes = np.sort(direction * (logs[-1] - same_weekday[~np.isnan(same_weekday)]))
-    return len(changes) <= _FEWEST_WEEKS or changes[-2] > min(_SMALLEST[direction].values()) / 2
+    behind_median = _WEEKS // 2 if len(changes) == _WEEKS + LONGEST_DAYS // _WEEK else 2  # fewer where some are missing
+    return len(changes) <= _FEWEST_WEEKS or changes[-behind_median] > min(_SMALLEST[direction].values()) / 2
 
 
 class _Series:
@@ -112,8 +112,11 @@ class _Series:
         if not known[-1]:
             return None
         rows, first_week, changes = rows[known], first_week[known], changes[known]
-        size, limit = median(changes), self._limit(start, len(changes))
-        has_lasted = min(changes[0], changes[-1]) > max(limit, size) / 2 and np.mean(changes > limit / 2) >= 0.8
+        size, at_ends = median(changes), min(changes[0], changes[-1])
+        if size <= self.least or at_ends <= size / 2:
+            return None
+        limit = self._limit(start, len(changes))
+        has_lasted = at_ends > limit / 2 and np.mean(changes > limit / 2) >= 0.8
         if size <= limit or not has_lasted or self._is_familiar(rows, size):
             return None
         return float(np.exp(self.usual[first_week]).mean())
@@ -152,13 +155,15 @@ def _usual_of_weekday(logs: Floats, direction: Direction) -> Floats:
 
     A weekday that is seldom read takes the level of the one that lies furthest in the ``direction``.
     """
-    padded = np.concatenate([np.full(_WEEKS * _WEEK, np.nan), logs[:-1]])
-    earlier = np.sort(sliding_window_view(padded, _WEEKS * _WEEK)[:, ::_WEEK])  # NaN comes last
-    count, rows = np.count_nonzero(~np.isnan(earlier), axis=1), np.arange(len(logs))
+    padded, rows = np.concatenate([np.full(_WEEKS * _WEEK, np.nan), logs]), np.arange(len(logs))
+    weeks = np.array([padded[start : start + len(logs)] for start in range(0, _WEEKS * _WEEK, _WEEK)])
+    earlier, count = np.sort(weeks.T), np.count_nonzero(~np.isnan(weeks), axis=0)  # NaN comes last
     middle = (earlier[rows, (count - 1) // 2] + earlier[rows, count // 2]) / 2
     usual = np.where(count >= _FEWEST_WEEKS, middle, np.nan)
-    last_week = sliding_window_view(np.concatenate([np.full(_WEEK - 1, np.nan), usual]), _WEEK)
-    return np.where(np.isnan(usual), direction * np.fmax.reduce(direction * last_week, axis=1), usual)
+    unknown = np.flatnonzero(np.isnan(usual))
+    last_week = usual[np.maximum(unknown - np.arange(_WEEK)[:, None], 0)]
+    usual[unknown] = direction * np.fmax.reduce(direction * last_week)
+    return usual
 
 
 def _slope_on_flow(logs: Floats, flow: Floats) -> float:

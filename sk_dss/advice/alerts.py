@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sk_dss.advice.baseline import (
@@ -101,9 +100,9 @@ class _Search:
 
     def after(self, alert: Alert, energy: EnergyDays, settings: AlertSettings) -> "_Search":
         """Once an alert has closed, the baseline forgets a sizeable rise; or all before it, if that is accepted."""
-        start_day, opened_day, closed_day = np.array([alert.start, alert.opened, alert.closed], "datetime64[D]")
-        start, closed = np.searchsorted(self.rows, np.searchsorted(energy.dates, [start_day, closed_day])).tolist()
-        if closed_day - opened_day >= np.timedelta64(settings.accept_after_days, "D"):
+        days = np.array([alert.start, alert.closed], "datetime64[D]")
+        start, closed = self.rows.searchsorted(energy.dates.searchsorted(days)).tolist()
+        if (days.item(1) - alert.opened).days >= settings.accept_after_days:
             rows, judged = self.rows[start:], closed + 1 - start
         elif np.log1p(alert.rise) * (closed + 1 - start) / LONG_REFERENCE > _NEGLIGIBLE_LIFT:
             rows, judged = np.concatenate([self.rows[:start], self.rows[closed + 1 :]]), start
@@ -156,10 +155,11 @@ def energy_alerts(
     """
     energy = days if isinstance(days, EnergyDays) else EnergyDays.of(days)
     alerts = sorted((each for each in earlier if each.closed and each.closed < changed), key=lambda each: each.opened)
+    unsettled = [each.opened for each in earlier if each.closed is None or each.closed >= changed]
     search = _Search(np.arange(len(energy)))
     for alert in alerts:
         search = search.after(alert, energy, settings)
-    search = search.from_day(min([changed, *(each.opened for each in earlier if each not in alerts)]), energy)
+    search = search.from_day(min([changed, *unsettled]), energy)
     chart = None
     while True:
         if chart is None:
@@ -227,9 +227,9 @@ def _drift(mean: Floats) -> Floats:
     """
     weekly = np.abs(mean[2 * WINDOW :: 7])
     width = NOISE_MEMORY // 7
-    earlier = sliding_window_view(np.concatenate([np.full(width - 1, np.inf), weekly]), width)[::4]
-    count = np.minimum(4 * np.arange(len(earlier)) + 1, width)
-    medians = np.sort(earlier)[np.arange(len(earlier)), count // 2]
+    lasts = np.arange(0, len(weekly), 4)
+    earlier = np.concatenate([np.full(width - 1, np.inf), weekly])[lasts[:, None] + np.arange(width)]
+    medians = np.sort(earlier)[np.arange(len(lasts)), np.minimum(lasts + 1, width) // 2]
     return 1.12 * np.concatenate([np.zeros(3 * WINDOW), medians.repeat(28)])[: len(mean)]
 
 

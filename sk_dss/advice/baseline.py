@@ -51,8 +51,8 @@ class EnergyDays:
         kwh, flow = column(meter), column("flow_m3")
         usable = (kwh > 0) & (flow > 0)
         dates = days.index.to_numpy().astype("datetime64[D]")[usable]
-        cod, bod = (flow * column(name) for name in ("cod_in_mg_l", "bod_in_mg_l"))
-        cod, bod = (np.log(np.where(load > 0, load, np.nan)) for load in (cod, bod))
+        loads = (flow * column(name) for name in ("cod_in_mg_l", "bod_in_mg_l"))
+        cod, bod = (np.log(load, out=np.full(len(load), np.nan), where=load > 0) for load in loads)
         angle = dates.astype(float) * (2 * np.pi / 365.25)
         predictors = {
             "flow": _clipped(np.log(flow[usable]), np.log(4)),
@@ -88,13 +88,12 @@ class Baseline:
     @classmethod
     def levelled(cls, table: Floats, weights: Floats, reference: int) -> Self:
         """With each row's level taken from the ``reference`` rows before it."""
-        level = np.einsum("ij,ij->i", trailing_mean(table, reference)[:-1], weights[1:])
-        return cls(weights, np.concatenate([table[:1, 0], level]))
+        totals = np.einsum("ij,ij->i", _trailing_sum(table[:-1], reference), weights[1:])
+        return cls(weights, np.concatenate([table[:1, 0], totals / _rows_summed(len(totals), reference)]))
 
     def excess(self, table: Floats, rows: int | slice | NDArray[np.intp]) -> Floats:
         """log(used / expected) of each row of ``table``, against the baseline of one row or of as many ``rows``."""
-        weights = np.broadcast_to(self.weights[rows], table.shape)
-        return np.asarray(np.einsum("ij,ij->i", table, weights) - self.level[rows])
+        return np.asarray(np.einsum("...j,...j", table, self.weights[rows]) - self.level[rows])
 
 
 def fit_weights(table: Floats) -> Floats:
@@ -120,9 +119,17 @@ def rows_out_of_reach(row: int, reach: int) -> int:
 
 def trailing_mean(values: Floats, width: int) -> Floats:
     """The mean of each row and those before it, ``width`` in all, or as many as there are."""
-    sums = np.cumsum(values, axis=0)
+    return np.asarray((_trailing_sum(values, width).T / _rows_summed(len(values), width)).T)
+
+
+def _trailing_sum(values: Floats, width: int) -> Floats:
+    sums = values.cumsum(axis=0)
     sums[width:] = sums[width:] - sums[:-width]
-    return np.asarray((sums.T / np.minimum(np.arange(1, len(values) + 1), width)).T)
+    return sums
+
+
+def _rows_summed(count: int, width: int) -> Floats:
+    return np.minimum(np.arange(1, count + 1, dtype=np.float64), width)
 
 
 def in_blocks(values: Floats) -> Floats:
@@ -148,8 +155,9 @@ def error_of_mean(excess: Floats, width: int, reference: int) -> Floats:
 def _carried_forward(values: Floats, samples: int = 1) -> Floats:
     """The mean of the latest ``samples`` values, less the first value; 0 until there is one."""
     measured = ~np.isnan(values)
-    known = values[measured]
-    means = np.concatenate([[0.0], trailing_mean(known - known[:1], samples)])
+    if not len(known := values[measured]):
+        return np.zeros(len(values))
+    means = np.concatenate([[0.0], trailing_mean(known - known[0], samples)])
     return np.asarray(means[np.cumsum(measured)])
 
 

@@ -117,7 +117,9 @@ def _origins(days: Columns, known: Columns, was_filled: Columns) -> Columns:
 
     def origin(name: str, if_made_up: str) -> np.ndarray:
         is_measured, has_value = ~np.isnan(known.get(name, nothing)), ~np.isnan(days.get(name, nothing))
-        return np.select([is_measured, has_value], np.array(["measured", if_made_up], object), "missing")
+        origins = _marked(has_value, if_made_up, otherwise="missing")
+        origins[is_measured] = "measured"
+        return origins
 
     origins = {"flow_origin": origin("flow_m3", "filled")}
     for pollutant in estimation.POLLUTANTS:
@@ -132,17 +134,17 @@ def _origins(days: Columns, known: Columns, was_filled: Columns) -> Columns:
 
 def _suspect_names(measured: Measurements, dates: np.ndarray) -> np.ndarray:
     """For each day, the names of the variables that were set aside; None if there is none."""
-    names = np.full(len(dates), None)
+    names, first = np.full(len(dates), None), dates[0].item()
     for suspect in measured.suspects:
         if suspect.is_bill:
             continue
-        for row in np.flatnonzero(np.isin(dates, np.array(list(suspect.values), dates.dtype))):
+        for row in ((day - first).days for day in suspect.values if day >= first):
             names[row] = f"{names[row]} {suspect.variable}" if names[row] else suspect.variable
     return names
 
 
-def _marked(where: np.ndarray, mark: object) -> np.ndarray:
-    marks = np.full(len(where), None)
+def _marked(where: np.ndarray, mark: object, otherwise: object = None) -> np.ndarray:
+    marks = np.full(len(where), otherwise, object)
     marks[where] = mark
     return marks
 

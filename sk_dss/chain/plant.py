@@ -159,11 +159,11 @@ def _require_days(days: pd.DataFrame) -> None:
     is_daily = isinstance(days.index, pd.DatetimeIndex) and (np.diff(days.index.to_numpy()) == DAY).all()
     if days.empty or not is_daily:
         raise DataError("the records need one row for every day, in order, with the dates as their index")
-    for name, dtype in zip(map(str, days.columns), days.dtypes, strict=True):
+    for name in map(str, days.columns.tolist()):
         if glossary.lookup(name.removesuffix(glossary.BELOW_LIMIT)) is None:
             raise DataError(unknown("variable", name, list(glossary.VARIABLES)))
-        if dtype.kind not in "fiu":
-            raise DataError(f"{name} must hold numbers; `sk_dss.assess` reads a table that has text among them")
+    if days.to_numpy().dtype.kind not in "fiu" and len(others := days.select_dtypes(exclude="number").columns):
+        raise DataError(f"{others[0]} must hold numbers; `sk_dss.assess` reads a table that has text among them")
 
 
 def _still_holds(previous: Checkpoint, measured: Measurements, model: ModelState, scheme: kpi.Scheme) -> bool:

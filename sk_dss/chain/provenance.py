@@ -11,6 +11,7 @@ import pandas as pd
 
 from sk_dss.chain.measuring import Measurements
 from sk_dss.estimation.predictors import EXPECTED_EFFECT
+from sk_dss.records import DAY, as_columns
 
 # Product defaults. A few results come late, and the newest readings are often provisional. Neither is a correction.
 RECENT_DAYS = 30
@@ -43,28 +44,29 @@ class LearntFrom:
         is_recent = ~is_older & (measured.dates <= np.datetime64(last))
         if len(delivered) < len(measured.dates):  # entries have added days
             delivered = delivered.reindex(measured.dates)
-        had, recent = {}, {}
+        had, recent, as_delivered, nothing = {}, {}, as_columns(delivered), np.full(len(measured.dates), np.nan)
         for name in _LEARNT:
-            values = _values(measured, name, measured.dates)
-            known = ~np.isnan(values) | (delivered[name].notna().to_numpy() if name in delivered else False)
+            values = measured.values.get(name, nothing)
+            known = ~np.isnan(values) | ~np.isnan(as_delivered.get(name, nothing))
             if (known & is_older).any():
                 had[name] = known[is_older]
             if name in _LOAD:
                 pairs = zip(measured.dates[known & is_recent], values[known & is_recent].tolist(), strict=True)
                 recent[name] = {str(day): None if np.isnan(value) else value for day, value in pairs}
         packed = {name: base64.b64encode(np.packbits(days).tobytes()).decode() for name, days in had.items()}
-        checksum = _checksum(measured, measured.dates[is_older], had)
+        checksum = _checksum(measured, measured.dates[0], had)
         return cls(pe_basis, str(measured.dates[0]), last.isoformat(), packed, checksum, recent)
 
     def still_holds(self, measured: Measurements) -> bool:
         """Whether the records are as they were, but for a few late results and small changes to the newest."""
         stop = np.datetime64(self.last) - np.timedelta64(RECENT_DAYS - 1, "D")
-        older = np.arange(np.datetime64(self.first), stop)
+        first = np.datetime64(self.first)
+        count = max(int((stop - first) / DAY), 0)
         had = {
-            name: np.unpackbits(np.frombuffer(base64.b64decode(packed), np.uint8), count=len(older)).astype(bool)
+            name: np.unpackbits(np.frombuffer(base64.b64decode(packed), np.uint8), count=count).astype(bool)
             for name, packed in self.had.items()
         }
-        if _checksum(measured, older, had) != self.checksum:
+        if _checksum(measured, first, had) != self.checksum:
             return False
         older_rows = slice(np.searchsorted(measured.dates, stop))
         for name in measured.values.keys() & _LEARNT:
@@ -75,25 +77,26 @@ class LearntFrom:
         for name, by_day in self.recent.items():
             was = np.array(list(by_day.values()), float)
             values = _values(measured, name, np.array(list(by_day), "datetime64[D]"))
-            if not np.allclose(values, was, rtol=PROVISIONAL, equal_nan=True):
+            if (np.isnan(values) != np.isnan(was)).any() or (np.abs(values - was) > PROVISIONAL * np.abs(was)).any():
                 return False
         return True
 
 
 def _values(measured: Measurements, name: str, days: np.ndarray) -> np.ndarray:
     """A variable on any days; NaN where there is none."""
-    return _on_rows(measured, name, (days - measured.dates[0]).astype(int))
-
-
-def _on_rows(measured: Measurements, name: str, rows: np.ndarray) -> np.ndarray:
     if name not in measured.values:
-        return np.full(len(rows), np.nan)
+        return np.full(len(days), np.nan)
+    rows = (days - measured.dates[0]).astype(int)
     inside = (rows >= 0) & (rows < len(measured.dates))
     return np.where(inside, measured.values[name].take(rows, mode="clip"), np.nan)
 
 
-def _checksum(measured: Measurements, days: np.ndarray, had: dict[str, np.ndarray]) -> int:
-    """In single precision, so that the same readings summed in another order are the same."""
-    rows = (days - measured.dates[0]).astype(int)
-    values = np.concatenate([[], *(_on_rows(measured, name, rows[marked]) for name, marked in sorted(had.items()))])
-    return zlib.crc32(np.where(np.isnan(values), -1e30, values).astype("<f4").tobytes())
+def _checksum(measured: Measurements, first: np.datetime64, had: dict[str, np.ndarray]) -> int:
+    """Of the marked days from the ``first`` on, in single precision: readings summed in another order are the same."""
+    checksum, skipped = 0, int((first - measured.dates[0]) / DAY)
+    for name, marked in sorted(had.items()):
+        values = np.full(len(marked), np.nan, "<f4")
+        own = measured.values.get(name, values[:0])[max(skipped, 0) : max(skipped + len(marked), 0)]
+        values[max(-skipped, 0) :][: len(own)] = own
+        checksum = zlib.crc32(np.fmax(values[marked], np.float32(-1e30)).tobytes(), checksum)  # NaN's bits vary
+    return checksum

@@ -1,6 +1,6 @@
 """What is known of a plant once it has been assessed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
@@ -43,6 +43,10 @@ class PlantSummary:
     detectable_step: float | None
     balance: tuple[StageEnergy, ...] = ()
     variables: tuple[str, ...] = ()
+
+    def among(self, names: Iterable[str]) -> list[str]:
+        """Those of some variables that the plant may have. Release 0.2.0 did not store which it has."""
+        return [name for name in names if name in self.variables or not self.variables]
 
     def scheme(self, rulebook: kpi.Rulebook, plant: Plant) -> kpi.Scheme:
         """How the plant is assessed."""

@@ -23,7 +23,7 @@ TREATS_TOO_LITTLE = "treats_too_little"
 """The code of the one reason for having no rank with which a plant keeps its kWh/PE/y."""
 
 METER_RANGES = ("flow_m3_low", "flow_m3_high", "energy_kwh_low", "energy_kwh_high")
-_INPUTS = ("date", "flow_m3", "flow_origin", "energy_kwh", "energy_basis", *GENERATED, "pe")
+_INPUTS = ("date", "flow_m3", "flow_origin", "energy_kwh", "energy_basis", "pe")
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def needed_columns(summary: PlantSummary) -> tuple[str, ...]:
     """The daily columns that ``plant_figures`` uses."""
     pollutant = summary.basis.pollutant
     load = (f"{pollutant}_load_kg_d", f"{pollutant}_load_kg_d_sd") if pollutant else ()
-    return (*_INPUTS, *METER_RANGES, *load)
+    return (*_INPUTS, *summary.among([*GENERATED, *METER_RANGES]), *load)
 
 
 def needed_from(summary: PlantSummary, bills: Sequence[Bill], day: date, window: int) -> date:

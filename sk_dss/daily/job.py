@@ -119,7 +119,7 @@ def run(
         with workspace.database.writing() as connection:
             prepare(connection)
             run_id = runs.start_run(connection, kind, day, datetime.now(UTC), socket.gethostname(), not only)
-        job = _Run(workspace, run_id, assessors, today, rebuild, retrain, progress)
+        job = _Run(workspace, run_id, assessors, today, rebuild, retrain, plant_s, progress)
         try:
             job.assess(chosen, local)
             for plant, note in notes.items():
@@ -143,6 +143,7 @@ class _Run:
     today: date | None
     rebuild: bool
     retrain: bool
+    plant_s: float
     progress: Callable[[str], object]
 
     def __post_init__(self) -> None:
@@ -178,7 +179,7 @@ class _Run:
         with self.database.reading() as connection:
             rules = SharedRules.of(self.workspace.rules_in_force(connection))
         shared = self.workspace.shared_sources(chosen)
-        for keys in self.pool.short_batches(chosen):
+        for keys in self.pool.short_batches(chosen, self.plant_s):
             with self.database.reading() as connection:
                 states = plants.read_states(connection, keys)
             batch = []

@@ -64,6 +64,6 @@ def nearby_scale(day: Ints, sample_day: Ints, misses: Floats, counted: np.ndarra
     (days, samples), can leave some out. With no sample nearby the scale is 1.
     """
     on_same_day = np.searchsorted(sample_day, sample_day, "right") - np.searchsorted(sample_day, sample_day)
-    weights = counted * np.exp(-np.abs(day[:, None] - sample_day) / NEARBY_DAYS) / on_same_day
-    total = (weights * misses).sum(axis=1)  # the last bits of a matrix product would vary with the number of days
+    weights = np.exp(np.abs(day[:, None] - sample_day) / -NEARBY_DAYS) * (counted / on_same_day)
+    total = np.vecdot(weights, misses)  # the last bits of a matrix product would vary with the number of days
     return np.asarray((total + NEARBY_SAMPLES) / (weights.sum(axis=1) + NEARBY_SAMPLES))

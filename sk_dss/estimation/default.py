@@ -68,8 +68,7 @@ class DefaultEstimator:
         prior = weekly.with_industry(mean, doubt, predictors, design, weekdays, scale)
         regression, error, variance = covariance.regress(cells, values, rows, *prior)
         sd, inputs = np.sqrt(variance), _forest_inputs(inputs, cells.pollutant)
-        trees = ResidualForest.grow(inputs, error.clip(-3 * sd, 3 * sd), cells.day, seed)
-        forest = trees.predict_unseen(inputs, cells.day)
+        trees, forest = ResidualForest.grow(inputs, error.clip(-3 * sd, 3 * sd), cells.day, seed)
         usual_miss, nearby = _usual_miss(cells, values - rows @ regression.coefficients - forest, regression)
         error, sd = (error - forest) * scale[cells.pollutant], nearby * sd * scale[cells.pollutant]
         calibrations = np.array([calibration.calibrate(error[own], sd[own]) for own in each]).T
@@ -101,16 +100,17 @@ class DefaultEstimator:
         inputs = design.values[wanted.day - design.start]
         level, variance = self._trend(inputs, wanted.pollutant), np.empty(len(inputs))
         nearby = np.empty(len(inputs))
-        own_rows, table = _by_pollutant(inputs, wanted.pollutant, count), covariance_table(self.regression.variances)
+        table = covariance_table(self.regression.variances)
         for block, near in _blocks(cells.day, start, history.stop):
-            part = slice(count * block.start, count * block.stop)
-            among, between = table[cells[near].pairs(cells[near])], table[wanted[part].pairs(cells[near])]
-            weights, *errors = covariance.kriging_weights(among, between, cells.day[near], residuals[near])
-            nearby[part] = self._nearby_scale(days[block], cells.day[near], calibration.miss(*errors)).repeat(count)
+            part, known = slice(count * block.start, count * block.stop), cells[near]
+            among, between = table.take(known.pairs(known)), table.take(wanted[part].pairs(known))
+            weights, *errors = covariance.kriging_weights(among, between, known.day, residuals[near])
+            nearby[part] = self._nearby_scale(days[block], known.day, calibration.miss(*errors)).repeat(count)
             level[part] += weights @ residuals[near]
-            unmatched = own_rows[part] - weights @ rows[near]  # where the coefficients' errors do not cancel
-            variance[part] = self.regression.variances.sum() - (weights * between).sum(axis=1)
-            variance[part] += (unmatched @ self.regression.uncertainty * unmatched).sum(axis=1)
+            own_rows = _by_pollutant(inputs[part], wanted.pollutant[part], count)
+            unmatched = own_rows - weights @ rows[near]  # where the coefficients' errors do not cancel
+            variance[part] = self.regression.variances.sum() - np.vecdot(weights, between)
+            variance[part] += np.vecdot(unmatched @ self.regression.uncertainty, unmatched)
         return self._prediction(design, wanted, level, variance, nearby, (len(days), count))
 
     def forecast(self, history: History, start: int) -> tuple[Ints, Ints, Prediction]:
@@ -183,7 +183,7 @@ class DefaultEstimator:
 
     def _trend(self, inputs: Floats, pollutant: Ints | int) -> Floats:
         """What the predictors alone say."""
-        linear = (inputs * self._coefficients[pollutant]).sum(axis=1)
+        linear = np.vecdot(inputs, self._coefficients[pollutant])
         return np.asarray(linear + self.trees.forest.predict(_forest_inputs(inputs, pollutant)))
 
     def _residuals(self, design: Design, cells: Cells, logs: Floats) -> tuple[Floats, Floats]:
@@ -233,9 +233,11 @@ def _by_pollutant(inputs: Floats, pollutant: Ints, count: int) -> Floats:
     return rows.reshape(len(inputs), count * inputs.shape[1])
 
 
-def _forest_inputs(inputs: Floats, pollutant: Ints | int) -> Floats:
-    """The predictors, with the day's flow itself and the pollutant."""
-    return np.column_stack([inputs, inputs[:, 0] + inputs[:, 1], np.broadcast_to(pollutant, len(inputs))])
+def _forest_inputs(inputs: Floats, pollutant: Ints | int) -> np.ndarray:
+    """The predictors, with the day's flow itself and the pollutant, in the single precision that trees use."""
+    table = np.empty((len(inputs), inputs.shape[1] + 2), np.float32)
+    table[:, :-2], table[:, -2], table[:, -1] = inputs, inputs[:, 0] + inputs[:, 1], pollutant
+    return table
 
 
 def _prior(predictors: Predictors, scale: Floats) -> tuple[Floats, Floats]:

@@ -80,13 +80,16 @@ def pause_variance(sd: Floats, period: NDArray[np.int64], count: int, correlatio
     -----
     The 15 days are a product default. So is r with no sample, for a model that states none of its own.
     """
-    begins = (sd == 0) | (np.diff(period, prepend=-1) != 0)
-    stretch, known = begins.cumsum() - 1, np.nan_to_num(sd)
+    begins = sd == 0
+    begins[:1] = True
+    begins[1:] |= period[1:] != period[:-1]
+    stretch = begins.cumsum() - 1
     length = np.bincount(stretch, sd != 0)
     if not (length >= SHORTEST_PAUSE).any():
         return np.zeros(count)
     usual, paused = correlation[: len(PERIOD_DAYS)], correlation[len(PERIOD_DAYS) :] or USUAL_PAUSE_CORRELATION
     more_alike = np.maximum(_at_length(length, paused) - _at_length(length, usual), 0) * (length >= SHORTEST_PAUSE)
+    known = np.nan_to_num(sd)
     pairs = np.bincount(stretch, known) ** 2 - np.bincount(stretch, known**2)
     return np.asarray(np.bincount(period[begins], more_alike * pairs, count), float)
 

@@ -187,5 +187,7 @@ def _trailing_mean(values: Floats, days: int, count: int) -> Floats:
     """The means of the last ``count`` windows of ``days``, over the values that are there; NaN if none is."""
     values = values[-(count + days - 1) :]
     known, window = np.isfinite(values), np.ones(days)
+    if known.all():
+        return np.convolve(values, window, "valid") / days
     number = np.convolve(known, window, "valid")
     return np.convolve(np.where(known, values, 0), window, "valid") / np.where(number > 0, number, np.nan)

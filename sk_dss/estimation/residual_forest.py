@@ -30,8 +30,8 @@ class ResidualForest:
     left_out: NDArray[np.bool_]
 
     @classmethod
-    def grow(cls, inputs: Floats, target: Floats, day: Ints, seed: int) -> Self:
-        """The trees, scaled by how well they predict the samples that they have not seen."""
+    def grow(cls, inputs: Floats, target: Floats, day: Ints, seed: int) -> tuple[Self, Floats]:
+        """The trees, scaled by how well they predict the samples that they have not seen; and those predictions."""
         from sklearn import config_context
         from sklearn.tree import DecisionTreeRegressor
 
@@ -49,7 +49,7 @@ class ResidualForest:
         unseen = cls(forest, left_out).predict_unseen(inputs, day)
         prior = (np.mean(target**2) + 1e-9) / WEIGHT_SD**2
         weight = np.clip((unseen @ target + prior * EXPECTED_WEIGHT) / (unseen @ unseen + prior), 0, 1.5)
-        return cls(replace(forest, value=weight * forest.value), left_out)
+        return cls(replace(forest, value=weight * forest.value), left_out), weight * unseen
 
     def predict_unseen(self, inputs: Floats, day: Ints) -> Floats:
         """The mean of the trees that did not learn from each day."""

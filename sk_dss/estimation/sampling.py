@@ -9,6 +9,7 @@ import pandas as pd
 from sk_dss.estimation.history import MIN_SAMPLES, History, column, weekday
 from sk_dss.estimation.model import LoadModel
 from sk_dss.findings import Finding, Severity, Value
+from sk_dss.screening import median
 
 # Product defaults.
 RECENT_SAMPLES = 26
@@ -56,7 +57,7 @@ def _about(pollutant: str, history: History, model: LoadModel | None) -> Iterato
         )
         return
     recent = days[-RECENT_SAMPLES:]
-    interval, counts = float(np.median(np.diff(recent))), np.bincount(weekday(recent))
+    interval, counts = median(np.diff(recent)), np.bincount(weekday(recent))
     if counts.max() >= ONE_WEEKDAY_SHARE * len(recent):
         yield finding("one_weekday", "info", count=int(counts.max()), samples=len(recent), weekday=int(counts.argmax()))
     if (waited := int(history.stop - 1 - days[-1])) > OVERDUE_INTERVALS * interval + LAB_DELAY_DAYS:

@@ -30,6 +30,8 @@ def fill_short_gaps(values: Floats, longest: int) -> Floats:
     >>> fill_short_gaps(np.array([1, np.nan, 3, np.nan]), longest=1).tolist()
     [1.0, 2.0, 3.0, nan]
     """
+    if not np.isnan(values).any():
+        return np.array(values, dtype=np.float64)
     filled = interpolate(values)
     for column, gaps in zip(np.atleast_2d(filled.T), np.atleast_2d(np.isnan(values).T), strict=True):
         starts, stops = runs(gaps)

@@ -163,4 +163,4 @@ def biogas_energy_kwh(days: Columns) -> Floats:
 
 def _log_spread(days: Columns, name: str, end: str) -> Floats:
     value, bound = days[name], days.get(name + end, days[name])
-    return np.log(np.divide(bound, value, out=np.ones_like(value), where=(value > 0) & (bound > 0)))
+    return np.log(np.divide(bound, value, out=np.ones(len(value)), where=(value > 0) & (bound > 0)))

@@ -78,8 +78,10 @@ class KnownDays:
         """Each period's mean of a value for each known day."""
         return np.asarray(np.bincount(self.period, values) / self.count)
 
-    def half_width(self, deviations: Floats, unseen_variance: Floats) -> Floats:
+    def half_widths(self, deviations: Floats, unseen_variance: Floats) -> Floats:
         """Half the width of each period's 90 % range, in the unit of the known days' ``deviations`` from their mean.
+
+        Both arguments and the result have a row for each of some quantities that are known on the same days.
 
         half width² = t² x variance of the deviations x ``mix_error`` + 1.645² x ``unseen_variance`` x ``error``
 
@@ -87,20 +89,26 @@ class KnownDays:
         deviations cannot show, as with a single day. The first term is averaged over the mixes of the four parts, each
         by how well it explains the differences between the days.
         """
-        variance = np.bincount(self.period, deviations**2) / np.maximum(self.count - 1, 1)
-        seen = variance * (self._weights(deviations, variance) * self.mix_error).sum(axis=1)
+        variance = _sums(self.period, deviations**2, len(self.count)) / np.maximum(self.count - 1, 1)
+        seen = variance * (self._weights(deviations, variance) * self.mix_error).sum(axis=-1)
         unseen = unseen_variance * (self.error @ USUAL_SHARES)
         t = STUDENT_T[np.minimum(self.count - 1, MOST_FREEDOM).astype(int)]
         return np.asarray(np.sqrt(t**2 * seen + Z90**2 * unseen))
 
     def _weights(self, deviations: Floats, variance: Floats) -> Floats:
-        """How likely each mix is, shaped (periods, mixes). With few days, all are about equally likely."""
-        squares = np.bincount(self.pair_cell, (deviations[self.later] - deviations[self.earlier]) ** 2, self.pairs.size)
-        found = squares.reshape(self.pairs.shape) / np.maximum(2 * self.pairs * variance, _TINY)
+        """How likely each mix is, shaped (quantities, periods, mixes). With few days, all are about equally likely."""
+        differences = deviations[:, self.later] - deviations[:, self.earlier]
+        squares = _sums(self.pair_cell, differences**2, self.pairs.size).reshape(-1, *self.pairs.shape)
+        found = squares / np.maximum(2 * self.pairs * variance[:, None], _TINY)
         log_ratio = np.log(found + _TINY)[..., None] - self.mix_steps
-        misfit = (log_ratio**2 * self.pairs[..., None]).sum(axis=0) / (2 * STEP_EVIDENCE)
-        weights = np.exp(misfit.min(axis=1, keepdims=True) - misfit)
-        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+        misfit = (log_ratio**2 * self.pairs[..., None]).sum(axis=1) / (2 * STEP_EVIDENCE)
+        weights = np.exp(misfit.min(axis=-1, keepdims=True) - misfit)
+        return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def _sums(cell: np.ndarray, rows: Floats, count: int) -> Floats:
+    """For each of the ``rows``, the sum of its values in each of so many cells."""
+    return np.array([np.bincount(cell, row, count) for row in rows], float)
 
 
 @lru_cache(maxsize=64)

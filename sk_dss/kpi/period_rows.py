@@ -1,6 +1,6 @@
 """Sums and means over the rows of many periods at once."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -16,7 +16,6 @@ class PeriodRows:
 
     ``bounds`` has each period's first row and the row after its last, in turn, as ``np.add.reduceat`` takes them.
     ``rows`` are the rows of one period after another. ``period`` tells whose each is, and ``day`` its place there.
-    Many KPIs rest on the same days, so ``load_factors`` keeps each pollutant's range for each set of days.
     """
 
     bounds: np.ndarray
@@ -24,8 +23,6 @@ class PeriodRows:
     rows: np.ndarray
     period: np.ndarray
     day: np.ndarray
-    load_factors: dict[tuple[str, bytes], Floats] = field(default_factory=dict)
-    _patterns: dict[bytes, tuple[np.ndarray, KnownDays]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, dates: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Self:
@@ -38,12 +35,10 @@ class PeriodRows:
         return cls(bounds, (ends - starts).astype(int) + 1, rows, period, (dates[rows] - starts[period]).astype(int))
 
     def known_days(self, where: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, KnownDays]:
-        """The rows marked in ``where`` of the ``chosen`` periods, and their pattern, which many KPIs share."""
+        """The rows marked in ``where`` of the ``chosen`` periods, and their pattern."""
         kept = where[self.rows] & chosen[self.period]
-        if (key := kept.tobytes()) not in self._patterns:
-            period = (chosen.cumsum() - 1)[self.period[kept]]
-            self._patterns[key] = self.rows[kept], KnownDays.of(period, self.day[kept], self.lengths[chosen])
-        return self._patterns[key]
+        period = (chosen.cumsum() - 1)[self.period[kept]]
+        return self.rows[kept], KnownDays.of(period, self.day[kept], self.lengths[chosen])
 
     def totals(self, where: np.ndarray, *columns: np.ndarray) -> Floats:
         """For each period, the number of days marked in ``where``, and then each column's sum over those days."""
@@ -54,7 +49,8 @@ class PeriodRows:
         return sums * has_rows
 
     def count(self, where: np.ndarray) -> Floats:
-        return np.asarray(self.totals(where)[0])
+        """For each period, the number of days marked in ``where``."""
+        return np.asarray(np.bincount(self.period, where[self.rows], len(self.lengths)), float)
 
     def means(self, where: np.ndarray, *columns: np.ndarray) -> Floats:
         totals = self.totals(where, *columns)

@@ -1,6 +1,7 @@
 """KPIs of months, bills and ranking windows: totals over totals, on the days that have every input."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 import numpy as np
@@ -11,9 +12,9 @@ from sk_dss.glossary import ELECTRICITY
 from sk_dss.kpi.benchmarks import RANKED_KPI
 from sk_dss.kpi.bills import with_bills
 from sk_dss.kpi.indicators import central, computable, implausible, with_range
-from sk_dss.kpi.inputs import grows_with_flow
+from sk_dss.kpi.inputs import ENDS, grows_with_flow
 from sk_dss.kpi.meter_doubt import doubted_meters, other_readings
-from sk_dss.kpi.period_ranges import joined, missing_days_half_width
+from sk_dss.kpi.period_ranges import joined, missing_days_half_widths
 from sk_dss.kpi.period_rows import PeriodRows, divided
 from sk_dss.kpi.scheme import Indicator, Scheme
 from sk_dss.metrics import Z90, Floats
@@ -21,6 +22,14 @@ from sk_dss.records import Bill, Columns
 
 LONGEST_WINDOW = 3660
 _PUMP_CONDITION = ("trend_pct", "ageing_pct_year", "fault")  # these sum up a pump's past, and sample no day
+
+
+@dataclass(frozen=True)
+class _SameDays:
+    """The KPIs for which the same days are ``counted``. They share their means and the work on their ranges."""
+
+    counted: np.ndarray
+    indicators: dict[str, Indicator] = field(default_factory=dict)
 
 
 def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: np.ndarray, scheme: Scheme) -> Columns:
@@ -72,11 +81,14 @@ def period_kpis(days: Columns, bills: Sequence[Bill], starts: np.ndarray, ends: 
     if "energy_kwh" in days:
         result["energy_kwh_d"] = periods.means(~np.isnan(days["energy_kwh"]), days["energy_kwh"])[0]
         result["energy_basis"] = _energy_basis(days, billed, periods)
+    alike: dict[bytes, _SameDays] = {}
     for name, indicator, counted, withheld in _countable(days, scheme):
-        result |= _period_kpi(name, indicator, days, counted, from_bills, doubted, periods, scheme)
+        alike.setdefault(counted.tobytes(), _SameDays(counted)).indicators[name] = indicator
         if name == RANKED_KPI:
             result["coverage"] = periods.count(counted) / periods.lengths
             result["withheld_days"] = periods.count(withheld)
+    for same in alike.values():
+        result |= _ranged_kpis(same, days, from_bills, doubted, periods, scheme)
     return result
 
 
@@ -111,35 +123,46 @@ def _counted_days(
     return usable & ~withheld, withheld
 
 
-def _period_kpi(
-    name: str,
+def _ranged_kpis(
+    same: _SameDays, days: Columns, from_bills: Columns, doubted: dict[str, Floats], periods: PeriodRows, scheme: Scheme
+) -> Columns:
+    """Some KPIs of each period. A range is that of the estimates, widened for missing days and meters in doubt."""
+    indicators, counted = list(same.indicators.values()), same.counted
+    columns = list(dict.fromkeys(column for each in indicators for column in _daily_inputs(each, scheme)))
+    means = _means(columns, days, counted, periods, scheme)
+    kpis: Columns = {}
+    for name, indicator in same.indicators.items():
+        kpis |= with_range(name, indicator, means, scheme)
+    half_widths = _half_widths(same, columns, days, from_bills, periods, scheme)
+    if not half_widths.any() and not doubted:
+        return kpis
+    values, lows, highs = (np.array([kpis[name + end] for name in same.indicators]) for end in ENDS)
+    by_meters = [
+        _by_either_meter(each, value, days, counted, doubted, periods, scheme)
+        for each, value in zip(indicators, values, strict=True)
+    ]
+    never_negative = np.array([_never_negative(each, days, counted, periods, scheme) for each in indicators])
+    ends = joined(values, np.array([lows, highs]), half_widths, np.stack(by_meters, axis=1), never_negative)
+    for row, (name, indicator) in enumerate(same.indicators.items()):
+        kpis[f"{name}_low"], kpis[f"{name}_high"] = ends[:, row].clip(*indicator.plausible or (-np.inf, np.inf))
+    return kpis
+
+
+def _by_either_meter(
     indicator: Indicator,
+    value: Floats,
     days: Columns,
     counted: np.ndarray,
-    from_bills: Columns,
     doubted: dict[str, Floats],
     periods: PeriodRows,
     scheme: Scheme,
-) -> Columns:
-    """One KPI of each period. Its range is that of the estimates, widened for missing days and meters in doubt."""
-    columns = _daily_inputs(indicator, scheme)
-    kpi = with_range(name, indicator, _means(columns, days, counted, periods, scheme), scheme)
-    value = kpi[name]
-    if name.startswith("pump_") and name.endswith(_PUMP_CONDITION):
-        half_width = np.zeros(len(value))
-    else:
-        half_width = _half_width(indicator, columns, days, from_bills, counted, value, periods, scheme)
-    by_other_meters = [
-        central(indicator, dict(zip(columns, periods.means(counted, *readings), strict=True)), scheme)
-        for readings in other_readings(indicator, columns, days, doubted, scheme)
-    ]
-    if not half_width.any() and not by_other_meters:
-        return kpi
-    estimated = np.array([kpi[f"{name}_low"], kpi[f"{name}_high"]])
-    never_negative = _never_negative(indicator, days, counted, periods, scheme)
-    lowest, highest = indicator.plausible or (-np.inf, np.inf)
-    low, high = joined(value, estimated, half_width, by_other_meters, never_negative).clip(lowest, highest)
-    return {name: value, f"{name}_low": low, f"{name}_high": high}
+) -> Floats:
+    """The lowest and the highest ``value`` that a KPI has by any of the meters, shaped (2, periods)."""
+    columns, lowest, highest = _daily_inputs(indicator, scheme), value, value
+    for readings in other_readings(indicator, columns, days, doubted, scheme):
+        other = central(indicator, dict(zip(columns, periods.means(counted, *readings), strict=True)), scheme)
+        lowest, highest = np.fmin(lowest, other), np.fmax(highest, other)
+    return np.array([lowest, highest])
 
 
 def _withheld(days: Columns, scheme: Scheme) -> np.ndarray:
@@ -229,25 +252,19 @@ def window_values(days: Columns, bills: Sequence[Bill], length: int, scheme: Sch
     return values
 
 
-def _half_width(
-    indicator: Indicator,
-    columns: list[str],
-    days: Columns,
-    from_bills: Columns,
-    counted: np.ndarray,
-    value: Floats,
-    periods: PeriodRows,
-    scheme: Scheme,
+def _half_widths(
+    same: _SameDays, columns: list[str], days: Columns, from_bills: Columns, periods: PeriodRows, scheme: Scheme
 ) -> Floats:
-    """How far the days that are not ``counted`` could move each period's ``value``; 0 where all are counted."""
-    half_width = np.zeros(len(value))
-    incomplete = ~np.isnan(value) & (periods.count(counted) < periods.lengths)
+    """How far the days that do not count could move each KPI in each period; 0 where all of them count."""
+    count, half_widths = periods.count(same.counted), np.zeros((len(same.indicators), len(periods.lengths)))
+    incomplete = (count > 0) & (count < periods.lengths)
     if incomplete.any():
-        rows, known = periods.known_days(counted, incomplete)
+        rows, known = periods.known_days(same.counted, incomplete)
         inputs = {column: days[column][rows] for column in columns}
         billed = {column: from_bills[column][rows] for column in columns if column in from_bills}
-        half_width[incomplete] = missing_days_half_width(indicator, inputs, billed, known, scheme)
-    return half_width
+        half_widths[:, incomplete] = missing_days_half_widths(same.indicators.values(), inputs, billed, known, scheme)
+        half_widths[[name.startswith("pump_") and name.endswith(_PUMP_CONDITION) for name in same.indicators]] = 0
+    return half_widths
 
 
 def _never_negative(
@@ -262,12 +279,13 @@ def _never_negative(
 def _means(columns: list[str], days: Columns, usable: np.ndarray, periods: PeriodRows, scheme: Scheme) -> Columns:
     """The columns' means. An estimated one's range is that of its total load, whose errors are correlated."""
     means: Columns = dict(zip(columns, periods.means(usable, *(days[column] for column in columns)), strict=True))
+    factors: dict[str, Floats] = {}
     for column in columns:
         pollutant = scheme.pollutants.get(column, "")
         if pollutant in scheme.basis.correlation and f"{pollutant}_load_kg_d_sd" in days:
-            if (key := (pollutant, usable.tobytes())) not in periods.load_factors:
-                periods.load_factors[key] = _load_factor(pollutant, days, usable, periods, scheme)
-            factor = periods.load_factors[key]
+            if pollutant not in factors:
+                factors[pollutant] = _load_factor(pollutant, days, usable, periods, scheme)
+            factor = factors[pollutant]
             means |= {f"{column}_low": means[column] / factor, f"{column}_high": means[column] * factor}
     return means
 

@@ -14,7 +14,6 @@ from datetime import date
 from functools import cache, lru_cache
 from numbers import Integral, Real
 from pathlib import Path
-from string import Formatter
 
 LOCALES = Path(__file__).parent / "locales"
 TERM = "term"
@@ -101,11 +100,13 @@ def term(text: str) -> str:
 
 def fill(text: str, values: dict[str, object]) -> str:
     """A translated text with the values in the place of its ``{names}``."""
-    return _FORMATTER.vformat(text, (), values) if values else text
+    return text.format_map({name: _Local(value) for name, value in values.items()}) if values else text
 
 
 def formatted(value: object, spec: str = "") -> str:
     """Python's ``format``, with the current language's marks in a number and its way to write a day."""
+    if isinstance(value, str):
+        return format(value, spec)
     if isinstance(value, date) and not spec:
         return day_words(value)
     if isinstance(value, Real):
@@ -133,12 +134,14 @@ def month_words(day: date) -> str:
     return format_skeleton("yMMM", day, locale=language)
 
 
-class _LocalFormatter(Formatter):
-    def format_field(self, value: object, format_spec: str) -> str:
-        return formatted(value, format_spec)
+class _Local:
+    """A value that ``str.format`` writes as ``formatted`` does."""
 
+    def __init__(self, value: object) -> None:
+        self.value = value
 
-_FORMATTER = _LocalFormatter()
+    def __format__(self, spec: str) -> str:
+        return formatted(self.value, spec)
 
 
 @lru_cache(maxsize=4096)

@@ -55,7 +55,7 @@ def _inline(texts: tuple[str, str]) -> str:
 
 def _printed(value: object) -> object:
     """What a template prints: a message or a refusal in the page's language, and anything else as it is."""
-    return sentences.translated(value) if isinstance(value, Message | Exception) else value
+    return sentences.translated(value) if isinstance(value, (Message, Exception)) else value
 
 
 def _for_templates(translate: Callable[..., str]) -> Callable[..., str]:
@@ -68,7 +68,7 @@ def _for_templates(translate: Callable[..., str]) -> Callable[..., str]:
         values = {name: _printed(value) for name, value in values.items()}
         if not context.autoescape:
             return translate(*texts, **values)
-        escaped = {name: value if isinstance(value, Real | date) else escape(value) for name, value in values.items()}
+        escaped = {name: value if isinstance(value, (date, Real)) else escape(value) for name, value in values.items()}
         return Markup(translate(*texts, **escaped))
 
     return with_escaping
@@ -76,7 +76,7 @@ def _for_templates(translate: Callable[..., str]) -> Callable[..., str]:
 
 @cache
 def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
+    templates = sentences.Templates(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=jinja2.select_autoescape(disabled_extensions=["txt"], default=True),
         undefined=jinja2.StrictUndefined,

@@ -6,10 +6,11 @@ is translated whole, with its code as the gettext context.
 """
 
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from datetime import date
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -45,11 +46,11 @@ def translated(subject: Message | Exception | str) -> str:
 
 def _sentence(message: Message, write_day: Callable[[date], str]) -> str:
     """A message whose only value is a ``text`` says just that, whatever its code."""
-    if message.values.keys() == {"text"}:
-        return str(message.values["text"])
-    values = dict(message.values)
+    values = message.values
+    if len(values) == 1 and "text" in values:
+        return str(values["text"])
     if isinstance(message, Finding):
-        values = {"variable": message.variable, "start": message.start, "end": message.end} | values
+        values = {"variable": message.variable, "start": message.start, "end": message.end, **values}
     context = {name: _quoted(value, write_day) for name, value in values.items()}
     return _template(current_language(), message.code).render(context).strip()
 
@@ -57,7 +58,7 @@ def _sentence(message: Message, write_day: Callable[[date], str]) -> str:
 def _quoted(value: object, write_day: Callable[[date], str]) -> object:
     if isinstance(value, Message):
         return _sentence(value, write_day)
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [_quoted(each, write_day) for each in value]
     return write_day(value) if isinstance(value, date) else value
 
@@ -126,7 +127,15 @@ def _text(name: str) -> str:
         return translations().pgettext(code, catalogue()[code])
 
 
-class _Catalogues(jinja2.Environment):
+class Templates(jinja2.Environment):
+    """Templates whose globals are all set before the first is loaded."""
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A plain dictionary. Jinja's own chain of two is slow to copy, and each text that is filled copies it."""
+        return {**self.globals, **(d or {})}
+
+
+class _Catalogues(Templates):
     def join_path(self, template: str, parent: str) -> str:
         """A text that includes another gets it in its own language."""
         return f"{parent.partition('/')[0]}/{template}"

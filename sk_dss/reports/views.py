@@ -111,6 +111,12 @@ class PlantFacts:
         doubts = (each for each in self.findings if each.severity != "info" and each.code not in INCIDENTS)
         return [each for each in doubts if self.is_recent(each) and each not in suspect]
 
+    @property
+    def notes(self) -> list[Finding]:
+        """The findings that are neither of those."""
+        told = {id(each) for each in (*self.suspect_findings, *self.warnings)}
+        return [each for each in self.findings if id(each) not in told]
+
     def is_recent(self, finding: Finding) -> bool:
         """Whether a finding reaches into the last year of records."""
         return finding.end is None or self.last_day is None or (self.last_day - finding.end).days <= 365

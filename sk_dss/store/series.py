@@ -24,6 +24,7 @@ TABLES: dict[Series, sa.Table] = {"daily": schema.daily, "monthly": schema.month
 PERIOD: dict[Series, str] = {"daily": "date", "monthly": "month"}
 """The column that says which day or month a row is of."""
 
+_ROWS_AT_ONCE = 256  # as Python objects, years of days would not fit into the processor's cache
 _JSON = ("extra", "strengths")
 _NAMES = {series: frozenset(table.c.keys()) for series, table in TABLES.items()}
 _CAST_TO: dict[type, str] = {sa.Double: "float8", sa.Integer: "float8", sa.Text: "text", sa.Date: "date"}
@@ -102,9 +103,12 @@ def replace_from(connection: sa.Connection, series: Series, rows: Mapping[str, N
 
 def _insert_rows(connection: sa.Connection, table: sa.Table, plant: str, rows: NewRows) -> None:
     """For SQLite. It stores NaN as NULL, and its driver binds that several times as fast as None."""
-    others = ([nan if cell is None else cell for cell in cells] if None in cells else cells for cells in rows.others)
+    others = [[nan if cell is None else cell for cell in cells] if None in cells else cells for cells in rows.others]
     statement = f"INSERT INTO {table.name} (plant, {', '.join(rows.names)}) VALUES (?{', ?' * len(rows.names)})"
-    connection.exec_driver_sql(statement, list(zip(repeat(plant), *rows.numbers.tolist(), *others)))
+    for start in range(0, len(others[0]), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        columns = (*rows.numbers[:, part].tolist(), *(cells[part] for cells in others))
+        connection.exec_driver_sql(statement, list(zip(repeat(plant), *columns)))
 
 
 def _insert_arrays(connection: sa.Connection, table: sa.Table, plant: str, rows: NewRows) -> None:

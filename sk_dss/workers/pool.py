@@ -29,7 +29,7 @@ LEAST_WORK_S = {"fork": 0.25, "loky": 1.5}
 _MOST_WORKERS_ON_WINDOWS = 60
 _TASKS_PER_WORKER = 3
 _BATCHES_PER_WORKER, _LONGEST_BATCH = 4, 100
-_SHORT_BATCHES_PER_WORKER, _ITEMS_AT_WORK = 12, 40
+_SHORT_BATCHES_PER_WORKER, _ITEMS_AT_WORK, _SHORT_BATCH_S = 12, 40, 0.5
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -49,12 +49,13 @@ class Pool:
         """The items in runs that share the cost of a task and of a query. Each worker gets a few."""
         return _in_runs(items, min(ceil(len(items) / self.workers / _BATCHES_PER_WORKER), _LONGEST_BATCH))
 
-    def short_batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
-        """The same for items that take much time and memory.
+    def short_batches(self, items: Sequence[T], item_s: float) -> Iterator[Sequence[T]]:
+        """The same for items that take much memory, and about ``item_s`` seconds each.
 
         Each worker gets many, so that all finish together. With more workers they are shorter, to bound the memory.
         """
-        return _in_runs(items, min(len(items) // _SHORT_BATCHES_PER_WORKER, _ITEMS_AT_WORK) // self.workers)
+        share = min(len(items) // _SHORT_BATCHES_PER_WORKER, _ITEMS_AT_WORK) // self.workers
+        return _in_runs(items, min(share, round(_SHORT_BATCH_S / item_s)))
 
     def map(
         self, function: Callable[[T], R], tasks: Iterable[T], meanwhile: Callable[[], object] = lambda: None

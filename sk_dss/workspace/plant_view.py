@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-import pandas as pd
-
 from sk_dss import chain, kpi
 from sk_dss.chain.fleet import MONTH, YEAR
 from sk_dss.chain.solutions import TriedSolution
@@ -13,7 +11,7 @@ from sk_dss.records import Columns
 from sk_dss.reports.views import USUAL_SPAN, PlantDetails, PlantFacts, PlantView
 from sk_dss.store import Connection, series
 
-_CHARTED_MONTHS = 60
+_CHARTED_YEARS = 5
 _DAYS_BEFORE_FAULT = 90
 _RANKED = [kpi.RANKED_KPI + end for end in kpi.ENDS]
 _CHARTED = (
@@ -50,11 +48,11 @@ def _details(connection: Connection, facts: PlantFacts, scheme: kpi.Scheme, last
     if end := facts.year.last_score_date:
         last_year = chain.period_result(_window(connection, facts, end, YEAR), facts.bills, scheme, end, YEAR)
     charted = [*_CHARTED, *(f"{limit.pollutant}_out_mg_l" for limit in facts.limits)]
-    first_month = (pd.Period(last, "M") - (_CHARTED_MONTHS - 1)).start_time.date()
+    in_first_month = date(last.year - _CHARTED_YEARS, last.month, 1) + timedelta(31)
     return PlantDetails(
         scheme=scheme,
         days=series.read_days(connection, facts.id, last - timedelta(span - 1), last, charted),
-        months=series.read_months(connection, facts.id, first_month, last, _RANKED),
+        months=series.read_months(connection, facts.id, in_first_month, last, _RANKED),
         recent=recent,
         meters=meters,
         fault_days=_fault_days(connection, facts, last),

@@ -41,7 +41,7 @@ def one_by_one(tmp_path_factory):
 def in_one_batch(monkeypatch):
     monkeypatch.setattr(pool, "_BATCHES_PER_WORKER", 1)
     monkeypatch.setattr(pool, "_SHORT_BATCHES_PER_WORKER", 1)
-    assert list(pool.Pool().batches("abcd")) == list(pool.Pool().short_batches("abcd")) == ["abcd"]
+    assert list(pool.Pool().batches("abcd")) == list(pool.Pool().short_batches("abcd", 0.1)) == ["abcd"]
 
 
 def test_a_batch_stores_what_its_plants_would_one_by_one(one_by_one, in_one_batch, tmp_path, database_url):

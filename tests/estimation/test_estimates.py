@@ -210,7 +210,7 @@ def test_the_last_bits_of_arithmetic_do_not_change_the_forest(seed):
     inputs, target, day = random.normal(size=(300, 9)), random.normal(size=300), np.arange(300)
     inputs[:, 3:] = np.column_stack([-inputs[:, :3], inputs[:, :3] ** 3])  # which allow equally good splits
     one, other = (
-        ResidualForest.grow(inputs, target * (1 + noise * random.normal(size=300)), day, 0).forest
+        ResidualForest.grow(inputs, target * (1 + noise * random.normal(size=300)), day, 0)[0].forest
         for noise in (0, 1e-14)
     )
     np.testing.assert_array_equal(one.feature, other.feature)

@@ -104,7 +104,9 @@ def test_a_periods_range_does_not_depend_on_the_periods_beside_it():
 
 def test_a_range_that_reaches_zero_is_joined_without_logarithms():
     # 12 from the estimates and 5 from the missing days make 13.
-    ends = joined(np.array([10.0]), np.array([[-2.0], [22.0]]), np.array([5.0]), [], np.array([True]))
+    ends = joined(
+        np.array([10.0]), np.array([[-2.0], [22.0]]), np.array([5.0]), np.full((2, 1), 10.0), np.array([True])
+    )
     assert ends.ravel().tolist() == pytest.approx([0, 23])
 
 
