@@ -87,9 +87,11 @@ def regress(
     centred, prior_precision = values - design @ prior_mean, np.linalg.inv(prior_covariance)
     for _ in range(ITERATIONS):
         table = covariance_table(variances)
-        precisions = [_inverse(table.take(pair) + np.diag(extra[run])) for run, pair in zip(runs, pairs, strict=True)]
+        precisions = [
+            np.linalg.inv(table.take(pair) + np.diag(extra[run])) for run, pair in zip(runs, pairs, strict=True)
+        ]
         weighted = np.vstack([precision @ design[run] for run, precision in zip(runs, precisions, strict=True)])
-        uncertainty = _inverse(prior_precision + design.T @ weighted)
+        uncertainty = np.linalg.inv(prior_precision + design.T @ weighted)
         shift = uncertainty @ (weighted.T @ centred)
         residual = centred - design @ shift
         seen, expected = np.zeros((2, len(table)))
@@ -112,7 +114,7 @@ def kriging_weights(among: Floats, between: Floats, day: Ints, residuals: Floats
     A sample that its neighbours contradict, such as a spill, weighs less. Also returns each sample's error when it
     is predicted from the other days, and that error's variance.
     """
-    precision = _inverse(among)
+    precision = np.asarray(np.linalg.inv(among), np.float64)
     error, variance = _without_own_day(precision, precision @ residuals, day)
     extra = _outlier_variance(error, variance)
     if (odd := np.flatnonzero(extra)).size:  # Woodbury's identity saves a second inversion
@@ -123,7 +125,7 @@ def kriging_weights(among: Floats, between: Floats, day: Ints, residuals: Floats
 
 def from_other_days(among: Floats, day: Ints, residuals: Floats) -> tuple[Floats, Floats]:
     """Each sample's error and its variance, given the samples of all other days."""
-    precision = _inverse(among)
+    precision = np.asarray(np.linalg.inv(among), np.float64)
     return _without_own_day(precision, precision @ residuals, day)
 
 
@@ -139,17 +141,6 @@ def from_earlier_days(among: Floats, day: Ints, residuals: Floats) -> tuple[Floa
     extra = _outlier_variance(residuals - expected, variance)
     expected, variance = given_earlier(among + np.diag(extra))
     return expected, variance - extra
-
-
-def _inverse(covariance: Floats) -> Floats:
-    """By its Cholesky factor, which takes a third less time than a general inverse does."""
-    from scipy.linalg import lapack
-
-    factor, failed = lapack.dpotrf(covariance, lower=True)
-    if failed or not covariance.size:
-        return np.asarray(np.linalg.inv(covariance), np.float64)
-    half, _ = lapack.dtrtri(factor, lower=True)
-    return np.asarray(half.T @ half)
 
 
 def _without_own_day(precision: Floats, pull: Floats, day: Ints) -> tuple[Floats, Floats]:

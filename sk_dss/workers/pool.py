@@ -7,7 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -121,19 +121,16 @@ def local_pool(workers: int, preload: Sequence[str] = ()) -> Iterator[Pool]:
             yield Pool()
             return
         workers_end, parents_end = multiprocessing.Pipe(duplex=False)
-        executor = _executor(workers, initializer=_prepare_worker, initargs=(workers_end, parents_end, preload))
+        executor = loky.ProcessPoolExecutor(
+            workers,
+            context=multiprocessing.get_context(start_method()),
+            initializer=_prepare_worker,
+            initargs=(workers_end, parents_end, preload),
+            env=_ONE_THREAD,
+        )
         with workers_end, parents_end, executor:
             executor.submit(os.getpid)  # any first task starts all the workers
             yield Pool(executor, workers)
-
-
-def _executor(workers: int, **start: Any) -> Executor:
-    """Loky spawns workers that do not run the user's script again. Forked ones need none of its checks and copies."""
-    context = multiprocessing.get_context(start_method())
-    if start_method() == "fork":
-        return ProcessPoolExecutor(workers, context, **start)
-    spawning: Executor = loky.ProcessPoolExecutor(workers, context=context, env=_ONE_THREAD, **start)
-    return spawning
 
 
 def use_one_thread() -> None:
