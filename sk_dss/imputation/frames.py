@@ -15,6 +15,7 @@ from sk_dss.metrics import Floats
 
 MOST_COLUMNS = 500
 MOST_CELLS = 5_000_000
+_LARGEST = 1e150  # a larger number cannot be squared
 _MOST_REPEATED_TIMES = 0.25
 _OBJECT_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
@@ -38,7 +39,7 @@ class Numbers:
         """Take the time from the column ``time``, else an index of times, else the first column of times.
 
         Times may be ISO text. Without any, or where many repeat, rows count as evenly spaced in the order given. A row
-        without a time stays beside the row above it. Infinite values are neither gaps nor used.
+        without a time stays beside the row above it. Values beyond ±1e150 are neither gaps nor used.
         """
         if not isinstance(table, pd.DataFrame):
             hint = "`.to_frame()`" if isinstance(table, pd.Series) else "`pd.read_csv` or `pd.DataFrame`"
@@ -63,7 +64,7 @@ class Numbers:
         times = pd.Series(elapsed, dtype="float64").ffill().bfill().to_numpy()
         order = times.argsort(kind="stable")
         values = _floats(table[columns])[order]
-        values[np.isinf(values)] = np.nan
+        values[np.abs(values) > _LARGEST] = np.nan
         return cls(table, columns, values, times[order], order, axis[order], tuple(findings))
 
     def frame(self, values: Floats) -> pd.DataFrame:

@@ -51,11 +51,17 @@ def filled_csv(filled: "Filled", original: Original, extras: Extras) -> bytes:
     return as_text(pd.concat(tables, ignore_index=True), "csv").encode()
 
 
+def names_unit(header: str, unit: str) -> bool:
+    """Whether a header needs no unit added. "Level (m)" names the unit m, and "Sump level" only has that letter."""
+    no_letter_before = r"(?<![^\W\d_])" if unit[:1].isalpha() else ""
+    return not unit or bool(re.search(rf"{no_letter_before}{re.escape(unit)}(?![^\W_])", header))
+
+
 def _own_columns(version: pd.DataFrame, filled: "Filled", original: Original) -> pd.DataFrame:
     columns = {}
     for name, column in version.items():
         unit = original.units.get(name, "")
-        header = name if unit in name else f"{name} [{unit}]"
+        header = name if names_unit(name, unit) else f"{name} [{unit}]"
         if name in filled.mask:
             columns[header] = _filled_column(column, original)
         else:
@@ -96,10 +102,16 @@ def _extra_columns(filled: "Filled", original: Original, extras: Extras) -> dict
 def _numbers(column: pd.Series, observed: pd.Series, texts: pd.Series) -> pd.Series:
     """Observed values to their last digit, and estimates to about a hundred-thousandth of the column's range."""
     column, observed = column.replace(np.inf, np.nan), observed.replace(np.inf, np.nan)
-    if (span := observed.max() - observed.min()) > 0:
+    if (span := _usual_span(observed)) > 0:
         decimals = 5 - int(np.floor(np.log10(span)))
-        column = observed.fillna(column.round(decimals) + 0.0)  # adding 0 turns -0 into 0
+        column = observed.fillna(column.where(observed.isna()).round(decimals) + 0.0)  # adding 0 turns -0 into 0
     return pd.Series(list(map(_decimal, column.tolist(), texts.fillna("").tolist())), column.index, object)
+
+
+def _usual_span(observed: pd.Series) -> float:
+    """A column's range, but at most a hundred times that of its middle half, so that a spike does not decide it."""
+    distinct = observed.drop_duplicates()
+    return float(min(distinct.max() - distinct.min(), 100 * (distinct.quantile(0.75) - distinct.quantile(0.25))))
 
 
 def _decimal(value: float, text: str) -> Decimal | None:

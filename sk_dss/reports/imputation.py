@@ -13,6 +13,7 @@ from sk_dss.findings import DataError
 from sk_dss.imputation import Comparison, KohonenMap, permutation_importance, regress
 from sk_dss.imputation.registry import complete
 from sk_dss.metrics import Floats
+from sk_dss.reports.filled_table import names_unit
 from sk_dss.reports.plots import (
     LEGEND_ABOVE,
     MOST_POINTS,
@@ -114,7 +115,7 @@ def _title(header: str, unit: str) -> str:
     """A column's header with its unit, or the glossary's words where the header is one of its names."""
     if variable := glossary.lookup(header):
         header, unit = variable.label, variable.unit
-    return header if unit in header else f"{header}, {unit}"
+    return header if names_unit(header, unit) else f"{header}, {unit}"
 
 
 def _headed(scores: pd.DataFrame) -> pd.DataFrame:

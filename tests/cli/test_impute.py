@@ -71,6 +71,25 @@ def test_a_european_export_keeps_its_units(filled):
     assert filled(text) == "Datum,Zulauf [m3/d],CSB [mg/L]\n2024-01-13,1.5,400\n2024-01-14,2,410\n2024-01-15,2.5,410\n"
 
 
+def test_a_unit_is_kept_though_its_letter_is_in_the_header(filled):
+    text = "date,Sump level,Blower hours,Depth (m),Air°C\n,m,h,,°C\n2024-01-13,1,2,3,4\n2024-01-14,2,3,4,5\n"
+    assert filled(text).splitlines()[0] == "date,Sump level [m],Blower hours [h],Depth (m),Air°C"
+
+
+@pytest.mark.parametrize("spike", [99_999_999, 9.9e37])
+def test_one_spike_does_not_round_the_estimates_away(filled, spike):
+    table = pd.read_csv(io.StringIO(filled(f"x,y\n1,{spike}\n2,0.2\n3,\n4,0.5\n5,0.6\n6,0.7\n7,0.8\n")))
+    assert table["y"][2] == 0.35
+
+
+def test_the_largest_float_is_kept_and_not_used(filled):
+    """Some databases write it for an overflow."""
+    text = "x,y\n1,1\n2,{}\n3,\n4,4\n5,5\n6,6\n"
+    for largest in (1.797e308, -1.797e308):
+        table = pd.read_csv(io.StringIO(filled(text.format(largest), "--ranges")))
+        assert table["y"].tolist() == pytest.approx([1, largest, 3, 4, 5, 6])
+
+
 def test_a_table_without_times_and_with_a_formula(filled):
     assert filled("name,x\na,1\n=1+1,\nc,3\n", "--mask") == "name,x,x_filled\na,1,0\n'=1+1,2,1\nc,3,0\n"
 
