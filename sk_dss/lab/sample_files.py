@@ -121,6 +121,8 @@ def with_dates(samples: Samples) -> Samples:
     if not {"year", "month"} <= set(context) or len(context.select_dtypes(["datetime", "datetimetz"]).columns):
         return samples
     year, month = (context[role].astype("str") for role in ("year", "month"))
+    if not year.dropna().str.fullmatch(r"\d{4}").all():  # 24 could be read as a day
+        return samples
     texts = (year + "-" + month + "-15").where(month.str.isdigit(), "15 " + month + " " + year)
     dates = read_stamps(Cells.of(texts.fillna("").to_numpy(object))).times
     is_read = pd.notna(dates).sum() == texts.count()

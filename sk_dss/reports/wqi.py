@@ -116,7 +116,7 @@ def _trend(months: pd.DataFrame, value: str) -> Figure | None:
         return None
     names = [plain("-".join(map(str, parts))) for parts in months.filter(["year", "month"]).itertuples(index=False)]
     months = months.set_axis(names).select_dtypes(float)
-    if is_dated := months.index.str.fullmatch(r"\d{4}-\d\d").all():
+    if is_dated := months.index.str.fullmatch(r"\d{4}-(?:0[1-9]|1[0-2])").all():
         months = months.reindex(pd.period_range(names[0], names[-1], freq="M").astype(str))
     shared = {"x": list(months.index), "mode": "lines+markers"}
     lines = [

@@ -65,6 +65,8 @@ def test_a_site_says_what_it_fails_on_and_one_poisoned_sample_is_seen(run, tmp_p
     ("command", "text", "words"),
     [
         ("irca", "year,month,pH\n2024,1,7\n2024,3,7\n", ["No sample fails", '"2024-02"']),
+        ("irca", "year,month,pH\n23,12,7\n24,1,7\n", ['["23-12","24-1"]']),
+        ("irca", "year,month,pH\n2024,12,7\n2024,13,7\n", ['["2024-12","2024-13"]']),
         ("irca", "site,date,arsenic\na,2024-01-15,0\n,,0\n", ["No sample has an index"]),
         (
             "irca",
