@@ -106,9 +106,11 @@ def predict(means: Floats, coverage: Floats, ahead: int) -> Prediction | None:
     known = np.flatnonzero(np.isfinite(means) & (coverage >= _LEAST_COVERAGE))
     if len(known) < FEWEST_MONTHS:
         return None
+    if not means[known].any():  # such as the power bought by a plant that makes all its own
+        return Prediction.exact(np.zeros(ahead + 1))
     level = float(means[known][-12:].mean())
     # A remainder, such as the power that a plant with an engine buys, swings widely about a small level.
-    scale = max(level, float(means[known].std()) / _WIDEST_SWING, 1e-9)
+    scale = max(level, float(means[known].std()) / _WIDEST_SWING)
     wanted, count = np.arange(len(means) - 1, len(means) + ahead), len(known)
     prior = _covariances(np.concatenate([known, wanted]), np.concatenate([coverage[known], np.ones(len(wanted))]))
     # With the covariance as L L', the past is L times independent surprises, and the future carries those on.

@@ -52,6 +52,13 @@ def workspace(assessed, tmp_path):
     return sk_dss.Workspace(shutil.copytree(assessed, tmp_path / "copy"))
 
 
+def test_a_plant_that_never_bought_power_is_forecast_to_buy_exactly_none(cli, tmp_path):
+    add_plant(tmp_path, "own", steady(1, first="2024-01-01").eval("energy_generated_kwh = 1.5 * energy_kwh"))
+    sk_dss.run(workspace := sk_dss.Workspace(tmp_path))
+    assert not sk_dss.forecast(workspace, 2).filter(like="energy_bought_kwh").to_numpy().any()
+    assert "0.000" not in cli("-C", tmp_path, "forecast", "--months", 2).stdout
+
+
 def test_the_months_after_the_last_record_are_priced_by_their_own_tariffs(workspace, cli):
     result = cli("-C", workspace.root, "forecast", "--months", 4, "--format", "csv")
     table = printed(result).set_index(["plant", "month"])
