@@ -16,6 +16,8 @@ from sk_dss.kpi.ranged import Ranged
 from sk_dss.reports import numbers
 from sk_dss.reports.language import N_, _, formatted, month_words
 
+_SMALL_CHANGE_PCT = 5  # product default
+
 CAUSES = {
     "load": N_("Load"),
     "weather": N_("Weather"),
@@ -168,11 +170,17 @@ def change_words(figure: Figure) -> tuple[str, str]:
 
 
 def _clear_change(figure: Figure) -> float | None:
-    """The change in per cent, or 0 if an audit would not claim it; None unless every plant in the total is compared."""
+    """The change in per cent that can be claimed, by the same test as in an audit.
+
+    A small change that fails the test is 0. A large one is None, since "about as much" would not be true either. So is
+    the change of a total in which not every plant is compared.
+    """
     if (change := figure.change_pct) is None or figure.compared < figure.plants:
         return None
     is_clear = (change.high - change.low) / 2 <= MOST_UNCERTAINTY * abs(change.value)
-    return change.value if is_clear and abs(change.value) >= 0.05 else 0
+    if not is_clear:
+        return 0 if abs(change.value) < _SMALL_CHANGE_PCT else None
+    return change.value if abs(change.value) >= 0.05 else 0
 
 
 def budget_words(figure: Figure) -> str:

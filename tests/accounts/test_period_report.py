@@ -94,6 +94,21 @@ def test_a_change_is_claimed_no_more_firmly_than_the_audit_claims_it(tmp_path):
     assert "What moved the cost most: Efficiency" in better
 
 
+def test_a_large_change_that_is_too_uncertain_to_claim_is_not_called_about_as_much(tmp_path):
+    """The use fell by 14 %, but bills from the middle of one month to the next leave a month's total in doubt."""
+    sources = [{"path": "data/billed.csv"}, {"path": "data/bills.csv"}]
+    flow = np.random.default_rng(0).normal(4000, 100, 730)
+    add_plant(tmp_path, "billed", pd.DataFrame({"flow_m3": flow}, DAYS), source=sources)
+    starts = pd.date_range("2021-01-01", "2022-12-01", freq="MS") + pd.Timedelta(days=15)
+    kwh = (starts[1:] - starts[:-1]).days * np.where(starts[:-1].year == 2022, 860, 1000)
+    bills = pd.DataFrame({"from": starts[:-1], "to": starts[1:] - pd.Timedelta(days=1), "energy_kwh": kwh})
+    bills.to_csv(tmp_path / "data/bills.csv", index=False)
+    sk_dss.run(workspace := sk_dss.Workspace(tmp_path))
+    board = read_board(workspace, parse_period("2022-06"), ["billed"], False).board
+    assert board.figures["now"]["energy_kwh"].change_pct.value == pytest.approx(-14)
+    assert headline(board) == "26 MWh of electricity used"
+
+
 def test_the_last_year_and_month_need_no_number_and_the_command_says_what_is_lacking(cli, workspace, monkeypatch):
     monkeypatch.setattr(sk_dss.Workspace, "today", lambda self: date(2023, 1, 4))
     issued = cli("-C", workspace.root, "report", "period")
