@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 from numpy.random import Generator
@@ -138,19 +139,23 @@ def _mean_weights(weights: Floats, to_krige: list[tuple[Gap, float]], gaps: Mask
 
 def _estimates(tables: list[Floats], times: Floats, rng: Generator, progress: Progress) -> Iterator[Floats]:
     """For each table in turn, the estimates that suit its shape, as (rows, columns, candidates)."""
-    rows, columns = tables[0].shape
-    unsuited = {"kriging"}  # it starts from the blend of the others
-    if columns == 1:
-        unsuited |= {"closest rows", "regression"}
-    if columns > _MOST_COLUMNS_FOR_REGRESSION or rows > _MOST_ROWS_FOR_REGRESSION:
-        unsuited |= {"regression"}
-    count = len(CANDIDATES) - len(unsuited)
-    of_each_table, stack = [_candidates(table, times, rng) for table in tables], []
-    for candidates in progress([each for each in of_each_table for _ in range(count)]):
-        stack.append(next(candidates))
+    count = CANDIDATES.index(_last_suited(*tables[0].shape)) + 1
+    estimates = chain.from_iterable(islice(_candidates(table, times, rng), count) for table in tables)
+    stack = []
+    for _ in progress(list(range(len(tables) * count))):
+        stack.append(next(estimates))
         if len(stack) == count:
             yield np.stack(stack, axis=-1)
             stack = []
+
+
+def _last_suited(rows: int, columns: int) -> str:
+    """The last of the ``CANDIDATES`` to try on a table. Kriging is never tried: it starts from the others' blend."""
+    if columns == 1:
+        return "similar rows and past"
+    if columns > _MOST_COLUMNS_FOR_REGRESSION or rows > _MOST_ROWS_FOR_REGRESSION:
+        return "closest rows"
+    return "regression"
 
 
 def _candidates(values: Floats, times: Floats, rng: Generator) -> Iterator[Floats]:

@@ -65,7 +65,8 @@ def own_gaps(known: Mask, share: float, rng: Generator) -> Mask:
     """The table's own gaps, copied to other times until they hide a ``share`` of each column that has any.
 
     All columns move by the same steps, so columns that fail together are hidden together. A gap is copied whole unless
-    that would hide over half of its column. A table without gaps gets scattered cells.
+    that would hide over half of its column. Each gap is copied at most 200 times, so a long column with few gaps hides
+    less than its share. A table without gaps gets scattered cells.
     """
     if known.all():
         return scattered(known, share, rng)
