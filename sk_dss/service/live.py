@@ -84,10 +84,16 @@ class Live:
             root = self._workspace.root
             try:
                 yield Workspace(root, self._workspace.database_url)
-            except OSError as error:
+            except (OSError, ConfigError) as error:
+                if isinstance(error, ConfigError) and not self.is_about_a_file(error):
+                    raise
                 log.error("%s", error)
                 raise SkDssError(Message("settings_not_writable")) from None
             self._files, self._workspace = _files(root), _reloaded(self._workspace)
+
+    def is_about_a_file(self, error: Exception) -> bool:
+        """Whether an error says what is wrong in one of the workspace's files. No reader may be shown its text."""
+        return isinstance(error, ConfigError) and f"{self._workspace.root}{os.sep}" in str(error)
 
     def last_run(self) -> datetime | None:
         """When a run last ended with results."""

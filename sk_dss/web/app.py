@@ -78,8 +78,9 @@ def _reason(error: Exception) -> tuple[int, str]:
 
 def _refuse(request: Request, error: Exception) -> Response:
     """Say what is wrong: as JSON to a program, and as a page to a person."""
-    if isinstance(error, ConfigError) and error in request.app.state.live.workspace.definitions.values():
-        error = ConfigError(Message("error_withheld"))  # a wrong definition's error names and quotes the server's file
+    if request.app.state.live.is_about_a_file(error):
+        log.error("%s", error)
+        error = ConfigError(Message("error_withheld"))
     status, reason = _reason(error)
     if request.scope["path"].startswith(_FOR_PROGRAMS):
         return JSONResponse({"detail": reason}, status, getattr(error, "headers", None))

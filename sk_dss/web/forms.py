@@ -195,6 +195,8 @@ def submit(request: Request, live: Served, plant: str, fields: FormFields) -> Re
         try:
             _ACTIONS[action][0](post)
         except (ConfigError, DataError) as error:
+            if live.is_about_a_file(error):
+                raise
             refused = Refused(post.text("form"), fields, error)
             return HTMLResponse(_page(request, live, access, plant, None, refused), 422)
     else:

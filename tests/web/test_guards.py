@@ -1,6 +1,7 @@
 import io
 import mimetypes
 import re
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import openpyxl
@@ -11,6 +12,7 @@ from reported import OWN, RISING, SECRET
 
 from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
+from sk_dss.web.guards import COOKIE, form_key
 from sk_dss.workspace.solutions import add_solution
 
 RESULT = {"day": str(END), "variable": "cod_in_mg_l", "value": 500}
@@ -181,3 +183,35 @@ def test_a_closed_plant_looks_like_one_that_does_not_exist(client, workspace):
             client.request(method, path.format(plant), json=RESULT, headers=headers) for plant in (SECRET, SECRET[:-1])
         )
         assert (closed.status_code, closed.text) == (404, absent.text)
+
+
+def test_no_refusal_names_or_quotes_a_wrong_file_of_the_server(workspace, caplog):
+    token = create_token(workspace, "theirs", True, [OWN])
+
+    def spoil(name):
+        path = workspace.root / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("planted_key = 1\n" + (path.read_text(encoding="utf-8") if path.exists() else ""), "utf-8")
+
+    spoil(f"plants/{OWN}.toml")
+    spoil("kpi_rules/directive.toml")
+    workspace.reread()
+    client = TestClient(create_app(workspace), "http://localhost", headers=bearing(token))
+    signed_in = client.post("/sign-in", data={"token": token, "next": "index.html"})
+    assert signed_in.is_success
+    form = {"key": form_key(SimpleNamespace(cookies={COOKIE: token})), "variable": "energy_kwh", "reason": "storm"}
+    form |= dict.fromkeys(["day", "first", "last"], str(END)) | {"solution": "aeration_lower_oxygen", "fault": "gap"}
+    answers = [
+        client.post(f"/enter/{OWN}.html", data=form | {"action": action, "form": action})
+        for action in ("apply", "exclude", "plan", "confirm")
+    ]
+    answers.append(client.post(f"/forecast.html?year=2025&plant={OWN}", data=form | {"cost": "5"}))
+    answers.append(client.patch(f"/api/v1/budgets/2025?plant={OWN}", json={"cost": 5}))
+    answers += [client.get(f"/api/v1/{path}") for path in ("directive", f"plants/{OWN}/audit")]
+    spoil("sk-dss.toml")
+    answers.append(client.patch(f"/api/v1/budgets/2025?plant={OWN}", json={"cost": 5}))
+    for answer in answers:
+        assert answer.status_code == 422, answer.url
+        assert "planted_key" not in answer.text, answer.url
+        assert workspace.root.name not in answer.text, answer.url
+    assert "planted_key" in caplog.text
