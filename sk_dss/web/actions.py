@@ -6,6 +6,7 @@ from pydantic import ConfigDict
 from sk_dss.chain.actions import Status
 from sk_dss.config.base import validate
 from sk_dss.reports.actions import action_frame
+from sk_dss.service.catching_up import catch_up
 from sk_dss.web.bodies import Name, Style, table_response
 from sk_dss.web.guards import Chosen, Reader, Served, Writer, open_plant
 from sk_dss.workspace import stages
@@ -32,6 +33,7 @@ def actions(live: Served, chosen: Chosen, status: Status | None = None, style: S
 def update_action(live: Served, access: Writer, plant: str, action: Name, decision: ActionChanges) -> None:
     """Give an action a status, an owner, a remedy or a cost. Marking it done measures its saving."""
     decide(live.workspace, open_plant(live, access, plant), action, decision)
+    catch_up(live.workspace, plant)
 
 
 @router.get("/stages", tags=["results"])

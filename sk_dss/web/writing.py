@@ -81,6 +81,7 @@ def withdraw_application(live: Served, access: Writer, plant: str, day: Day, sol
 def acknowledge_alert(live: Served, access: Writer, plant: str, opened: Day) -> None:
     """Acknowledge the alert that opened on that day."""
     entries.acknowledge_alert(live.workspace, open_plant(live, access, plant), opened, access.name)
+    catch_up(live.workspace, plant)
 
 
 @router.post("/solutions", status_code=201)

@@ -136,7 +136,8 @@ def latest_periods(workspace: Workspace, chosen: Sequence[str]) -> tuple[list[st
     """The years and the last months in which some plants have records, the latest first; and the one to show first."""
     with workspace.database.reading() as connection:
         stored = plants.read_plants(connection, few_or_all(chosen))
-    summaries = [summary for key in chosen if key in stored and (summary := stored[key].summary)]
+    defined = (key for key in chosen if key in workspace.plants)  # a report leaves out a plant whose file is wrong
+    summaries = [summary for key in defined if key in stored and (summary := stored[key].summary)]
     if not summaries:
         return [], None
     starts, last = workspace.settings.year_starts, max(each.last_energy_day or date.min for each in summaries)

@@ -152,6 +152,26 @@ def test_an_acknowledged_alert_stays_open_but_leaves_the_attention_list(client):
     assert "Acknowledged by Ann" in client.get(f"http://localhost/plants/{quote(RISING)}.html").text
 
 
+def test_the_written_page_follows_each_decision_at_once(client, workspace):
+    plant, written = f"plants/{quote(RISING)}", workspace.root / "reports" / "plants" / f"{RISING}.html"
+    (alert,) = (each for each in client.get("alerts").json() if each["closed"] is None)
+    action = client.get("actions", params={"plant": RISING}).json()[0]["action"]
+    assert client.patch(f"{plant}/actions/{action}", json={"status": "planned", "owner": "Berta"}).is_success
+    assert "Berta" in written.read_text(encoding="utf-8")
+    assert client.post(f"{plant}/alerts/{alert['opened']}/acknowledgement").is_success
+    assert "Acknowledged by Ann" in written.read_text(encoding="utf-8")
+
+
+def test_a_period_without_records_names_only_years_that_can_be_reported(workspace):
+    path = workspace.root / "plants" / f"{OWN}.toml"
+    path.write_text('colour = "blue"\n' + path.read_text(encoding="utf-8"), encoding="utf-8")
+    client = TestClient(create_app(Workspace(workspace.root)), "http://localhost/api/v1")
+    assert client.get("periods/2024", params={"plant": OWN}).json() == {
+        "detail": "No plant has stored records of 2024."
+    }
+    assert "There are records of 2024" in client.get("periods/1999").json()["detail"]
+
+
 def test_a_shared_solution_reaches_the_plants_in_its_scenario(client):
     solution = {"title": "Mend the <b>valve</b>", "text": "It stuck open.", "scenarios": ["energy_rise"]}
     key = client.post("solutions", json=solution).json()["id"]
