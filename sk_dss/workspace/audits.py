@@ -148,7 +148,8 @@ def freeze_baseline(workspace: Workspace, plant: str, year: int | None = None) -
             f"{plant} has had the baseline {former.year} since {former.frozen}. "
             f"To choose another, remove it first: sk-dss plant set {plant} baseline="
         )
-    year = year or int(read_audit(workspace, plant, None, None).year.label)
+    named = read_audit(workspace, plant, None, None).year if year is None else year_named(workspace, year)
+    year = int(named.label)
     found = read_audit(workspace, plant, year, year).baseline
     if found.fit is None or not found.fit.is_accepted:
         raise ConfigError(

@@ -215,6 +215,12 @@ def test_the_audit_finds_the_planted_line_the_saving_and_a_balance_that_closes(w
     )
 
 
+@pytest.mark.parametrize("year", [np.int64(2022), "2022"])
+def test_a_baselines_year_may_come_from_a_table(workspace, year):
+    assert sk_dss.freeze_baseline(workspace, "north", year) == 2022
+    assert "year = 2022," in (workspace.root / "plants/north.toml").read_text()
+
+
 def test_a_frozen_baseline_stays_when_its_records_change_and_its_bias_shows_that(workspace, cli):
     cli("-C", workspace.root, "baseline", "north", 2022)
     workspace.reread()
