@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 ZONE = "Europe/Berlin"
-KINDS = ("daily", "log", "long", "long log", "daily files", "log files", "long log files")
+KINDS = ("daily", "log", "long", "long log", "daily files", "log files", "long files", "long log files")
 NAMES = ["Flow (m3/d)", "Energy (kWh)", "COD in (mg/L)", "BOD out (mg/L)", "Outflow (m³/d)", "Rain (mm)", "Note"]
 ODD_CELLS = ["", "n/a", "-", "<5", "< 0,5", ">900", "1.234", "1,234", "12 mg/L", "-9999", "-700", "inf", "broken", '"7']
 DATES = ["%Y-%m-%d", "%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%d %b %Y", "%Y%m%d"]

@@ -65,7 +65,9 @@ def _last_files(old: SourceHistory, mark: Bookmark, parts: Parts) -> Parsed | No
     known, parsed = parse(old, parts[mark.start :])
     if known.findings or (known.date_order, known.decimal) != (old.date_order, old.decimal):
         return None
-    return parsed if headings_digest(parsed.files[mark.files - 1 - mark.start]) == mark.last_headings else None
+    if headings_digest(parsed.files[mark.files - 1 - mark.start]) != mark.last_headings:
+        return None
+    return replace(parsed, written=None)  # even if only one file was read, it is one of several
 
 
 def _with_days(old: SourceHistory, mark: Bookmark, parts: Parts, parsed: Parsed, today: int) -> SourceHistory | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from sk_dss.config.sources import DateOrder, ReadingOptions
 from sk_dss.intake.tables.cells import LOWEST_USUAL, Cells, Numbers, is_text, numbers_or_problem
-from sk_dss.intake.tables.dates import Stamps, combine
+from sk_dss.intake.tables.dates import Stamps, are_possible, combine
 from sk_dss.intake.tables.delimited import with_plain_numbers
 from sk_dss.intake.tables.grid import Grid, with_role
 from sk_dss.intake.tables.headers import roles, side
@@ -160,12 +160,12 @@ def _as_cells(words: np.ndarray) -> Cells:
 
 
 def _plain_stamps(words: np.ndarray, written: RowFormat) -> Stamps | None:
-    """The times, unless one is missing, has another order, or is 24:00."""
+    """The times, unless one is missing or impossible, has another order, or is 24:00."""
     if len(words) == 2 and not all(":" in word for word in words[1]):
         return None
     columns = [_as_cells(words[0])] if len(words) == 1 else [Cells.of(column) for column in words]
     stamps = combine(columns, written.date_order, None)
-    if stamps.order != written.date_order or stamps.close or stamps.swapped or np.isnat(stamps.times).any():
+    if stamps.order != written.date_order or stamps.close or stamps.swapped or not are_possible(stamps.times).all():
         return None
     return replace(stamps, close=written.may_close and is_midnight(stamps.times[-1]))
 

@@ -50,6 +50,11 @@ class Stamps:
         return replace(self, times=self.times[rows], offsets=None if self.offsets is None else self.offsets[rows])
 
 
+def are_possible(times: Times) -> Mask:
+    """Which of these times a record can have. NaT is none of them."""
+    return (times >= EARLIEST) & (times < LATEST)
+
+
 def holds_clocks(cells: Cells) -> bool:
     """Whether a column mostly holds times of day with no date, or intervals such as 00:00-00:30."""
     words = [word for word in cells.words[:: len(cells.words) // 20 + 1] if not is_missing(word)]

@@ -14,7 +14,7 @@ from sk_dss.intake.tables import headers, limits
 from sk_dss.intake.tables.cells import Mask, Numbers
 from sk_dss.intake.tables.date_columns import closes_intervals, date_columns, no_dates_error
 from sk_dss.intake.tables.date_order import Times
-from sk_dss.intake.tables.dates import EARLIEST, LATEST, Stamps, combine
+from sk_dss.intake.tables.dates import Stamps, are_possible, combine
 from sk_dss.intake.tables.grid import Grid, first_with_role
 from sk_dss.intake.tables.headings import Heading, read_column
 from sk_dss.intake.tables.layouts import arranged
@@ -86,7 +86,7 @@ def _read_arranged(
     grid: Grid, source: ReadingOptions, usual: DateOrder | None, is_as_written: bool
 ) -> tuple[list[Readings], list[Finding]]:
     stamps, starts, dated = _times(grid, source, usual)
-    valid = (stamps.times >= EARLIEST) & (stamps.times < LATEST)
+    valid = are_possible(stamps.times)
     if not valid.any():
         example = next((word for word in grid.columns[dated[0]].strings() if word), "")
         problem = f"the column '{grid.label(dated[0])}' holds no dates from 1950 on (it starts with '{example[:40]}')."

@@ -117,6 +117,7 @@ def grown_log(first="2024-05-01", **how):
     return log(first, 20, **how), log(first, 21, **how)
 
 
+TWENTY_DAYS = log("2024-05-01", 20)
 AUTUMN = log("2024-03-25", 216)  # to the last hour before 27 October, and with the hour that 31 March lacks
 GROWTH = {
     "a log": (*grown_log(), True),
@@ -134,7 +135,9 @@ GROWTH = {
     "one that is known to": (*grown_log("2024-03-13"), True),
     "one that keeps summer time": (*grown_log("2024-03-11", skipped=[482]), True),
     "an hour that comes twice": (AUTUMN, AUTUMN + "2024-10-27 02:00:00,400.5,5\n" * 2, False),
-    "a row twice": (log("2024-05-01", 20), log("2024-05-01", 20) + "2024-05-02 04:00:00,1.5,1\n", False),
+    "a row twice": (TWENTY_DAYS, TWENTY_DAYS + "2024-05-02 04:00:00,1.5,1\n", False),
+    "a row of the year 0": (TWENTY_DAYS, TWENTY_DAYS + "0000-01-01 00:00:00,400.5,5\n", False),
+    "a blank row of the year 9999": (TWENTY_DAYS, TWENTY_DAYS + "9999-12-31 23:00:00,,\n", False),
     "a late result": (results(), results("2024-02-10,BOD in (mg/L),<300\n"), True),
     "a second result": (results(), results("2024-01-05,BOD in (mg/L),300\n"), False),
     "a new parameter": (results(), results("2024-03-01,COD in (mg/L),600\n"), False),
@@ -144,7 +147,7 @@ GROWTH = {
 @pytest.mark.parametrize("name", GROWTH)
 def test_what_is_read_alone(tmp_path, write, whole_reads, name):
     (before, after, is_alone), known, source = GROWTH[name], {}, {"path": "records.csv"}
-    today = date.fromisoformat(max(after.splitlines()[1:])[:10]) + timedelta(1)
+    today = date.fromisoformat(max(line for line in after.splitlines() if line.startswith("2024"))[:10]) + timedelta(1)
     write(before)
     attempt(tmp_path, source, known, today, only_grown=True)
     write(after)
@@ -188,6 +191,14 @@ def test_a_log_whose_files_gain_a_column_is_read_whole(run, write, whole_reads):
 def table(days, energy=lambda day: 900 + day % 7):
     rows = (f"{date(2024, 1, 1) + timedelta(day)},{2000 + day % 5}.5,{energy(day)}\n" for day in range(days))
     return "date,flow_m3,energy_kwh\n" + "".join(rows)
+
+
+def test_of_yearly_text_files_only_the_newest_is_read_on_every_day(run, write, whole_reads):
+    write(table(366), "2024.csv")
+    for days in range(45, 49):
+        write(table(days).replace("2024-", "2025-"), "2025.csv")
+        read = run({"path": "*.csv"})
+    assert (len(whole_reads), read.records.days["flow_m3"].count()) == (1, 366 + 48)
 
 
 def test_a_new_day_is_read_alone_and_a_correction_with_the_whole_file(run, write, whole_reads):
