@@ -153,6 +153,7 @@ def test_a_nem12_day_that_lacks_data_is_missing_and_not_zero(meter):
         (1, ",30,", ",60,", "line 3, this 300 record has 48 values, but .* makes 24 a day"),
         (1, ",30,", ",15,", "line 3, this 300 record has 48 values, but .* makes 96 a day"),
         (3, "20240302", "2/3/2024", "line 4, a 300 record needs a date such as 20240314"),
+        (3, "20240302", "99991231", "line 4, a 300 record needs a date such as 20240314"),
         (3, ",A,", ",,", "line 4, a 300 record needs a quality flag"),
         (3, ",A,,,,", ",V,,,,\n400,1,49,A,,", "line 5, a 400 record needs its first and its last interval"),
     ],

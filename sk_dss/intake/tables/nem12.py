@@ -9,6 +9,7 @@ import pandas as pd
 from sk_dss.config.sources import ReadingOptions
 from sk_dss.findings import DataError, Finding
 from sk_dss.intake.tables import limits
+from sk_dss.intake.tables.dates import EARLIEST, LATEST
 from sk_dss.intake.tables.grid import Grid, from_frame
 
 _CHANNELS = {"E": "Import", "B": "Export"}  # by the suffix's first letter; the others are reactive power and the like
@@ -98,7 +99,8 @@ def _is_whole_day(day: list[str], intervals: int) -> bool:
     flags = [index - 2 for index, cell in enumerate(day) if index > 1 and _FLAG.fullmatch(cell)]
     if not flags and len(day) <= intervals + 2:
         return False
-    if not re.fullmatch("[0-9]{8}", day[1]) or pd.isna(pd.to_datetime(day[1], format="%Y%m%d", errors="coerce")):
+    date = pd.to_datetime(day[1], format="%Y%m%d", errors="coerce") if re.fullmatch("[0-9]{8}", day[1]) else pd.NaT
+    if not EARLIEST <= date.to_datetime64() < LATEST:
         raise DataError(f"a 300 record needs a date such as 20240314 as its 2nd cell; it has '{day[1][:20]}'")
     if not flags:
         raise DataError("a 300 record needs a quality flag, such as A, after its values")
