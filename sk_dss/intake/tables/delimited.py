@@ -227,7 +227,7 @@ def has_last_line_end(content: bytes) -> bool:
 def breaks_off(content: bytes, delimiter: str, ends_lines: bool) -> bool:
     """Whether the last row has no end of line, and is one of data with fewer cells than those before it.
 
-    If the file's writer ``ends_lines``, a last cell that is shorter than any above it shows a cut as well. From other
+    If the file's writer ``ends_lines``, a last cell that is shorter than all above it shows a cut as well. From other
     writers such a cell proves nothing.
     """
     if has_last_line_end(content) or content.endswith(b"\0") or len(tail := _last_rows(content, delimiter)) <= 3:
@@ -235,9 +235,17 @@ def breaks_off(content: bytes, delimiter: str, ends_lines: bool) -> bool:
     *above, last = tail
     if not (last[0][:1].isdigit() or any(map(looks_like_time, last))):
         return False
-    lengths = [len(row[-1]) for row in above if len(row) == len(last) and parse_number(row[-1])]
-    is_cell_cut = ends_lines and any(map(str.isdigit, last[-1])) and all(len(last[-1]) < each for each in lengths)
-    return is_cell_cut or len(last) < min(map(len, above[-3:]))
+    if ends_lines and _may_be_cut(last[-1], [row[-1] for row in above if len(row) == len(last)]):
+        return True
+    return len(last) < min(map(len, above[-3:]))
+
+
+def _may_be_cut(cell: str, above: Sequence[str]) -> bool:
+    """Whether a cell with figures is shorter than all such cells above it, or is a number with none above it."""
+    if not any(map(str.isdigit, cell)):
+        return False
+    lengths = [len(each) for each in above if any(map(str.isdigit, each))]
+    return len(cell) < min(lengths) if lengths else parse_number(cell) is not None
 
 
 def _refuse_overflow(grid: Grid, width: int) -> None:

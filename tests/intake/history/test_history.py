@@ -213,3 +213,21 @@ def test_a_cut_within_the_last_cell_shows_in_a_file_that_used_to_end_its_lines(r
     assert flows(run())[-1] == 6100.5
     write(whole + later + "61")  # its writer is now known to leave the last line open
     assert flows(run())[-1] == 61
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "last", "is_whole"),
+    [
+        ("flow_m3,date", "5000,{}", "5000,2024-01-16", True),
+        ("flow_m3,date", "5000,{}", "5000,2024-01-1", False),
+        ("date,flow_m3,Remarks", "{},5000,", "2024-01-16,5000,Pump 2 repaired", True),
+        ("date,flow_m3,cod_in_mg_l", "{},5000,", "2024-01-16,5000,64", False),
+    ],
+)
+def test_a_typed_row_with_no_line_end_counts_unless_its_last_cell_may_be_cut(run, write, header, row, last, is_whole):
+    before = "\n".join([header, *(row.format(f"2024-01-{day:02}") for day in range(1, 16)), ""])
+    write(before)
+    run()
+    write(before + last)
+    read = run()
+    assert (flows(read), codes(read)) == (([5000] * 16, []) if is_whole else ([5000] * 15, ["row_cut_short"]))
