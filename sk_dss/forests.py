@@ -80,6 +80,7 @@ class Forest:
         if np.isnan(rows).any():
             raise DataError("a forest cannot predict from missing values")
         children, feature = self.children.ravel().astype(np.intp), self.feature.astype(np.intp)
+        is_split = self.children[:, 0] != np.arange(len(feature))
         reached = np.empty((len(rows), len(self.roots)), np.intp)
         step = max(1, _CELLS_AT_ONCE // len(self.roots))
         for start in range(0, len(rows), step):
@@ -90,8 +91,8 @@ class Forest:
             while len(moving):
                 for _ in range(_LEVELS_AT_ONCE):
                     right = block.take(offsets + feature.take(nodes)) > self.threshold.take(nodes)
-                    nodes, before = children.take(2 * nodes + right), nodes
-                ends[moving], still = nodes, np.flatnonzero(nodes != before)
+                    nodes = children.take(2 * nodes + right)
+                ends[moving], still = nodes, np.flatnonzero(is_split.take(nodes))
                 nodes, offsets, moving = nodes.take(still), offsets.take(still), moving.take(still)
         return reached
 

@@ -10,10 +10,10 @@ from sk_dss.estimation.history import Ints
 from sk_dss.forests import Forest
 from sk_dss.metrics import Floats
 
-# Product defaults. More trees give no measurable gain on so few samples.
+# Product defaults. More or deeper trees give no measurable gain on so few samples.
 TREES = 20
+DEPTH = 4
 LEAF_SAMPLES = 6
-MAX_LEAVES = 64
 EXPECTED_WEIGHT, WEIGHT_SD = 0.5, 0.25
 DAY_CLASSES = 61  # a prime, so that samples at any usual interval fall into many classes
 _GRAIN = 2.0**-16  # a power of two, so that sums of its multiples are exact
@@ -39,11 +39,12 @@ class ResidualForest:
         rows, random, trees = inputs.astype(np.float32), np.random.RandomState(seed), []
         # Between equally good splits, the target's last bits would decide, and those vary with processor and threads.
         target = np.rint(target / _GRAIN) * _GRAIN
-        leaf = max(LEAF_SAMPLES, len(day) // (2 * MAX_LEAVES))
         with config_context(skip_parameter_validation=True):  # checking would take longer than growing
             for out in left_out[day % DAY_CLASSES].T:
                 own = (rows[:1], np.zeros(1)) if out.all() else (rows[~out], target[~out])
-                tree = DecisionTreeRegressor(min_samples_leaf=leaf, max_features=1 / 3, random_state=random)
+                tree = DecisionTreeRegressor(
+                    max_depth=DEPTH, min_samples_leaf=LEAF_SAMPLES, max_features=1 / 3, random_state=random
+                )
                 trees.append(tree.fit(*own, check_input=False))
         forest = Forest.from_trees(trees)
         unseen = cls(forest, left_out).predict_unseen(inputs, day)
