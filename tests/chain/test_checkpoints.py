@@ -92,3 +92,10 @@ def test_one_late_lab_result_is_no_correction_but_one_late_flow_is(name, version
     without = DAYS.copy()
     without.loc[DAYS[name].dropna().index[20], name] = np.nan
     assert assessed(DAYS, previous=assessed(without).checkpoint).summary.model == version
+
+
+def test_a_new_day_reaches_back_only_over_a_gap_of_three_days_that_it_could_close():
+    days = DAYS.copy()
+    days.loc[days.index[-1], ["cod_in_mg_l", "bod_in_mg_l"]] = np.nan
+    later = assessed(days, previous=assessed(days.iloc[:-1]).checkpoint)
+    assert (later.changed_from, later.daily.index[0].date()) == (date(2024, 12, 27), date(2024, 12, 1))

@@ -243,3 +243,14 @@ def test_one_plants_figure_is_not_told_in_anothers_name(tmp_path, cli):
     [line] = [each for each in cli("-C", tmp_path, "run", "--workers", 1).stderr.splitlines() if "slipped" in each]
     assert line.startswith("warning: a: ")
     assert line.endswith("There are findings of this kind for b, c, d, e too.")
+
+
+def test_a_permit_that_comes_to_fail_late_in_a_month_takes_the_scores_of_all_its_days(tmp_path):
+    days = GOOD.copy()
+    days.loc["2024-12-20":, ["cod_in_mg_l", "bod_in_mg_l"]] = np.nan  # a new sample would reach back by itself
+    days.loc["2024-12-20":, "cod_out_mg_l"] = np.linspace(180, 200, 12)
+    scored = []
+    for last in ("2024-12-20", "2024-12-31"):
+        add_plant(tmp_path, "a", days[:last])
+        scored.append(sk_dss.export(run(tmp_path), "daily").set_index("date").loc["2024-12-01":, "score"].count())
+    assert scored == [20, 0]
