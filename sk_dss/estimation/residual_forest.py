@@ -11,8 +11,9 @@ from sk_dss.forests import Forest
 from sk_dss.metrics import Floats
 
 # Product defaults. More or deeper trees give no measurable gain on so few samples.
-TREES = 20
+TREES = 10
 DEPTH = 4
+FEATURE_SHARE = 0.6  # of the predictors, that each split chooses among
 LEAF_SAMPLES = 6
 EXPECTED_WEIGHT, WEIGHT_SD = 0.5, 0.25
 DAY_CLASSES = 61  # a prime, so that samples at any usual interval fall into many classes
@@ -43,7 +44,7 @@ class ResidualForest:
             for out in left_out[day % DAY_CLASSES].T:
                 own = (rows[:1], np.zeros(1)) if out.all() else (rows[~out], target[~out])
                 tree = DecisionTreeRegressor(
-                    max_depth=DEPTH, min_samples_leaf=LEAF_SAMPLES, max_features=1 / 3, random_state=random
+                    max_depth=DEPTH, min_samples_leaf=LEAF_SAMPLES, max_features=FEATURE_SHARE, random_state=random
                 )
                 trees.append(tree.fit(*own, check_input=False))
         forest = Forest.from_trees(trees)

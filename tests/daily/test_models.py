@@ -113,7 +113,7 @@ def test_a_rollback_restores_the_results_and_holds_until_it_is_undone(tmp_path):
 
 
 def test_the_newest_version_is_not_held_though_it_is_pinned(tmp_path):
-    table = records(days=700)
+    table = records("b", days=700)  # with these samples the challenger clearly wins
     table.loc[table.index[500:], ["cod_in_mg_l", "bod_in_mg_l"]] *= 1.6
     add_plant(tmp_path, "a", table.iloc[:500])
     workspace = Workspace(tmp_path)
