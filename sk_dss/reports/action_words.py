@@ -125,7 +125,7 @@ def returns(action: Action, currency: str) -> str:
                 "Its net present value over {years:g} years at {rate:g} % is {value} {currency}.",
                 years=investment.lifetime_years,
                 rate=investment.discount_rate_pct,
-                value=_with_signed_range(worth.net_present_value),
+                value=with_range(*worth.net_present_value),
                 currency=currency,
             )
         )
@@ -139,15 +139,6 @@ def _payback_words(years: Ranged) -> str:
     if is_short:
         return _("It pays back in {months} months.", months=time)
     return _("It pays back in {years} years.", years=time)
-
-
-def _with_signed_range(value: Ranged) -> str:
-    """Beside a minus sign, a range's dash would be read as another."""
-    middle, ends = span(value)
-    if value.low >= 0 or not ends:
-        return with_range(*value)
-    low, high = ends.split("–")
-    return _("{value} ({low} to {high})", value=middle, low=low, high=high)
 
 
 def nothing_to_do(view: PlantView) -> str:

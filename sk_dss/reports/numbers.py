@@ -40,7 +40,7 @@ def with_range(value: float, low: float, high: float) -> str:
 def _range_text(value: int, low: int, high: int, places: int) -> str:
     """Once rounded, the figures of a long table are mostly repeats."""
     middle, lower, upper = (_digits(steps * 10.0**-places, places) for steps in (value, low, high))
-    between = " … " if high < 0 else "–"  # a dash before a minus sign is hard to read
+    between = " … " if low < 0 else "–"  # beside a minus sign, a dash would be read as another
     return middle if lower == upper else f"{middle} ({lower}{between}{upper})"
 
 

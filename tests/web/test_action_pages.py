@@ -47,7 +47,7 @@ def test_a_short_payback_is_in_months(action):
 def test_a_loss_keeps_its_minus_signs_apart_from_its_range(action):
     losing = replace(worth(1), net_present_value=Ranged(-5_700, -15_600, -1_100))
     said = returns(replace(action, plan=Plan(investment=Investment(9_000)), worth=losing), "EUR")
-    assert "-5,700 (-15,600 to -1,100) EUR" in said
+    assert "-5,700 (-15,600 … -1,100) EUR" in said
 
 
 def test_an_unclear_cost_keeps_the_form_and_a_done_action_says_that_its_fault_still_shows(workspace):
