@@ -57,6 +57,14 @@ def test_each_format_of_workbook_is_read_as_it_is_shown(ending):
     np.testing.assert_array_equal(frame[["result", "copied", "beside"]].T, [[30, np.nan, 0, 40]] * 3)
 
 
+def test_a_zero_from_another_workbook_is_kept(write):
+    """The link is turned to the same sheet number in another book, whose blank cells cannot be seen from here."""
+    content = (Path(__file__).parent / "workbooks" / "shown.xls").read_bytes()
+    content, links = re.subn(rb"(?s)(\xae\x01\x04\x00..)\x01\x04", b"\\1\x00\x00", content)
+    assert links == 1
+    np.testing.assert_array_equal(intake.read_table(write(content)).frame["copied"], [30, 0, 0, 40])
+
+
 def test_a_copying_formula_that_excel_has_filled_down_gives_no_zero(write):
     first, later = b'<f t="shared" ref="H2:H5" si="0">G2</f>', b'<f t="shared" si="0"/>'
     content = io.BytesIO()

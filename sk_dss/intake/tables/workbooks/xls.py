@@ -15,6 +15,7 @@ _SEE_SHARED = b"\x01"
 _CELL, _CELL_FROM_HERE, _CELL_OF_SHEET = 0x04, 0x0C, 0x1A
 _ROW_MOVES, _COLUMN_MOVES = 0x8000, 0x4000
 _NO_NUMBER = b"\xff\xff"
+_THIS_BOOK = b"\x01\x04"
 
 
 class _Record(IntEnum):
@@ -26,6 +27,7 @@ class _Record(IntEnum):
     SHEET = 0x0085
     SHORT_NUMBERS = 0x00BD
     STYLE = 0x00E0
+    LINKED_BOOK = 0x01AE
     NUMBER = 0x0203
     SHORT_NUMBER = 0x027E
     FORMAT = 0x041E
@@ -45,8 +47,8 @@ class XlsMarkup:
             self._stream: bytes = file.openstream("Workbook").read() if file.exists("Workbook") else b""
         self.counts_from_1904 = False
         self._starts: dict[str, int] = {}
-        self._linked: list[int] = []
-        codes, styles = {}, []
+        self._linked: dict[int, int] = {}
+        codes, styles, books = {}, [], []
         for kind, data in _records(self._stream, 0):
             if kind == _Record.DATE_1904:
                 self.counts_from_1904 = any(data)
@@ -57,8 +59,12 @@ class XlsMarkup:
                 styles.append(unpack_from("<H", data, 2)[0])
             elif kind == _Record.SHEET:
                 self._starts[_text(data[7:], data[6])] = unpack_from("<I", data)[0]
+            elif kind == _Record.LINKED_BOOK:
+                books.append(data[2:4])
             elif kind == _Record.LINKED_SHEETS:
-                self._linked = [unpack_from("<h", data, place)[0] for place in range(4, len(data) - 3, 6)]
+                links = (unpack_from("<Hh", data, place) for place in range(2, len(data) - 5, 6))
+                own_books = [number for number, mark in enumerate(books) if mark == _THIS_BOOK]
+                self._linked = {link: sheet for link, (book, sheet) in enumerate(links) if book in own_books}
         formats = percent_formats(codes)
         self._percent_styles = {number for number, style in enumerate(styles) if style in formats}
 
@@ -93,7 +99,7 @@ class XlsMarkup:
         """The cell that a formula of one token names. In a shared formula, what moves is counted from ``origin``."""
         kind, sheet = tokens[0] & 0x1F if tokens and tokens[0] > 0x1F else None, ""
         if (kind, len(tokens)) == (_CELL_OF_SHEET, 7):
-            number = dict(enumerate(self._linked)).get(unpack_from("<H", tokens, 1)[0], -1)
+            number = self._linked.get(unpack_from("<H", tokens, 1)[0], -1)
             if not 0 <= number < len(self._starts):
                 return None
             sheet = list(self._starts)[number]
