@@ -26,6 +26,7 @@ METRICS: dict[str, Callable[[Floats, Floats], float]] = {
     "kgess": metrics.kge_skill,
     "pbias": metrics.pbias,
 }
+FEWEST_HIDDEN = 10  # different values, for the order of the methods to be more than chance; a product default
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,10 @@ class Comparison:
         """The method to use: of those never rejected, the one with the least mean error.
 
         The error is that under the protocol ``own`` if it ran, and else the mean of all protocols. If every method was
-        rejected, this is ``auto``, which keeps a column's sign.
+        rejected, this is ``auto``, which keeps a column's sign. So it is if too few values could be hidden to judge by.
         """
         errors = self._accepted_errors()
-        return str(errors.index[0]) if len(errors) else "auto"
+        return str(errors.index[0]) if len(errors) and self._hidden_values() >= FEWEST_HIDDEN else "auto"
 
     @property
     def recommendation(self) -> Message:
@@ -65,6 +66,8 @@ class Comparison:
         errors = self._accepted_errors()
         if errors.empty:
             return Message("all_methods_rejected", {})
+        if (hidden := self._hidden_values()) < FEWEST_HIDDEN:
+            return Message("too_few_hidden", {"count": hidden})
         values: dict[str, Value] = {
             "method": self.winner,
             "error": float(errors.iloc[0]),
@@ -75,6 +78,9 @@ class Comparison:
             "on_own_gaps": "own" in self.summary["protocol"].array,
         }
         return Message("method_recommended", values)
+
+    def _hidden_values(self) -> int:
+        return len(self.cells[["row", "variable"]].drop_duplicates())
 
     def _accepted_errors(self) -> pd.Series:
         """The errors that decide, by method, the least first."""

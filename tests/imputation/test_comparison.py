@@ -72,6 +72,13 @@ def test_a_rejected_method_is_not_recommended_even_if_it_is_alone():
     assert comparison.best["variable"].tolist() == ["x"]
 
 
+def test_no_method_wins_on_a_handful_of_hidden_values():
+    comparison = compare(pd.DataFrame({"x": [1, 2, 3, np.nan, 5, 6, 7, 8, 9]}), ["linear", "mean"])
+    assert comparison.summary["method"].iloc[0] == "linear"
+    assert comparison.winner == "auto"
+    assert "too few to tell methods apart" in str(comparison.recommendation)
+
+
 def test_gaps_of_months_get_the_method_that_really_fills_them_best(simulate):
     truth = simulate(rows=730, columns=1, memory=0.97).rolling(5, min_periods=1).mean()
     truth["other"] = truth["x0"] + np.random.default_rng(1).normal(0, 1.5, 730)
