@@ -20,7 +20,7 @@ _LAST_YEAR, _THIS_YEAR = slice(-24, -12), slice(-12, None)
 
 
 @dataclass(frozen=True)
-class Progress:
+class YearSoFar:
     """How a year is going in one measure, by the records up to the day ``until``.
 
     The ``outlook`` is for the whole year. A total also has its value ``to_date``, and the ``share_due`` by then. For
@@ -36,7 +36,7 @@ class Progress:
     all_until: date | None = None
 
     @classmethod
-    def of(cls, course: Course, year: Period) -> "Progress":
+    def of(cls, course: Course, year: Period) -> "YearSoFar":
         """From a course whose last 24 months are the ``year`` and the one before."""
         months = np.datetime64(year.first, "M") + np.arange(12).astype("timedelta64[M]")
         days_gone = (np.datetime64(course.until) - months.astype("datetime64[D]")).astype(float) + 1
@@ -48,7 +48,7 @@ class Progress:
         )
 
     @classmethod
-    def added(cls, plants: Sequence["Progress"]) -> "Progress":
+    def added(cls, plants: Sequence["YearSoFar"]) -> "YearSoFar":
         """The totals of some plants together, or of one. No outlook's range reaches below their ``least``."""
 
         def total(name: str) -> Ranged:
@@ -71,7 +71,7 @@ class BudgetLine:
     year: Period
     measure: str
     budget: float
-    progress: Progress | None
+    progress: YearSoFar | None
 
     @property
     def status(self) -> Status:
@@ -89,7 +89,7 @@ class BudgetLine:
 
 
 def budget_lines(
-    plant: str | None, year: Period, budget: Budget | None, progress: Mapping[str, Progress]
+    plant: str | None, year: Period, budget: Budget | None, progress: Mapping[str, YearSoFar]
 ) -> Iterator[BudgetLine]:
     """A line for each figure that a budget sets."""
     for measure, amount in budget.model_dump(exclude_none=True).items() if budget else ():

@@ -13,7 +13,7 @@ from sk_dss.accounts.forecast import Backtest
 from sk_dss.accounts.forecast_tables import forecast_parts, forecast_table
 from sk_dss.accounts.outlook import Course
 from sk_dss.accounts.totals import renewable_share
-from sk_dss.accounts.tracking import BudgetLine, Progress, budget_lines
+from sk_dss.accounts.tracking import BudgetLine, YearSoFar, budget_lines
 from sk_dss.chain.period_results import PeriodResult
 from sk_dss.config.planning import Budget
 from sk_dss.config.plant import Plant
@@ -43,7 +43,7 @@ class PlantYear:
 
     plant: Plant
     parts: Columns
-    progress: Mapping[str, Progress]
+    progress: Mapping[str, YearSoFar]
     latest: TwelveMonths | None
 
     @classmethod
@@ -51,7 +51,7 @@ class PlantYear:
         """From its courses over ``two_years``."""
         spans = {month.label: slice(row, row + 1) for row, month in enumerate(two_years(year))}
         parts = forecast_parts(plant.id, courses, spans | {year.label: slice(12, None)})
-        return cls(plant, parts, {name: Progress.of(course, year) for name, course in courses.items()}, latest)
+        return cls(plant, parts, {name: YearSoFar.of(course, year) for name, course in courses.items()}, latest)
 
     def has(self, name: str) -> bool:
         """Whether the year's total of a figure can be worked out."""
@@ -112,15 +112,15 @@ def year_plan(year: Period, plants: Sequence[PlantYear], joint: Budget | None) -
     )
 
 
-def _progress(plants: Sequence[PlantYear]) -> dict[str, Progress]:
+def _progress(plants: Sequence[PlantYear]) -> dict[str, YearSoFar]:
     known = [name for name in ADDITIVE if plants and all(each.has(name) for each in plants)]
-    progress = {name: Progress.added([each.progress[name] for each in plants]) for name in known}
+    progress = {name: YearSoFar.added([each.progress[name] for each in plants]) for name in known}
     if not (latest := [each.latest for each in plants if each.latest]):
         return progress
     until = min(each.kpis.last_day for each in latest)
     if share := renewable_share([each.renewable for each in latest]):
-        progress[SHARE] = Progress(until, share)
+        progress[SHARE] = YearSoFar(until, share)
     if graded := [each.kpis.kpis for each in latest if {RANKED_KPI, "pe"} <= each.kpis.kpis.keys()]:
         per_pe = np.average([each[RANKED_KPI] for each in graded], 0, [each["pe"].value for each in graded])
-        progress[RANKED_KPI] = Progress(until, Ranged(*per_pe.tolist()))
+        progress[RANKED_KPI] = YearSoFar(until, Ranged(*per_pe.tolist()))
     return progress
