@@ -43,6 +43,8 @@ def actions(
     table = (table[table["action"] != GAP] if known_cause else table).iloc[:top]
     if style != "table":
         show(table, style)
+    elif table.empty and (status or known_cause):
+        tell("No action fits these options.")
     elif table.empty:
         tell("No action is on record. Each `sk-dss run` renews the list.")
     else:

@@ -60,6 +60,8 @@ def add(root: Path, /, columns: dict[str, Any], source: dict[str, Any], by_hand:
 
     addition = Addition(**wishes)
     if by_hand:
+        if columns or source:
+            raise click.UsageError("--column and --source say how to read a file, and --by-hand has none")
         tell(f"Wrote {add_by_hand(root, addition)}. Next: sk-dss run, and then enter its readings on the dashboard")
         return
     if not addition.paths:

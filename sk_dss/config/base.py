@@ -1,5 +1,6 @@
 """The base of every settings model, and loading TOML with errors that name the file and the key."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -70,17 +71,23 @@ def validate(model: type[M], data: object, where: object) -> M:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        lines = []
+        faults: dict[str, list[str]] = {}  # a key that may be of several types has one for each
         for fault in error.errors():
             path = [part for part in fault["loc"] if not _is_union_tag(part)]
             key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in path)
-            lines.append(": ".join(filter(None, [str(where), key, fault["msg"].removeprefix("Value error, ")])))
+            faults.setdefault(key, []).append(fault["msg"].removeprefix("Value error, "))
+        lines = (": ".join(filter(None, [str(where), key, _either(texts)])) for key, texts in faults.items())
         raise ConfigError("\n".join(lines)) from None
 
 
+def _either(texts: list[str]) -> str:
+    """Such as "Input should be a valid string, or a valid integer"."""
+    return ", or ".join([texts[0], *(text.removeprefix("Input should be ") for text in texts[1:])])
+
+
 def _is_union_tag(part: str | int) -> bool:
-    """Whether a part of an error's path names a union's member, such as ``<FileSource>``, and so is no key."""
-    return isinstance(part, str) and part.startswith("<") and part.endswith(">")
+    """Whether a part of an error's path names a union's member, such as ``<FileSource>`` or ``str``."""
+    return bool(re.fullmatch(r"<\w+>|str|(constrained-)?(int|float)|tuple\[.*]", str(part)))
 
 
 def read_toml(path: Path) -> dict[str, Any]:

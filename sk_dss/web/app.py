@@ -80,7 +80,7 @@ def _refuse(request: Request, error: Exception) -> Response:
     """Say what is wrong: as JSON to a program, and as a page to a person."""
     if request.app.state.live.is_about_a_file(error):
         log.error("%s", error)
-        error = ConfigError(Message("error_withheld"))
+        error = ConfigError(Message("settings_withheld"))
     status, reason = _reason(error)
     if request.scope["path"].startswith(_FOR_PROGRAMS):
         return JSONResponse({"detail": reason}, status, getattr(error, "headers", None))

@@ -66,3 +66,9 @@ def test_the_template_is_valid_with_every_line_switched_on():
     text = re.sub(r"^# (?=\[|\w+ = )", "", (shipped("plants") / "template.toml").read_text(), flags=re.MULTILINE)
     plant = validate(Plant, tomllib.loads(text) | {"id": "riverside"}, "template")
     assert (len(plant.sources), len(plant.exclude), list(plant.pumps)) == (2, 1, ["inlet1"])
+
+
+def test_a_key_of_several_types_gets_one_line_that_names_them():
+    with pytest.raises(ConfigError) as raised:
+        parse_source({"path": "a.xlsx", "sheet": 0}, "a.toml")
+    assert str(raised.value) == "a.toml: sheet: Input should be a valid string, or greater than or equal to 1"

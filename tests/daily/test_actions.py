@@ -154,7 +154,8 @@ def test_the_gap_is_one_line_and_not_for_a_plant_that_treats_too_little(tmp_path
     assert (gap.plant, gap.scenario, gap.solution) == ("wasteful", "energy_high", "meter_large_users")
     above_good = sk_dss.rank(workspace).set_index("plant").loc["wasteful", "saving_kwh_per_year"]
     assert gap.saving_kwh_per_year == above_good
-    assert cli("-C", tmp_path, "actions", "--known-cause").stdout == ""
+    known = cli("-C", tmp_path, "actions", "--known-cause")
+    assert (known.stdout, known.stderr) == ("", "No action fits these options.\n")
     with pytest.raises(sk_dss.ConfigError, match="Mend the treatment"):
         sk_dss.what_if(workspace, "failing", oxygen_mg_l=2, oxygen_now_mg_l=4.5)
 

@@ -12,6 +12,11 @@ from sk_dss.service.tokens import create_token
 from sk_dss.web.app import create_app
 
 
+def test_options_for_a_file_are_refused_for_a_plant_without_one(cli, tmp_path):
+    cli("-C", tmp_path, "plant", "add", "--by-hand", "--name", "Teich", "--column", "flow_m3=Q", exit_code=2)
+    assert not list(tmp_path.glob("plants/*.toml"))
+
+
 def test_a_plant_is_kept_by_hand_alone(cli, tmp_path):
     cli("-C", tmp_path, "plant", "add", "--by-hand", "--name", "Teich")
     cli("-C", tmp_path, "check")
