@@ -8,7 +8,7 @@ demo: .venv-demo/installed
 	.venv-demo/$(BIN)/sk-dss demo
 
 test: .venv/installed
-	.venv/$(BIN)/python -m pytest --numprocesses auto
+	.venv/$(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
 lint: .venv/installed
 	.venv/$(BIN)/ruff check .
