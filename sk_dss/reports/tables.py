@@ -18,7 +18,7 @@ def as_text(table: pd.DataFrame, style: str) -> str:
         return to_json(as_records(table)).decode() + "\n"
     if style == "csv":
         return _csv(_with_times_as_text(_with_moments_in_utc(table)))
-    to_seconds = {name: column.dt.floor("s") for name, column in table.select_dtypes("datetimetz").items()}
+    to_seconds = {name: column.dt.as_unit("s") for name, column in table.select_dtypes("datetimetz").items()}
     return _aligned(_with_times_as_text(table.assign(**to_seconds)))
 
 

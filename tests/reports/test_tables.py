@@ -86,3 +86,9 @@ def test_json_rounds_numbers_to_ten_decimals():
         [1e300, None],
         [None, "a/b"],
     ]
+
+
+def test_a_moment_in_the_repeated_hour_of_autumn_is_shown_to_the_second():
+    moments = pd.to_datetime(["2026-10-25 00:30:01.7", "2026-10-25 01:30:01.7"], utc=True).tz_convert("Europe/Berlin")
+    lines = as_text(pd.DataFrame({"at": moments}), "table").splitlines()
+    assert lines[2:] == ["2026-10-25 02:30:01+02:00", "2026-10-25 02:30:01+01:00"]
